@@ -1,0 +1,45 @@
+package api
+
+// What the controller writes on other objects. All of it is stored state: later releases must read it.
+const (
+	prefix = "resourceplugin.argoproj.io/"
+
+	// Finalizer keeps a Rollout until its plugin has let go of the workload.
+	Finalizer = prefix + "release-workload"
+	// ClaimAnnotation, on a Rollout, holds its Claim. It also marks the Rollout as ours when an old CRD
+	// hides spec.resourcePlugin.
+	ClaimAnnotation = prefix + "claim"
+
+	// ManagedLabel is "true" on a workload that a Rollout holds.
+	ManagedLabel = prefix + "managed"
+	// RolloutAnnotation names that Rollout, on the workload and on the Services it has narrowed.
+	RolloutAnnotation = prefix + "rollout"
+	// OriginalStrategyAnnotation holds the workload's spec.updateStrategy from before the hold, as JSON.
+	OriginalStrategyAnnotation = prefix + "original-update-strategy"
+	// OpenedAnnotation is set in the same write that opens a StatefulSet's hold, and says how far and for
+	// which revision.
+	OpenedAnnotation = prefix + "opened"
+	// HoldUndoneAnnotation names the revision that arrived in a write that also undid the hold.
+	HoldUndoneAnnotation = prefix + "hold-undone"
+	// TemplateHashAnnotation, on a workload made from a Rollout, identifies what it was last made from.
+	TemplateHashAnnotation = prefix + "template-hash"
+	// TakenNodesAnnotation, on a DaemonSet, lists recently joined nodes whose running pod we removed.
+	TakenNodesAnnotation = prefix + "taken-nodes"
+
+	// OwnerLabel holds the Rollout's UID on what we create: saved revisions, preview sets and their claims.
+	OwnerLabel = prefix + "owner"
+	// RevisionAnnotation names the revision that a preview set or a saved revision stands for.
+	RevisionAnnotation = prefix + "revision"
+	// OriginalMetadataAnnotation, on a saved revision, holds the name and labels of the original.
+	OriginalMetadataAnnotation = prefix + "original-metadata"
+
+	// OriginalSelectorAnnotation, on a Service, maps each selector key we set to its earlier value or null.
+	OriginalSelectorAnnotation = prefix + "original-selector"
+	// PodMetadataAnnotation, on a pod, records what a strategy's pod metadata has overwritten.
+	PodMetadataAnnotation = prefix + "original-pod-metadata"
+	// SchedulingGate holds back a stable daemon pod until the one it replaces has gone.
+	SchedulingGate = prefix + "await-predecessor"
+
+	// FieldManager is the manager of our writes to workloads.
+	FieldManager = "rollouts-resource-plugin"
+)

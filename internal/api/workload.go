@@ -1,0 +1,58 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// The built-in plugins. Each also answers to its name with "-plugin".
+const (
+	StatefulSetPlugin = "statefulset"
+	DaemonSetPlugin   = "daemonset"
+)
+
+// CanonicalPluginName maps both spellings of a built-in plugin to one. Other names stay as they are.
+func CanonicalPluginName(name string) string {
+	if short := strings.TrimSuffix(name, "-plugin"); short == StatefulSetPlugin || short == DaemonSetPlugin {
+		return short
+	}
+	return name
+}
+
+// Workload returns the workload that the spec names, or says why it names none.
+func (r *Rollout) Workload() (resourceplugin.WorkloadRef, error) {
+	var ways []string
+	var ref *WorkloadRef
+	if r.Plugin != nil && r.Plugin.WorkloadRef != nil {
+		ways, ref = append(ways, "spec.resourcePlugin.workloadRef"), r.Plugin.WorkloadRef
+	}
+	if plain := r.Spec.WorkloadRef; plain != nil {
+		ways = append(ways, "spec.workloadRef")
+		ref = &WorkloadRef{APIVersion: plain.APIVersion, Kind: plain.Kind, Name: plain.Name, Namespace: r.workloadRefNamespace}
+	}
+	if !equality.Semantic.DeepEqual(r.Spec.Template, corev1.PodTemplateSpec{}) {
+		ways = append(ways, "spec.template")
+	}
+
+	var none resourceplugin.WorkloadRef
+	switch {
+	case len(ways) == 0:
+		return none, errors.New(`no workload is named: set "spec.resourcePlugin.workloadRef", or "spec.template" and "spec.selector"`)
+	case len(ways) > 1:
+		return none, fmt.Errorf(`the workload is named more than once, in "%s": keep one`, strings.Join(ways, `" and "`))
+	case ref == nil:
+		return resourceplugin.WorkloadRef{Name: r.Name, FromTemplate: true}, nil
+	case ref.APIVersion == "" || ref.Kind == "" || ref.Name == "":
+		return none, fmt.Errorf("%q is incomplete: set its apiVersion, kind and name", ways[0])
+	case ref.Namespace != "" && ref.Namespace != r.Namespace:
+		return none, fmt.Errorf("%s.namespace is %q, but a Rollout only manages workloads of its own namespace: create it in %q",
+			ways[0], ref.Namespace, ref.Namespace)
+	}
+	return resourceplugin.WorkloadRef{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name}, nil
+}
