@@ -1,0 +1,148 @@
+package rolloutplugin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/tools/cache"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+)
+
+var (
+	// errStale means that a cache was behind. The next try sees the change.
+	errStale = errors.New("the object has changed")
+	// errPredecessor is met when a RolloutPlugin is deleted and at once created again.
+	errPredecessor = errors.New("waiting for an earlier Rollout of this name to be deleted")
+)
+
+// specError is a mistake that only an edit of the RolloutPlugin mends, so it is not retried.
+type specError struct{ error }
+
+// nameTakenError is retried, since the Rollout in the way may belong to another instance and so be unwatched.
+type nameTakenError struct{ name string }
+
+func (e nameTakenError) Error() string {
+	return fmt.Sprintf("a Rollout named %q exists and does not belong to this %s: delete it, or use another name", e.name, Kind)
+}
+
+type reconciler struct {
+	client   dynamic.Interface
+	fronts   cache.Store
+	rollouts cache.Store
+}
+
+func (r *reconciler) reconcile(ctx context.Context, key string) error {
+	front := cached(r.fronts, key)
+	if front == nil || front.GetDeletionTimestamp() != nil {
+		return nil
+	}
+	rollout, problem := r.ensureRollout(ctx, key, front)
+	var next status
+	if rollout != nil {
+		decoded, err := api.FromUnstructured(rollout)
+		if err != nil {
+			problem = specError{err}
+		} else {
+			next = mirror(decoded.Rollout)
+		}
+	}
+	switch {
+	case problem == nil:
+	case errors.Is(problem, errPredecessor):
+		next.Phase, next.Message, problem = phaseProgressing, problem.Error(), nil
+	case errors.As(problem, &specError{}), apierrors.IsInvalid(problem), apierrors.IsBadRequest(problem):
+		next.Phase, next.Message, problem = phaseFailed, problem.Error(), nil
+	case errors.As(problem, &nameTakenError{}), apierrors.IsForbidden(problem):
+		next.Phase, next.Message = phaseFailed, problem.Error()
+	default:
+		return problem
+	}
+	if err := r.writeStatus(ctx, front, next); err != nil {
+		return err
+	}
+	return problem
+}
+
+// ensureRollout returns the RolloutPlugin's own Rollout if it has one, even when it could not be updated.
+func (r *reconciler) ensureRollout(ctx context.Context, key string, front *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	client := r.client.Resource(v1alpha1.RolloutGVR).Namespace(front.GetNamespace())
+	current := cached(r.rollouts, key)
+	if current == nil {
+		var err error
+		if current, err = client.Get(ctx, front.GetName(), metav1.GetOptions{}); apierrors.IsNotFound(err) {
+			return r.createRollout(ctx, front)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if !metav1.IsControlledBy(current, front) {
+		if owner := metav1.GetControllerOf(current); owner != nil && owner.Kind == Kind && owner.Name == front.GetName() {
+			return nil, errPredecessor
+		}
+		return nil, nameTakenError{front.GetName()}
+	}
+	wanted, err := alignedRollout(front, current)
+	if err != nil {
+		return current, specError{err}
+	}
+	if current.GetDeletionTimestamp() != nil || equality.Semantic.DeepEqual(wanted, current) {
+		return current, nil
+	}
+	updated, err := client.Update(ctx, wanted, metav1.UpdateOptions{FieldValidation: metav1.FieldValidationStrict})
+	if err != nil {
+		return current, fmt.Errorf("updating the Rollout: %w", err)
+	}
+	return updated, nil
+}
+
+func (r *reconciler) createRollout(ctx context.Context, front *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	rollout, err := NewRollout(front)
+	if err != nil {
+		return nil, specError{err}
+	}
+	// The Rollout may be missing because its owner was just deleted. A new one would take hold of the workload again.
+	live, err := r.client.Resource(Resource).Namespace(front.GetNamespace()).Get(ctx, front.GetName(), metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if live.GetResourceVersion() != front.GetResourceVersion() {
+		return nil, errStale
+	}
+	created, err := r.client.Resource(v1alpha1.RolloutGVR).Namespace(front.GetNamespace()).
+		Create(ctx, rollout, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+	if err != nil {
+		return nil, fmt.Errorf("creating the Rollout: %w", err)
+	}
+	return created, nil
+}
+
+func (r *reconciler) writeStatus(ctx context.Context, front *unstructured.Unstructured, next status) error {
+	next.ObservedGeneration = front.GetGeneration()
+	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&next)
+	if err != nil || equality.Semantic.DeepEqual(front.Object["status"], object) {
+		return err
+	}
+	front = front.DeepCopy()
+	front.Object["status"] = object
+	_, err = r.client.Resource(Resource).Namespace(front.GetNamespace()).UpdateStatus(ctx, front, metav1.UpdateOptions{})
+	return err
+}
+
+// cached returns nil for an object that is missing, and for an ordinary Rollout, which is stored typed.
+func cached(store cache.Store, key string) *unstructured.Unstructured {
+	item, _, err := store.GetByKey(key)
+	if err != nil {
+		return nil
+	}
+	object, _ := item.(*unstructured.Unstructured)
+	return object
+}
