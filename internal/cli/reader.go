@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/tools/cache"
+)
+
+// query selects objects in the reader's namespace.
+type query struct {
+	resource       schema.GroupVersionResource
+	name, selector string
+}
+
+func (q query) narrow(options *metav1.ListOptions) {
+	options.LabelSelector = q.selector
+	if q.name != "" {
+		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", q.name).String()
+	}
+}
+
+// reader answers queries from the API server. With watches set, it answers a repeated one from a watch, so that
+// redrawing a large DaemonSet does not list its pods every second.
+type reader struct {
+	client    dynamic.Interface
+	namespace string
+	watches   map[query]cache.SharedIndexInformer
+}
+
+func read[T any](ctx context.Context, r reader, q query) ([]*T, error) {
+	informer := r.watches[q]
+	if informer != nil && informer.HasSynced() {
+		var objects []*T
+		for _, item := range informer.GetStore().List() {
+			if object, ok := item.(*T); ok {
+				objects = append(objects, object)
+			}
+		}
+		return objects, nil
+	}
+
+	var options metav1.ListOptions
+	q.narrow(&options)
+	list, err := r.client.Resource(q.resource).Namespace(r.namespace).List(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]*T, len(list.Items))
+	for i := range list.Items {
+		if objects[i], err = convert[T](&list.Items[i]); err != nil {
+			return nil, err
+		}
+	}
+	if r.watches != nil && informer == nil {
+		informer = dynamicinformer.NewFilteredDynamicInformer(r.client, q.resource, r.namespace, 0, nil, q.narrow).Informer()
+		err = informer.SetTransform(func(item any) (any, error) {
+			if object, ok := item.(*unstructured.Unstructured); ok {
+				return convert[T](object)
+			}
+			return item, nil
+		})
+		r.watches[q] = informer
+		go informer.RunWithContext(ctx)
+	}
+	return objects, err
+}
+
+func convert[T any](object *unstructured.Unstructured) (*T, error) {
+	if same, ok := any(object).(*T); ok {
+		return same, nil
+	}
+	converted := new(T)
+	return converted, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, converted)
+}

@@ -1,0 +1,138 @@
+// Package cli is upstream's command tree, with the commands that fail on a plugin Rollout mended.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	upstream "github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/cmd"
+	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/options"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+)
+
+type cli struct {
+	*options.ArgoRolloutsOptions
+}
+
+// call is one run of a command that upstream defines, with upstream's flags.
+type call struct {
+	*cobra.Command
+	args []string
+	// stock runs upstream's version of the command.
+	stock func() error
+}
+
+// NewCommand returns the root command.
+func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
+	c := cli{options.NewArgoRolloutsOptions(streams)}
+	root := upstream.NewCmdArgoRollouts(c.ArgoRolloutsOptions)
+	for path, run := range map[string]func(call) error{
+		"create":        c.create,
+		"dashboard":     dashboard,
+		"get rollout":   c.onPluginRollout(1, c.get),
+		"list rollouts": c.list,
+		"set image":     c.onPluginRollout(2, c.setImage),
+		"status":        c.onPluginRollout(1, c.status),
+		"undo":          c.onPluginRollout(1, c.undo),
+	} {
+		command, rest, err := root.Find(strings.Fields(path))
+		if err != nil || len(rest) > 0 {
+			panic(fmt.Sprintf("upstream has no %q command", path))
+		}
+		stock := command.RunE
+		command.RunE = func(command *cobra.Command, args []string) error {
+			return run(call{Command: command, args: args, stock: func() error { return stock(command, args) }})
+		}
+	}
+	return root
+}
+
+// onPluginRollout runs ours when the first argument names a plugin Rollout, and upstream's otherwise.
+func (c cli) onPluginRollout(argCount int, ours func(call, *api.Rollout) error) func(call) error {
+	return func(call call) error {
+		if len(call.args) != argCount {
+			return call.stock()
+		}
+		if err := c.connect(); err != nil {
+			return err
+		}
+		// No falling back on an error: upstream's `set image` could then edit a Deployment of the workload's name.
+		object, err := c.rollouts(c.Namespace()).Get(call.Context(), call.args[0], metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		if !api.IsPluginRollout(object) {
+			return call.stock()
+		}
+		rollout, err := api.FromUnstructured(object)
+		if err != nil {
+			return err
+		}
+		return ours(call, rollout)
+	}
+}
+
+// connect turns a bad kubeconfig into an error. Upstream's client getters would panic.
+func (c cli) connect() error {
+	config, err := c.RESTClientGetter.ToRESTConfig()
+	if err != nil {
+		return err
+	}
+	c.DynamicClient, err = dynamic.NewForConfig(config)
+	return err
+}
+
+func (c cli) rollouts(namespace string) dynamic.ResourceInterface {
+	return c.DynamicClient.Resource(v1alpha1.RolloutGVR).Namespace(namespace)
+}
+
+// reread returns the Rollout as it is now.
+func (c cli) reread(ctx context.Context, rollout *api.Rollout) (*api.Rollout, error) {
+	object, err := c.rollouts(rollout.Namespace).Get(ctx, rollout.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return api.FromUnstructured(object)
+}
+
+func (c cli) say(format string, args ...any) {
+	_, _ = fmt.Fprintf(c.Out, format+"\n", args...)
+}
+
+func (c cli) warn(message string) {
+	_, _ = fmt.Fprintln(c.ErrOut, "Warning:", message)
+}
+
+// stockOn runs upstream's command with content as its only --filename. The user's file may be a pipe, and is
+// read only once.
+func (call call) stockOn(content []byte) error {
+	file, err := os.CreateTemp("", "kubectl-argo-rollouts-*")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	flag := call.Flag("filename").Value
+	if files, repeatable := flag.(pflag.SliceValue); repeatable {
+		err = files.Replace([]string{file.Name()})
+	} else {
+		err = flag.Set(file.Name())
+	}
+	if err != nil {
+		return err
+	}
+	return call.stock()
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+)
+
+var pods = corev1.SchemeGroupVersion.WithResource("pods")
+
+// snapshot is everything that `get rollout` shows. Its lists may hold objects that belong to others.
+type snapshot struct {
+	rollout  *api.Rollout
+	target   target
+	workload *unstructured.Unstructured
+	history  history
+	previews []*appsv1.StatefulSet
+	pods     []*corev1.Pod
+
+	runs           []*v1alpha1.AnalysisRun
+	experiments    []*v1alpha1.Experiment
+	experimentSets []*appsv1.ReplicaSet
+	experimentPods []*corev1.Pod
+}
+
+func (c cli) takeSnapshot(ctx context.Context, r reader, name string) (*snapshot, error) {
+	found, err := read[unstructured.Unstructured](ctx, r, query{resource: v1alpha1.RolloutGVR, name: name})
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, apierrors.NewNotFound(v1alpha1.RolloutGVR.GroupResource(), name)
+	}
+	s := &snapshot{}
+	if s.rollout, err = api.FromUnstructured(found[0]); err != nil {
+		return nil, err
+	}
+	if s.target, err = c.targetOf(s.rollout); err == nil {
+		err = s.readWorkload(ctx, r)
+	}
+	if err != nil && !isNoTarget(err) {
+		return nil, err
+	}
+	return s, s.readAnalysis(ctx, r)
+}
+
+func (s *snapshot) readWorkload(ctx context.Context, r reader) error {
+	found, err := read[unstructured.Unstructured](ctx, r, query{resource: s.target.resource, name: s.target.name})
+	if err != nil || len(found) == 0 {
+		return err
+	}
+	s.workload = found[0]
+	if !s.target.builtIn {
+		return nil
+	}
+	if s.history, err = readHistory(ctx, r, s.rollout, s.workload); err != nil {
+		return err
+	}
+	if s.target.kind == statefulSetKind {
+		if s.previews, err = read[appsv1.StatefulSet](ctx, r, query{resource: statefulSets, selector: ownedBy(s.rollout)}); err != nil {
+			return err
+		}
+	}
+	selector, err := selectorOf(s.workload)
+	if err != nil {
+		return err
+	}
+	s.pods, err = read[corev1.Pod](ctx, r, query{resource: pods, selector: selector})
+	return err
+}
+
+func (s *snapshot) readAnalysis(ctx context.Context, r reader) (err error) {
+	if s.runs, err = read[v1alpha1.AnalysisRun](ctx, r, query{resource: v1alpha1.AnalysisRunGVR}); err != nil {
+		return err
+	}
+	if s.experiments, err = read[v1alpha1.Experiment](ctx, r, query{resource: v1alpha1.ExperimentGVR}); err != nil || len(s.experiments) == 0 {
+		return err
+	}
+	hashed := query{resource: appsv1.SchemeGroupVersion.WithResource("replicasets"), selector: v1alpha1.DefaultRolloutUniqueLabelKey}
+	if s.experimentSets, err = read[appsv1.ReplicaSet](ctx, r, hashed); err != nil {
+		return err
+	}
+	hashed.resource = pods
+	s.experimentPods, err = read[corev1.Pod](ctx, r, hashed)
+	return err
+}
