@@ -1,0 +1,176 @@
+package conformance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/pluginreply"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+const (
+	maxCalls   = 1200
+	quietCalls = 10
+)
+
+var (
+	errSenseless = errors.New("the controller would refuse its reply")
+	// errPassing marks what the controller would answer by calling again.
+	errPassing = errors.New("it returned an error")
+)
+
+// release is one version of the template, and the plugin's name for it.
+type release struct{ version, revision string }
+
+// host stands in for the controller.
+type host struct {
+	Subject
+	plugin       resourceplugin.ResourcePlugin
+	state        resourceplugin.WorkloadState
+	total        int32
+	stable, next release
+}
+
+// reconcile is the calls that the controller would make in one pass.
+type reconcile func() (resourceplugin.ResourceResult, error)
+
+type method func(resourceplugin.ResourcePlugin, *v1alpha1.Rollout, resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error)
+
+func (h *host) restart() error {
+	h.plugin, h.Context.Status = h.New(), nil
+	if err := h.plugin.Init(); err != nil {
+		return fmt.Errorf("its Init failed: %w", err)
+	}
+	return nil
+}
+
+func (h *host) call(method method, goal *resourceplugin.Goal) (resourceplugin.ResourceResult, error) {
+	input := h.Context
+	input.Goal, input.Status = goal, runtime.DeepCopyJSON(input.Status)
+	result, err := method(h.plugin, h.Rollout.DeepCopy(), input)
+	if err != nil {
+		return result, fmt.Errorf("%w: %w", errPassing, err)
+	}
+	result, err = pluginreply.Accept(result)
+	switch {
+	case err != nil:
+		return result, fmt.Errorf("%w: %w", errSenseless, err)
+	case result.Invalid != "":
+		return result, fmt.Errorf("it says that the Rollout is invalid: %s", result.Invalid)
+	case result.Phase == resourceplugin.PhaseFailed:
+		return result, fmt.Errorf("it returned Failed: %s", result.Message)
+	case result.Phase == resourceplugin.PhaseError:
+		return result, fmt.Errorf("%w: %s", errPassing, result.Message)
+	}
+	if goal != nil {
+		h.Context.Status = result.Status
+	}
+	return result, nil
+}
+
+// observe makes a call that must report the workload.
+func (h *host) observe(method method, goal *resourceplugin.Goal) (resourceplugin.ResourceResult, error) {
+	result, err := h.call(method, goal)
+	if err != nil {
+		return result, err
+	}
+	h.state = result.Workload
+	if h.state.Revision == "" {
+		if h.total > 0 {
+			return result, fmt.Errorf("%w: it reports no Revision", errPassing)
+		}
+		return result, nil
+	}
+	for _, revision := range []string{h.state.Revision, h.Rollout.Status.StableRS} {
+		if h.state.Group(revision).Revision != revision {
+			return result, fmt.Errorf("%w: it has no group, not even an empty one, for revision %q", errSenseless, revision)
+		}
+	}
+	h.Rollout.Status.CurrentPodHash = h.state.Revision
+	return result, nil
+}
+
+func (h *host) report() (resourceplugin.ResourceResult, error) {
+	return h.observe(resourceplugin.ResourcePlugin.Run, nil)
+}
+
+func (h *host) terminate() (resourceplugin.ResourceResult, error) {
+	return h.call(resourceplugin.ResourcePlugin.Terminate, nil)
+}
+
+func (h *host) run(goal resourceplugin.Goal) reconcile {
+	return h.reportThen(resourceplugin.ResourcePlugin.Run, goal)
+}
+
+func (h *host) abort(goal resourceplugin.Goal) reconcile {
+	return h.reportThen(resourceplugin.ResourcePlugin.Abort, goal)
+}
+
+func (h *host) reportThen(method method, goal resourceplugin.Goal) reconcile {
+	return func() (resourceplugin.ResourceResult, error) {
+		if result, err := h.report(); err != nil {
+			return result, err
+		}
+		return h.observe(method, new(goal))
+	}
+}
+
+func (h *host) goal(newUnits int32) resourceplugin.Goal {
+	return resourceplugin.Goal{
+		StableRevision: h.stable.revision, NewRevision: h.next.revision, StableUnits: h.total - newUnits, NewUnits: newUnits,
+	}
+}
+
+// unfinished is for a goal that the plugin may not reach.
+func unfinished(pass reconcile) reconcile {
+	return func() (resourceplugin.ResourceResult, error) {
+		result, err := pass()
+		if err == nil && result.Phase != resourceplugin.PhaseRunning {
+			err = fmt.Errorf("it returned %s, not Running", result.Phase)
+		}
+		return result, err
+	}
+}
+
+func successful(result resourceplugin.ResourceResult) (bool, error) {
+	return result.Phase == resourceplugin.PhaseSuccessful, nil
+}
+
+// until repeats a pass, through passing errors, until done says so.
+func (h *host) until(ctx context.Context, awaited string, pass reconcile, done func(resourceplugin.ResourceResult) (bool, error)) error {
+	var last string
+	for range maxCalls {
+		result, err := pass()
+		switch {
+		case errors.Is(err, errPassing):
+			last = err.Error()
+		case err != nil:
+			return err
+		default:
+			if finished, err := done(result); finished || err != nil {
+				return err
+			}
+			last = fmt.Sprintf("it returned %s %q", result.Phase, result.Message)
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("%w while waiting for %s; last, %s", ctx.Err(), awaited, last)
+		case <-time.After(h.Interval):
+		}
+	}
+	return fmt.Errorf("waited %d calls for %s; last, %s", maxCalls, awaited, last)
+}
+
+// watch checks something after each of several passes.
+func (h *host) watch(ctx context.Context, pass reconcile, check func() error) error {
+	calls := 0
+	return h.until(ctx, "calls without an error", pass, func(resourceplugin.ResourceResult) (bool, error) {
+		calls++
+		return calls == quietCalls, check()
+	})
+}
