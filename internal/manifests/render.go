@@ -1,0 +1,138 @@
+// Package manifests renders the patches and additions in manifests/ over the files that Argo Rollouts releases.
+package manifests
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	// DefaultImage is the controller's image when none is given.
+	DefaultImage = "rollouts-resource-plugin:dev"
+	// UpstreamModule is the module that the product builds on.
+	UpstreamModule = "github.com/argoproj/argo-rollouts"
+)
+
+// Rendered is what there is to install.
+type Rendered struct {
+	// Install is everything, for a controller that serves the whole cluster.
+	Install Objects
+	// NamespaceInstall is for a controller that serves its own namespace. Like upstream's, it has no CRDs.
+	NamespaceInstall Objects
+	CRDs             Objects
+	// RBAC is only the role and binding that we add, for an Argo Rollouts that was installed another way.
+	RBAC Objects
+}
+
+// UpstreamDir returns the folder of Argo Rollouts in the module cache, at the version that root's go.mod requires.
+func UpstreamDir(root string) (string, error) {
+	var stderr bytes.Buffer
+	download := exec.Command("go", "mod", "download", "-json", UpstreamModule)
+	download.Dir, download.Stderr = root, &stderr
+	output, err := download.Output()
+	if err != nil {
+		return "", fmt.Errorf("downloading %s: %w\n%s%s", UpstreamModule, err, output, &stderr)
+	}
+	var module struct{ Dir string }
+	err = json.Unmarshal(output, &module)
+	return module.Dir, err
+}
+
+// Render builds the manifests of the repository at root, with the controller on the given image.
+func Render(root, image string) (*Rendered, error) {
+	upstream, err := UpstreamDir(root)
+	if err != nil {
+		return nil, err
+	}
+	ours := filepath.Join(root, "manifests")
+	crdFiles, globErr := fs.Glob(os.DirFS(ours), "crds/*.yaml")
+	for i, file := range crdFiles {
+		crdFiles[i] = filepath.Join(ours, file)
+	}
+	addedCRDs, crdErr := Read(crdFiles...)
+	clusterWide, clusterErr := Read(filepath.Join(upstream, "manifests", "install.yaml"))
+	namespaced, namespacedErr := Read(filepath.Join(upstream, "manifests", "namespace-install.yaml"))
+	rbac, rbacErr := Read(filepath.Join(ours, "rbac", "controller.yaml"))
+	userRoles, usersErr := Read(filepath.Join(ours, "rbac", "users.yaml"))
+	crdPatch, patchErr := os.ReadFile(filepath.Join(ours, "patches", "rollout-crd.yaml"))
+	if err := errors.Join(globErr, crdErr, clusterErr, namespacedErr, rbacErr, usersErr, patchErr); err != nil {
+		return nil, err
+	}
+
+	namespacedRBAC, err := confine(rbac)
+	if err := errors.Join(err,
+		clusterWide.patch("CustomResourceDefinition", "rollouts.argoproj.io", crdPatch),
+		clusterWide.setImage(image),
+		namespaced.setImage(image),
+	); err != nil {
+		return nil, err
+	}
+
+	var crds, rest Objects
+	for _, object := range clusterWide {
+		if object.GetKind() == "CustomResourceDefinition" {
+			crds = append(crds, object)
+		} else {
+			rest = append(rest, object)
+		}
+	}
+	crds = append(crds, addedCRDs...)
+	return &Rendered{
+		Install:          slices.Concat(crds, rbac, userRoles, rest),
+		NamespaceInstall: slices.Concat(namespacedRBAC, userRoles, namespaced),
+		CRDs:             crds,
+		RBAC:             rbac,
+	}, nil
+}
+
+// setImage also drops upstream's pull policy of Always, under which an image loaded onto the nodes cannot start.
+func (o Objects) setImage(image string) error {
+	const container = "/spec/template/spec/containers/0/"
+	patch, err := json.Marshal([]map[string]string{
+		{"op": "replace", "path": container + "image", "value": image},
+		{"op": "remove", "path": container + "imagePullPolicy"},
+	})
+	if err != nil {
+		return err
+	}
+	return o.patch("Deployment", "argo-rollouts", patch)
+}
+
+// patch applies a JSON patch, written as YAML or JSON, to one of the objects.
+func (o Objects) patch(kind, name string, text []byte) error {
+	for _, object := range o {
+		if object.GetKind() == kind && object.GetName() == name {
+			if err := applyPatch(object, text); err != nil {
+				return fmt.Errorf("patching %s %q: %w", kind, name, err)
+			}
+			return nil
+		}
+	}
+	return fmt.Errorf("the manifests of Argo Rollouts have no %s %q to patch", kind, name)
+}
+
+func applyPatch(object *unstructured.Unstructured, text []byte) error {
+	var patch jsonpatch.Patch
+	if err := yaml.Unmarshal(text, &patch); err != nil {
+		return err
+	}
+	document, err := object.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	if document, err = patch.Apply(document); err != nil {
+		return err
+	}
+	return object.UnmarshalJSON(document)
+}
