@@ -1,0 +1,151 @@
+package cluster
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
+)
+
+// The node lifecycle controller is left out: no kubelet sends heartbeats, and tests set node conditions themselves.
+var kubeControllers = []string{
+	"statefulset", "daemonset", "deployment", "replicaset", "job", "disruption", "endpointslice",
+	"garbagecollector", "podgc", "namespace", "serviceaccount", "clusterrole-aggregation", "resourcequota",
+	"persistentvolume-binder", "pvc-protection", "pv-protection",
+}
+
+// auditPolicy records the requests of service accounts, which only the controllers under test use.
+const auditPolicy = `
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+- level: Metadata
+  userGroups: ["system:serviceaccounts"]
+`
+
+// The scheduler's own client limit of 50 requests a second would set the pace of large tests.
+const schedulerConfig = `
+apiVersion: kubescheduler.config.k8s.io/v1
+kind: KubeSchedulerConfiguration
+leaderElection: {leaderElect: false}
+clientConnection: {kubeconfig: %q, qps: 2000, burst: 4000}
+podMaxBackoffSeconds: 1
+`
+
+func (c *Cluster) path(name string) string { return filepath.Join(c.Dir, name) }
+
+func (c *Cluster) write(name string, content []byte) error {
+	return os.WriteFile(c.path(name), content, 0o600)
+}
+
+// writeCredentials makes the server's certificate, the key that signs tokens and the administrator's kubeconfig.
+func (c *Cluster) writeCredentials(server string) error {
+	certificate, key, certErr := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, []string{"localhost"})
+	signingKey, keyErr := keyutil.MakeEllipticPrivateKeyPEM()
+	pair, pairErr := tls.X509KeyPair(certificate, key)
+	c.Certificate, c.authority = pair, certificate
+	token := rand.Text()
+	return errors.Join(certErr, keyErr, pairErr,
+		c.write("server.crt", certificate),
+		c.write("server.key", key),
+		c.write("signing.key", signingKey),
+		c.write("tokens.csv", []byte(token+",admin,admin,system:masters\n")),
+		c.writeKubeconfig(c.Kubeconfig, server, token, "default"),
+	)
+}
+
+func (c *Cluster) writeKubeconfig(file, server, token, namespace string) error {
+	const name = "test"
+	return clientcmd.WriteToFile(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: c.authority}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name, Namespace: namespace}},
+		CurrentContext: name,
+	}, file)
+}
+
+func (c *Cluster) startAsset(name string, args ...string) error {
+	command := exec.Command(filepath.Join(c.assets, name), args...)
+	// Memory is cheaper here than the collector's CPU.
+	command.Env = append(os.Environ(), "GOGC=200")
+	process, err := StartProcess(command, c.path(name+".log"))
+	if err == nil {
+		c.controlPlane = append(c.controlPlane, process)
+	}
+	return err
+}
+
+func (c *Cluster) startEtcd() (string, error) {
+	clientPort, clientErr := FreePort()
+	peerPort, peerErr := FreePort()
+	if err := errors.Join(clientErr, peerErr); err != nil {
+		return "", err
+	}
+	client, peer := "http://"+loopback(clientPort), "http://"+loopback(peerPort)
+	return client, c.startAsset("etcd",
+		"--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--logger=zap", "--log-level=error",
+		"--listen-client-urls="+client, "--advertise-client-urls="+client,
+		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
+}
+
+func (c *Cluster) startAPIServer(ctx context.Context, options Options) error {
+	etcd, etcdErr := c.startEtcd()
+	port, portErr := FreePort()
+	if err := errors.Join(etcdErr, portErr); err != nil {
+		return err
+	}
+	if err := errors.Join(c.writeCredentials("https://"+loopback(port)), c.connect()); err != nil {
+		return err
+	}
+	args := []string{
+		"--etcd-servers=" + etcd,
+		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + strconv.Itoa(port),
+		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+		"--tls-cert-file=" + c.path("server.crt"), "--tls-private-key-file=" + c.path("server.key"),
+		"--token-auth-file=" + c.path("tokens.csv"), "--authorization-mode=RBAC",
+		"--service-account-issuer=test", "--service-account-key-file=" + c.path("signing.key"),
+		"--service-account-signing-key-file=" + c.path("signing.key"),
+		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+		// Only the node lifecycle controller would lift the taint that this plugin puts on new nodes.
+		"--disable-admission-plugins=TaintNodesByCondition",
+		"--allow-privileged", "--enable-priority-and-fairness=false", "--profiling=false",
+		"--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
+		"--feature-gates=" + options.FeatureGates,
+	}
+	if options.Audit {
+		c.AuditLog = c.path("audit.log")
+		if err := c.write("audit.yaml", []byte(auditPolicy)); err != nil {
+			return err
+		}
+		args = append(args, "--audit-policy-file="+c.path("audit.yaml"), "--audit-log-path="+c.AuditLog, "--audit-log-maxsize=10000")
+	}
+	if err := c.startAsset("kube-apiserver", append(args, options.APIServerArgs...)...); err != nil {
+		return err
+	}
+	return c.await(ctx, "the API server", func(ctx context.Context) error {
+		return c.Kube.Discovery().RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error()
+	})
+}
+
+func (c *Cluster) startKubeControllers(options Options) error {
+	return errors.Join(
+		c.write("scheduler.yaml", fmt.Appendf(nil, schedulerConfig, c.Kubeconfig)),
+		c.startAsset("kube-scheduler", "--config="+c.path("scheduler.yaml"), "--secure-port=0", "--feature-gates="+options.FeatureGates),
+		c.startAsset("kube-controller-manager",
+			"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
+			"--controllers="+strings.Join(kubeControllers, ","), "--kube-api-qps=2000", "--kube-api-burst=4000",
+			"--flex-volume-plugin-dir="+c.path("flexvolume"), "--feature-gates="+options.FeatureGates),
+	)
+}

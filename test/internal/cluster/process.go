@@ -1,0 +1,106 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const stopTimeout = 20 * time.Second
+
+// Process is a child that does not outlive this program.
+type Process struct {
+	command *exec.Cmd
+	logFile string
+	exited  chan struct{}
+}
+
+// StartProcess starts the command with its output appended to logFile.
+func StartProcess(command *exec.Cmd, logFile string) (*Process, error) {
+	log, err := os.OpenFile(logFile, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	command.Stdout, command.Stderr, command.SysProcAttr = log, log, childAttributes()
+
+	process := &Process{command: command, logFile: logFile, exited: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// Linux ties a child's death to the thread that started it, so that thread must stay.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := command.Start()
+		started <- err
+		if err == nil {
+			_ = command.Wait() // Err reports the outcome.
+			killDescendants(command.Process)
+			close(process.exited)
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return process, nil
+}
+
+// PID is the process's id.
+func (p *Process) PID() int { return p.command.Process.Pid }
+
+// Exited is closed once the process has ended.
+func (p *Process) Exited() <-chan struct{} { return p.exited }
+
+// Err is nil while the process runs. Afterwards it says how it ended, with the end of its log.
+func (p *Process) Err() error {
+	select {
+	case <-p.exited:
+	default:
+		return nil
+	}
+	log, _ := os.ReadFile(p.logFile)
+	lines := strings.Split(string(log), "\n")
+	return fmt.Errorf("%s ended (%s):\n%s", filepath.Base(p.command.Path), p.command.ProcessState,
+		strings.Join(lines[max(0, len(lines)-20):], "\n"))
+}
+
+// Signal sends a signal, such as SIGSTOP to freeze the process.
+func (p *Process) Signal(signal os.Signal) error { return p.command.Process.Signal(signal) }
+
+// Stop asks the process to end and waits for it, killing it if it takes too long.
+func (p *Process) Stop() {
+	_ = p.Signal(syscall.SIGTERM) // It may have ended already.
+	select {
+	case <-p.exited:
+	case <-time.After(stopTimeout):
+		p.Kill()
+	}
+}
+
+// Kill ends the process at once and waits for it.
+func (p *Process) Kill() {
+	_ = p.command.Process.Kill() // It may have ended already.
+	<-p.exited
+}
+
+// FreePort returns a loopback port that nothing listens on. It lies below the range that the kernel hands
+// to outgoing connections, which could otherwise take it before the child binds it.
+func FreePort() (int, error) {
+	for range 100 {
+		port := 10000 + rand.IntN(22000)
+		if listener, err := net.Listen("tcp", loopback(port)); err == nil {
+			return port, listener.Close()
+		}
+	}
+	return 0, errors.New("found no free port on loopback")
+}
+
+func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }

@@ -1,0 +1,13 @@
+//go:build !linux
+
+package cluster
+
+import (
+	"os"
+	"syscall"
+)
+
+// Without a parent-death signal, children stay in our process group, where Ctrl-C reaches them.
+func childAttributes() *syscall.SysProcAttr { return nil }
+
+func killDescendants(*os.Process) {}

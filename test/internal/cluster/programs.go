@@ -1,0 +1,108 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
+)
+
+// The programs that Build is usually asked for.
+const (
+	OurController      = "./cmd/rollouts-controller"
+	OurCLI             = "./cmd/kubectl-argo-rollouts"
+	ReleasedController = manifests.UpstreamModule + "/cmd/rollouts-controller"
+	ReleasedCLI        = manifests.UpstreamModule + "/cmd/kubectl-argo-rollouts"
+)
+
+// Root returns the root of the repository, which must hold the working directory.
+var Root = sync.OnceValues(func() (string, error) {
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "test", "controlplane", "go.mod")); err == nil {
+			return dir, nil
+		}
+	}
+	return "", errors.Join(err, errors.New("run this from inside the repository"))
+})
+
+// built maps a package to the function that builds it once.
+var built sync.Map
+
+// Build compiles a main package, named by import path or as "./dir" from the root, and returns the program.
+// Test packages share the result in bin/test, where the go command leaves an up-to-date program alone.
+func Build(ctx context.Context, pkg string) (string, error) {
+	once, _ := built.LoadOrStore(pkg, sync.OnceValues(func() (string, error) { return build(ctx, pkg) }))
+	return once.(func() (string, error))()
+}
+
+func build(ctx context.Context, pkg string) (string, error) {
+	root, err := Root()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(root, "bin", "test", "released")
+	if strings.HasPrefix(pkg, "./") {
+		dir = filepath.Join(root, "bin", "test", filepath.FromSlash(path.Dir(pkg)))
+		if err := dependOnSources(root, "cmd", "internal", "pkg", "resourceplugin", pkg); err != nil {
+			return "", err
+		}
+	}
+	program := filepath.Join(dir, path.Base(pkg))
+	slow := time.AfterFunc(5*time.Second, func() {
+		say("Building %s. With an empty Go cache this takes about 6 minutes on two cores.", pkg)
+	})
+	defer slow.Stop()
+	return program, locked(program+".lock", func() error {
+		return run(ctx, root, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, pkg)
+	})
+}
+
+// dependOnSources lists the folders, which is how go test learns that a cached result depends on code that the
+// test runs but does not import.
+func dependOnSources(root string, dirs ...string) error {
+	for _, dir := range dirs {
+		err := filepath.WalkDir(filepath.Join(root, dir), func(_ string, _ fs.DirEntry, err error) error { return err })
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// locked does the work while no other process holds the file's lock.
+func locked(file string, work func() error) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
+	}
+	lock, err := os.OpenFile(file, os.O_CREATE|os.O_RDWR, 0o644)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return fmt.Errorf("locking %s: %w", file, err)
+	}
+	return work()
+}
+
+func run(ctx context.Context, dir, program string, args ...string) error {
+	command := exec.CommandContext(ctx, program, args...)
+	command.Dir = dir
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w\n%s", command, err, output)
+	}
+	return nil
+}
+
+func say(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

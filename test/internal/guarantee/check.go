@@ -1,0 +1,156 @@
+// Package guarantee judges a namespace's recorded history against the product's guarantees. It does no I/O, and
+// works out what a step allows by itself rather than asking the code under test.
+package guarantee
+
+import (
+	"fmt"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+)
+
+// Rule names a guarantee.
+type Rule string
+
+const (
+	// Held: no pod is replaced while the Rollout is at rest.
+	Held Rule = "held"
+	// Counted: no more pods are moved to the new revision than the steps reached so far allow.
+	Counted Rule = "counted"
+	// Gentle: no available pod is taken while the budget of unavailable ones is spent.
+	Gentle Rule = "gentle"
+	// Served: a named Service that has traffic does not lose its last endpoint through our doing.
+	Served Rule = "served"
+	// Harmless: no volume claim of the user's is deleted.
+	Harmless Rule = "harmless"
+	// OneDaemon: a node never runs two pods of one DaemonSet.
+	OneDaemon Rule = "one daemon"
+)
+
+// Change is one write to the cluster.
+type Change struct {
+	// Object is the state after the write: a Pod, StatefulSet, DaemonSet, Node, PersistentVolumeClaim,
+	// EndpointSlice or api.Rollout. Others are ignored.
+	Object  metav1.Object
+	Deleted bool
+	// Seen is when the change arrived.
+	Seen time.Time
+}
+
+// History is what happened during a test.
+type History struct {
+	// Changes are in the order of their resource versions.
+	Changes []Change
+	// DeletedByTest holds the pods and claims that the test itself deleted or evicted.
+	DeletedByTest sets.Set[types.UID]
+	// Services are the ones that must stay served.
+	Services sets.Set[string]
+}
+
+// Violation is a broken guarantee.
+type Violation struct {
+	Rule            Rule
+	ResourceVersion string
+	Message         string
+}
+
+func (v Violation) String() string {
+	return fmt.Sprintf("guarantee %q broken at resourceVersion %s: %s", v.Rule, v.ResourceVersion, v.Message)
+}
+
+// Report is the verdict on a history.
+type Report struct {
+	Violations []Violation
+	// Restarts counts, by workload name, how often each pod was replaced. The inner key is the pod's name for a
+	// StatefulSet and its node's for a DaemonSet. Pods that were never replaced are absent.
+	Restarts map[string]map[string]int
+}
+
+// replay is the cluster as of the change being looked at.
+type replay struct {
+	History
+	Report
+	change Change
+
+	rollouts  map[types.UID]*api.Rollout
+	workloads map[types.UID]*workload
+	pods      map[types.UID]*pod
+	nodes     map[string]*corev1.Node
+	// userClaims says of each claim whether it is the user's and not yet reported.
+	userClaims map[types.UID]bool
+	slices     map[string]map[types.UID]*discoveryv1.EndpointSlice
+}
+
+// Check replays the history and applies every rule after each change.
+func Check(history History) Report {
+	r := &replay{
+		History:    history,
+		Report:     Report{Restarts: map[string]map[string]int{}},
+		rollouts:   map[types.UID]*api.Rollout{},
+		workloads:  map[types.UID]*workload{},
+		pods:       map[types.UID]*pod{},
+		nodes:      map[string]*corev1.Node{},
+		userClaims: map[types.UID]bool{},
+		slices:     map[string]map[types.UID]*discoveryv1.EndpointSlice{},
+	}
+	for _, r.change = range history.Changes {
+		switch object := r.change.Object.(type) {
+		case *api.Rollout:
+			store(r.rollouts, object.UID, object, r.change.Deleted)
+			r.followRollouts()
+		case *appsv1.StatefulSet, *appsv1.DaemonSet:
+			r.workloadChanged(object)
+			r.followRollouts()
+		case *corev1.Node:
+			store(r.nodes, object.Name, object, r.change.Deleted)
+		case *corev1.Pod:
+			r.podChanged(object)
+		case *corev1.PersistentVolumeClaim:
+			r.claimChanged(object)
+		case *discoveryv1.EndpointSlice:
+			r.sliceChanged(object)
+		}
+	}
+	for _, w := range r.workloads {
+		for _, last := range w.latest {
+			r.checkNeedlessTake(w, last)
+		}
+	}
+	return r.Report
+}
+
+func store[K comparable, V any](objects map[K]V, key K, object V, deleted bool) {
+	if deleted {
+		delete(objects, key)
+	} else {
+		objects[key] = object
+	}
+}
+
+func (r *replay) violate(rule Rule, format string, args ...any) {
+	r.Violations = append(r.Violations, Violation{rule, r.change.Object.GetResourceVersion(), fmt.Sprintf(format, args...)})
+}
+
+func (r *replay) claimChanged(claim *corev1.PersistentVolumeClaim) {
+	if _, known := r.userClaims[claim.UID]; !known {
+		// Judged at first sight, so that labelling a user's claim does not make it ours to delete.
+		r.userClaims[claim.UID] = claim.Labels[api.OwnerLabel] == ""
+	}
+	if !r.userClaims[claim.UID] || r.DeletedByTest.Has(claim.UID) || (claim.DeletionTimestamp == nil && !r.change.Deleted) {
+		return
+	}
+	r.userClaims[claim.UID] = false
+	for _, owner := range claim.OwnerReferences {
+		if owner.Kind == "Pod" || owner.Kind == "StatefulSet" {
+			return // The user's own retention policy.
+		}
+	}
+	r.violate(Harmless, "the user's claim %s was deleted", claim.Name)
+}

@@ -1,0 +1,214 @@
+package guarantee
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
+)
+
+// cacheLag is how long a controller may act without knowing of something that it did not do itself.
+const cacheLag = 2 * time.Second
+
+type pod struct {
+	*corev1.Pod
+	workload *workload
+	slot     string
+	created  time.Time
+	// readyChanged is when the pod last turned ready or unready, and left when it began to terminate.
+	readyChanged, left time.Time
+	scaledAway         bool
+	// taken says that the pod was removed by the product or on its behalf, while ready. takenStable adds that
+	// it was on the stable revision, and takenAtRest that there was no update or restart to explain it.
+	taken, takenStable, takenAtRest bool
+	// replacesTaken says that the pod has not yet been ready since its predecessor was taken.
+	replacesTaken bool
+	// moved says that the pod is on a new revision because a stable one was taken.
+	moved bool
+}
+
+// Revision returns the hash of the revision that a StatefulSet's or DaemonSet's pod runs.
+func Revision(p *corev1.Pod) string {
+	label := p.Labels[appsv1.ControllerRevisionHashLabelKey]
+	return label[strings.LastIndex(label, "-")+1:]
+}
+
+// Slot returns the place that a pod fills: its node for a daemon pod, even before it is bound, else its name.
+func Slot(p *corev1.Pod) string {
+	if owner := metav1.GetControllerOf(p); owner == nil || owner.Kind != "DaemonSet" {
+		return p.Name
+	}
+	if affinity := p.Spec.Affinity; affinity != nil && affinity.NodeAffinity != nil && affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution != nil {
+		for _, term := range affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
+			if len(term.MatchFields) == 1 && len(term.MatchFields[0].Values) == 1 {
+				return term.MatchFields[0].Values[0]
+			}
+		}
+	}
+	return p.Spec.NodeName
+}
+
+func (p *pod) ready() bool {
+	return p.left.IsZero() && kubelet.HasCondition(&p.Status, corev1.PodReady)
+}
+
+func (p *pod) available(now time.Time) bool {
+	return p.ready() && slices.ContainsFunc(p.Status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == corev1.PodReady && !condition.LastTransitionTime.Add(p.workload.minReady()).After(now)
+	})
+}
+
+func (r *replay) podChanged(object *corev1.Pod) {
+	p := r.pods[object.UID]
+	if p == nil {
+		owner := metav1.GetControllerOf(object)
+		if owner == nil || r.workloads[owner.UID] == nil {
+			return
+		}
+		p = &pod{Pod: object, workload: r.workloads[owner.UID], slot: Slot(object), created: r.change.Seen}
+		r.pods[object.UID] = p
+		r.podCreated(p.workload, p)
+	}
+	w, wasReady, wasRunning := p.workload, p.ready(), p.Status.Phase == corev1.PodRunning
+	if p.left.IsZero() && (object.DeletionTimestamp != nil || r.change.Deleted) {
+		if wasReady && w.rollout != nil && !r.removedFromOutside(w, p) {
+			r.podTaken(w, p)
+		}
+		p.left = r.change.Seen
+	}
+	p.Pod = object
+	if p.ready() != wasReady {
+		p.readyChanged, p.replacesTaken = r.change.Seen, false
+	}
+	if r.change.Deleted {
+		delete(w.pods, p)
+	} else if !wasRunning && object.Status.Phase == corev1.PodRunning {
+		r.checkOneDaemon(w, p)
+	}
+}
+
+func (r *replay) removedFromOutside(w *workload, p *pod) bool {
+	if w.daemon != nil {
+		return r.DeletedByTest.Has(p.UID) || !r.wantsNode(w, p.slot)
+	}
+	_, wanted := w.opened[p.slot]
+	return r.DeletedByTest.Has(p.UID) || p.scaledAway || !wanted || r.nodes[p.Spec.NodeName] == nil
+}
+
+func (r *replay) podTaken(w *workload, p *pod) {
+	restartAt := w.rollout.Spec.RestartAt
+	restarting := restartAt != nil && !p.CreationTimestamp.After(restartAt.Time)
+	p.taken, p.takenStable = true, Revision(p.Pod) == w.rollout.Status.StableRS
+	p.takenAtRest = p.takenStable && w.atRest() && !restarting
+
+	// A pod that has only just come up may have been taken for a broken one, which costs no budget.
+	now := r.change.Seen
+	justUp := p.readyChanged.After(w.updateStarted) && (now.Sub(p.readyChanged) < cacheLag/2 || !p.available(now.Add(-cacheLag/2)))
+	if !p.available(now) || justUp {
+		return
+	}
+	if down, budget := r.unavailable(w), w.budget(r.total(w)); len(down) >= budget {
+		r.violate(Gentle, "available pod %s was taken while %v were unavailable, with a budget of %d", p.Name, down, budget)
+	}
+}
+
+// unavailable lists the slots without an available pod, leaving out those that the controller may not know of yet.
+func (r *replay) unavailable(w *workload) []string {
+	var down []string
+	now := r.change.Seen
+	for slot, since := range r.slots(w) {
+		p := w.latest[slot]
+		if p != nil {
+			if p.available(now) || r.skippedNode(w, p) {
+				continue
+			}
+			if p.readyChanged.After(since) {
+				since = p.readyChanged
+			}
+		}
+		ourDoing := p != nil && (p.taken || p.replacesTaken || (p.ready() && p.moved))
+		if ourDoing || since.Before(w.updateStarted) || now.Sub(since) > cacheLag {
+			down = append(down, slot)
+		}
+	}
+	slices.Sort(down)
+	return down
+}
+
+// skippedNode reports whether a daemon pod's node is down for a reason that the update cannot have caused.
+func (r *replay) skippedNode(w *workload, p *pod) bool {
+	if w.daemon == nil || kubelet.NodeReadiness(r.nodes[p.slot]) == corev1.ConditionTrue {
+		return false
+	}
+	return !p.moved || w.atRest() || w.rollout.Status.Abort || Revision(p.Pod) != w.rollout.Status.CurrentPodHash
+}
+
+func (r *replay) podCreated(w *workload, p *pod) {
+	previous := w.latest[p.slot]
+	w.latest[p.slot], w.pods[p] = p, struct{}{}
+	if previous == nil {
+		return
+	}
+	if r.Restarts[w.GetName()] == nil {
+		r.Restarts[w.GetName()] = map[string]int{}
+	}
+	r.Restarts[w.GetName()][p.slot]++
+	p.replacesTaken = previous.taken || previous.replacesTaken
+	if w.rollout == nil {
+		return
+	}
+	revision := Revision(p.Pod)
+	if revision == w.rollout.Status.StableRS {
+		r.checkNeedlessTake(w, previous)
+		return
+	}
+	p.moved = previous.takenStable || (previous.moved && Revision(previous.Pod) == revision)
+	if previous.takenStable {
+		r.checkMove(w, p, previous)
+	}
+}
+
+func (r *replay) checkNeedlessTake(w *workload, p *pod) {
+	if p.takenAtRest && w.atRest() && Revision(p.Pod) == w.rollout.Status.StableRS {
+		r.violate(Held, "pod %s was taken from the stable revision while the Rollout was at rest", p.Name)
+	}
+}
+
+func (r *replay) checkMove(w *workload, p, previous *pod) {
+	revision := Revision(p.Pod)
+	if previous.takenAtRest && w.atRest() {
+		r.violate(Held, "pod %s moved to revision %s while the Rollout was at rest", p.Name, revision)
+		return
+	}
+	var moved []string
+	for slot, other := range w.latest {
+		if other.moved && other.left.IsZero() && !other.scaledAway && Revision(other.Pod) == revision {
+			moved = append(moved, slot)
+		}
+	}
+	allowed := w.allowed[revision]
+	if _, known := w.allowed[revision]; !known {
+		// The template changed again while the pod was away, so it was taken for the revision before.
+		allowed = w.allowed[w.rollout.Status.CurrentPodHash]
+	}
+	if len(moved) > allowed {
+		slices.Sort(moved)
+		r.violate(Counted, "%v were moved to revision %s, but the steps so far allow %d", moved, revision, allowed)
+	}
+}
+
+func (r *replay) checkOneDaemon(w *workload, p *pod) {
+	if w.daemon == nil || w.rollout == nil {
+		return
+	}
+	for other := range w.pods {
+		if other != p && other.slot == p.slot && other.Status.Phase == corev1.PodRunning {
+			r.violate(OneDaemon, "node %s runs both %s and %s", p.slot, other.Name, p.Name)
+		}
+	}
+}

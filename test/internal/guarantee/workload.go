@@ -1,0 +1,212 @@
+package guarantee
+
+import (
+	"encoding/json"
+	"strconv"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+)
+
+// workload is a StatefulSet or a DaemonSet. A slot is a place for one of its pods: a pod name, or a node.
+type workload struct {
+	metav1.Object
+	set    *appsv1.StatefulSet
+	daemon *appsv1.DaemonSet
+	gone   bool
+
+	// latest is the newest pod of each slot, which may have gone. pods are those that exist.
+	latest map[string]*pod
+	pods   map[*pod]struct{}
+	// opened is when each slot of a StatefulSet appeared.
+	opened map[string]time.Time
+
+	// rollout has adopted the workload, and updateStarted is when its revision last changed.
+	rollout       *api.Rollout
+	updateStarted time.Time
+	// allowed is the most pods that a revision has been allowed during this attempt. It does not fall, because a
+	// move that is under way cannot be called back by an abort or a scale-down.
+	allowed map[string]int
+}
+
+func (r *replay) workloadChanged(object metav1.Object) {
+	w := r.workloads[object.GetUID()]
+	if w == nil {
+		w = &workload{latest: map[string]*pod{}, pods: map[*pod]struct{}{}, allowed: map[string]int{}}
+		r.workloads[object.GetUID()] = w
+	}
+	w.Object, w.gone = object, r.change.Deleted || object.GetDeletionTimestamp() != nil
+	w.set, _ = object.(*appsv1.StatefulSet)
+	w.daemon, _ = object.(*appsv1.DaemonSet)
+	if w.set == nil {
+		return
+	}
+	opened := map[string]time.Time{}
+	start := ptr.Deref(w.set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start
+	for i := range ptr.Deref(w.set.Spec.Replicas, 1) {
+		slot := w.set.Name + "-" + strconv.Itoa(int(start+i))
+		if opened[slot] = w.opened[slot]; opened[slot].IsZero() {
+			opened[slot] = r.change.Seen
+		}
+	}
+	w.opened = opened
+	for p := range w.pods {
+		if _, wanted := opened[p.slot]; !wanted {
+			p.scaledAway = true
+		}
+	}
+}
+
+// slots returns the slots that should have a pod, and since when.
+func (r *replay) slots(w *workload) map[string]time.Time {
+	if w.set != nil {
+		return w.opened
+	}
+	slots := map[string]time.Time{}
+	for slot, p := range w.latest {
+		if r.wantsNode(w, slot) {
+			slots[slot] = p.created
+		}
+	}
+	return slots
+}
+
+func (r *replay) wantsNode(w *workload, name string) bool {
+	node := r.nodes[name]
+	return node != nil && labels.ValidatedSetSelector(w.daemon.Spec.Template.Spec.NodeSelector).Matches(labels.Set(node.Labels))
+}
+
+func (r *replay) total(w *workload) int {
+	if w.set != nil {
+		return len(w.opened)
+	}
+	return max(len(r.slots(w)), int(w.daemon.Status.DesiredNumberScheduled))
+}
+
+func (r *replay) followRollouts() {
+	for _, w := range r.workloads {
+		before := w.rollout
+		if w.rollout = r.adopter(w); w.rollout == nil {
+			continue
+		}
+		status := w.rollout.Status
+		if before == nil || before.Status.CurrentPodHash != status.CurrentPodHash || (before.Status.Abort && !status.Abort) {
+			w.updateStarted, w.allowed[status.CurrentPodHash] = r.change.Seen, 0
+		}
+		if w.atRest() {
+			clear(w.allowed)
+		} else if !status.Abort {
+			w.allowed[status.CurrentPodHash] = max(w.allowed[status.CurrentPodHash], allowance(w.rollout, r.total(w)))
+		}
+	}
+}
+
+func (r *replay) adopter(w *workload) *api.Rollout {
+	kind := "StatefulSet"
+	if w.daemon != nil {
+		kind = "DaemonSet"
+	}
+	for _, rollout := range r.rollouts {
+		ref, err := rollout.Workload()
+		adopted := rollout.PluginStatus.WorkloadUID
+		if err == nil && rollout.Plugin != nil && rollout.DeletionTimestamp == nil && rollout.Status.StableRS != "" && !w.gone &&
+			ref.Name == w.GetName() && (ref.FromTemplate || ref.Kind == kind) && (adopted == "" || adopted == string(w.GetUID())) {
+			return rollout
+		}
+	}
+	return nil
+}
+
+func (w *workload) atRest() bool {
+	return w.rollout != nil && w.rollout.Status.StableRS == w.rollout.Status.CurrentPodHash
+}
+
+func (w *workload) minReady() time.Duration {
+	seconds := w.rollout.Spec.MinReadySeconds
+	if w.set != nil {
+		seconds = max(seconds, w.set.Spec.MinReadySeconds)
+	} else {
+		seconds = max(seconds, w.daemon.Spec.MinReadySeconds)
+	}
+	return time.Duration(seconds) * time.Second
+}
+
+// budget is how many pods may be unavailable at once.
+func (w *workload) budget(total int) int {
+	if w.set != nil {
+		return 1
+	}
+	var limit *intstr.IntOrString
+	if strategy := w.rollout.Spec.Strategy; strategy.Canary != nil {
+		limit = strategy.Canary.MaxUnavailable
+	} else if strategy.BlueGreen != nil {
+		limit = strategy.BlueGreen.MaxUnavailable
+	}
+	var original appsv1.DaemonSetUpdateStrategy
+	if limit == nil && json.Unmarshal([]byte(w.daemon.Annotations[api.OriginalStrategyAnnotation]), &original) == nil && original.RollingUpdate != nil {
+		limit = original.RollingUpdate.MaxUnavailable
+	}
+	count, _ := intstr.GetScaledValueFromIntOrPercent(limit, total, true) // An absent limit gives 0.
+	return max(count, 1)
+}
+
+// allowance is how many of total pods the Rollout's status lets be on its new revision.
+func allowance(rollout *api.Rollout, total int) int {
+	switch strategy := rollout.Spec.Strategy; {
+	case rollout.Status.PromoteFull:
+		return total
+	case strategy.BlueGreen != nil:
+		return blueGreenAllowance(rollout, total)
+	case strategy.Canary != nil:
+		return canaryAllowance(strategy.Canary, int(ptr.Deref(rollout.Status.CurrentStepIndex, 0)), total)
+	}
+	return 0
+}
+
+func blueGreenAllowance(rollout *api.Rollout, total int) int {
+	half := (total + 1) / 2
+	preview := min(int(ptr.Deref(rollout.Spec.Strategy.BlueGreen.PreviewReplicaCount, int32(half))), max(total-1, 1))
+	switch stage := rollout.PluginStatus.Stage; {
+	case stage == api.StageReplacing:
+		return total
+	case rollout.Plugin.Config["blueGreen"] == "sideBySide":
+		return 0
+	case stage == api.StagePreview:
+		return max(preview, 1)
+	}
+	return max(preview, half)
+}
+
+func canaryAllowance(canary *v1alpha1.CanaryStrategy, index, total int) int {
+	if index >= len(canary.Steps) {
+		return total
+	}
+	var weight int32
+	var scale v1alpha1.SetCanaryScale
+	for _, step := range canary.Steps[:index+1] {
+		weight, scale = ptr.Deref(step.SetWeight, weight), ptr.Deref(step.SetCanaryScale, scale)
+	}
+	if scale.Replicas != nil {
+		return int(*scale.Replicas)
+	}
+	share := int(ptr.Deref(scale.Weight, weight))
+	if share == 0 {
+		return 0
+	}
+	if canary.TrafficRouting == nil {
+		return max(total*share/100, 1)
+	}
+	full := int(ptr.Deref(canary.TrafficRouting.MaxTrafficWeight, 100))
+	if share >= full {
+		return total
+	}
+	wanted := max((total*share+full-1)/full, int(ptr.Deref(canary.MinPodsPerReplicaSet, 0)))
+	return max(min(wanted, total-1), 1)
+}

@@ -1,0 +1,98 @@
+package kubelet
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Annotations that steer one pod.
+const (
+	// StartupAnnotation and TerminationAnnotation hold a duration such as "2s".
+	StartupAnnotation     = "kubelet.test/startup"
+	TerminationAnnotation = "kubelet.test/termination"
+	// StateAnnotation holds a PodState.
+	StateAnnotation = "kubelet.test/state"
+)
+
+// PodState is a fate that a running pod is given from outside.
+type PodState string
+
+const (
+	Healthy PodState = ""
+	Unready PodState = "unready"
+	Failed  PodState = "failed"
+)
+
+// An image is broken if its name or tag contains one of these words, as in "app:v2-crashloop".
+const (
+	ImageUnpullable = "nonexistent"
+	ImageCrashLoop  = "crashloop"
+	ImageNeverReady = "neverready"
+)
+
+// missingProgram begins the commands that the tests of Argo Rollouts use to break a container.
+const missingProgram = "/bad-command"
+
+const forever = time.Duration(math.MaxInt64)
+
+// behaviour is what a container does once started.
+type behaviour struct {
+	unpullable bool
+	readyAfter time.Duration
+	runsFor    time.Duration
+	exitCode   int32
+}
+
+func behaviourOf(container corev1.Container, policy corev1.RestartPolicy) behaviour {
+	b := behaviour{unpullable: strings.Contains(container.Image, ImageUnpullable), runsFor: forever}
+	for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe} {
+		if probe != nil {
+			b.readyAfter = max(b.readyAfter, time.Duration(probe.InitialDelaySeconds)*time.Second)
+		}
+	}
+	if strings.Contains(container.Image, ImageNeverReady) {
+		b.readyAfter = forever
+	}
+	script := strings.Join(slices.Concat(container.Command, container.Args), " ")
+	switch {
+	case strings.Contains(container.Image, ImageCrashLoop), strings.HasPrefix(script, missingProgram):
+		b.runsFor, b.exitCode = 0, 1
+	case policy != corev1.RestartPolicyAlways:
+		b.runsFor, b.exitCode = actOut(script)
+	}
+	return b
+}
+
+// actOut follows the sleep and exit commands of a script, and ignores the rest.
+func actOut(script string) (runsFor time.Duration, exitCode int32) {
+	words := strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(" \t\n;&", r) })
+	for i := 1; i < len(words); i++ {
+		switch argument := words[i]; words[i-1] {
+		case "exit":
+			code, _ := strconv.ParseUint(argument, 10, 8)
+			return runsFor, int32(code)
+		case "sleep":
+			duration, err := time.ParseDuration(argument)
+			if err != nil {
+				duration, err = time.ParseDuration(argument + "s")
+			}
+			if err != nil { // "infinity", or days
+				return forever, 0
+			}
+			runsFor += duration
+		}
+	}
+	return runsFor, 0
+}
+
+func annotatedDuration(pod *corev1.Pod, annotation string, fallback time.Duration) time.Duration {
+	if duration, err := time.ParseDuration(pod.Annotations[annotation]); err == nil {
+		return duration
+	}
+	return fallback
+}

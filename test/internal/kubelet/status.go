@@ -1,0 +1,166 @@
+package kubelet
+
+import (
+	"math/bits"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+// A start-up shorter than this is not reported as ContainerCreating, which saves a write for each pod.
+const reportedStartup = time.Second
+
+func finished(status *corev1.PodStatus) bool {
+	return status.Phase == corev1.PodSucceeded || status.Phase == corev1.PodFailed
+}
+
+// timeline is a pod's life as seen at one moment. It notes the nearest moment asked about that is still to come.
+type timeline struct {
+	now, started time.Time
+	next         time.Duration
+}
+
+func (t *timeline) passed(since time.Time, duration time.Duration) bool {
+	if duration == forever {
+		return false
+	}
+	left := since.Add(duration).Sub(t.now)
+	if left > 0 && (t.next == 0 || left < t.next) {
+		t.next = left
+	}
+	return left <= 0
+}
+
+// advance brings the status up to now, and returns how soon it changes by itself, or 0 for never.
+func advance(pod *corev1.Pod, status *corev1.PodStatus, box sandbox, options Options, now time.Time) time.Duration {
+	if box.rejected {
+		status.Phase, status.Reason = corev1.PodFailed, "NodePorts"
+		status.Message = "Pod was rejected: another pod on the node has one of its host ports"
+		return 0
+	}
+	startup := annotatedDuration(pod, StartupAnnotation, options.Startup)
+	clock := &timeline{now: now, started: box.admitted.Add(startup)}
+	state := PodState(pod.Annotations[StateAnnotation])
+	if state == Failed {
+		stop(status, corev1.PodFailed, 137, now)
+		return 0
+	}
+	if pod.DeletionTimestamp != nil {
+		grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
+		switch {
+		case !clock.passed(box.stopping, min(grace, annotatedDuration(pod, TerminationAnnotation, options.Termination))):
+		case status.Phase == corev1.PodRunning && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
+			stop(status, corev1.PodSucceeded, 0, now)
+		default:
+			stop(status, corev1.PodFailed, 143, now)
+		}
+		return clock.next
+	}
+	if !clock.passed(clock.started, 0) && startup < reportedStartup {
+		return clock.next
+	}
+
+	status.StartTime = ptr.To(timestamp(box.admitted))
+	status.PodIP, status.PodIPs = box.ip, []corev1.PodIP{{IP: box.ip}}
+	status.ContainerStatuses = nil
+	ready := true
+	for _, container := range pod.Spec.Containers {
+		current := containerStatus(container, pod.Spec.RestartPolicy, clock)
+		current.Ready = current.Ready && state != Unready
+		ready = ready && current.Ready
+		status.ContainerStatuses = append(status.ContainerStatuses, current)
+	}
+	status.Phase = phaseOf(status.ContainerStatuses)
+	setCondition(status, corev1.PodInitialized, true, now)
+	setCondition(status, corev1.ContainersReady, ready, now)
+	for _, gate := range pod.Spec.ReadinessGates {
+		ready = ready && HasCondition(status, gate.ConditionType)
+	}
+	setCondition(status, corev1.PodReady, ready, now)
+	return clock.next
+}
+
+func containerStatus(container corev1.Container, policy corev1.RestartPolicy, clock *timeline) corev1.ContainerStatus {
+	status := corev1.ContainerStatus{Name: container.Name, Image: container.Image}
+	does := behaviourOf(container, policy)
+	switch {
+	case !clock.passed(clock.started, 0):
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
+	case does.unpullable:
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "image " + container.Image + " was not found"}
+	case !clock.passed(clock.started, does.runsFor):
+		status.State.Running = &corev1.ContainerStateRunning{StartedAt: timestamp(clock.started)}
+		status.Started, status.Ready = ptr.To(true), clock.passed(clock.started, does.readyAfter)
+	case policy == corev1.RestartPolicyNever || does.exitCode == 0:
+		status.State.Terminated = exited(does.exitCode, clock.started.Add(does.runsFor))
+	default:
+		// The back-off starts at a second and doubles.
+		crashed := clock.started.Add(does.runsFor)
+		restarts := bits.Len(uint(clock.now.Sub(crashed) / time.Second))
+		clock.passed(crashed, time.Second<<restarts)
+		status.RestartCount = int32(restarts)
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
+		status.LastTerminationState.Terminated = exited(does.exitCode, crashed)
+	}
+	return status
+}
+
+func phaseOf(containers []corev1.ContainerStatus) corev1.PodPhase {
+	phase := corev1.PodSucceeded
+	for _, container := range containers {
+		switch {
+		case container.State.Waiting != nil && container.LastTerminationState.Terminated == nil:
+			return corev1.PodPending
+		case container.State.Terminated == nil:
+			phase = corev1.PodRunning
+		case container.State.Terminated.ExitCode != 0 && phase == corev1.PodSucceeded:
+			phase = corev1.PodFailed
+		}
+	}
+	return phase
+}
+
+func stop(status *corev1.PodStatus, phase corev1.PodPhase, exitCode int32, now time.Time) {
+	status.Phase = phase
+	for i := range status.ContainerStatuses {
+		container := &status.ContainerStatuses[i]
+		container.Ready, container.Started = false, ptr.To(false)
+		container.State = corev1.ContainerState{Terminated: exited(exitCode, now)}
+	}
+	setCondition(status, corev1.ContainersReady, false, now)
+	setCondition(status, corev1.PodReady, false, now)
+}
+
+func exited(code int32, at time.Time) *corev1.ContainerStateTerminated {
+	reason := "Error"
+	if code == 0 {
+		reason = "Completed"
+	}
+	return &corev1.ContainerStateTerminated{ExitCode: code, Reason: reason, FinishedAt: timestamp(at)}
+}
+
+// HasCondition reports whether a pod's condition is true.
+func HasCondition(status *corev1.PodStatus, kind corev1.PodConditionType) bool {
+	return slices.ContainsFunc(status.Conditions, func(condition corev1.PodCondition) bool {
+		return condition.Type == kind && condition.Status == corev1.ConditionTrue
+	})
+}
+
+func setCondition(status *corev1.PodStatus, kind corev1.PodConditionType, holds bool, now time.Time) {
+	condition := corev1.PodCondition{Type: kind, Status: corev1.ConditionFalse, LastTransitionTime: timestamp(now)}
+	if holds {
+		condition.Status = corev1.ConditionTrue
+	}
+	i := slices.IndexFunc(status.Conditions, func(existing corev1.PodCondition) bool { return existing.Type == kind })
+	if i < 0 {
+		status.Conditions = append(status.Conditions, condition)
+	} else if status.Conditions[i].Status != condition.Status {
+		status.Conditions[i] = condition
+	}
+}
+
+// timestamp has the API's resolution, so that an unchanged status compares equal to the stored one.
+func timestamp(t time.Time) metav1.Time { return metav1.NewTime(t.Truncate(time.Second)) }
