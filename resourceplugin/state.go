@@ -22,6 +22,9 @@ type WorkloadState struct {
 	// Groups holds every unit that exists. It also has a group, empty if need be, for Revision and for
 	// the Rollout's status.stableRS.
 	Groups []Group `json:"groups,omitempty"`
+	// AwaitingRestart counts the units created before the Rollout's spec.restartAt. Its fall shows the progress
+	// deadline that a restart is getting on.
+	AwaitingRestart int32 `json:"awaitingRestart,omitempty"`
 	// Selector selects all of the workload's units, where they have labels.
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// UnitsArePods lets the controller label the units with their revision and the strategy's metadata.

@@ -31,6 +31,10 @@ type Progress struct {
 	Stage      Stage             `json:"stage,omitempty"`
 	StageSince *metav1.MicroTime `json:"stageSince,omitempty"`
 	Traffic    *Traffic          `json:"traffic,omitempty"`
+	// Remaining is the fewest units that have been out of place while working toward Target. Only a new low
+	// is progress, so a pod that keeps crashing and recovering does not put off the deadline.
+	Remaining int32  `json:"remaining,omitempty"`
+	Target    string `json:"target,omitempty"`
 	// Warned identifies the warnings that have had their event.
 	Warned []string `json:"warned,omitempty"`
 }

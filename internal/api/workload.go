@@ -3,8 +3,10 @@ package api
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -55,4 +57,19 @@ func (r *Rollout) Workload() (resourceplugin.WorkloadRef, error) {
 			ways[0], ref.Namespace, ref.Namespace)
 	}
 	return resourceplugin.WorkloadRef{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name}, nil
+}
+
+// Services returns the names of the strategy's stable or active Services, and of its canary or preview ones.
+func (r *Rollout) Services() (main, trial []string) {
+	if blueGreen := r.Spec.Strategy.BlueGreen; blueGreen != nil {
+		main, trial = []string{blueGreen.ActiveService}, []string{blueGreen.PreviewService}
+	} else if canary := r.Spec.Strategy.Canary; canary != nil {
+		main, trial = []string{canary.StableService}, []string{canary.CanaryService}
+		if canary.PingPong != nil {
+			stable, other := trafficrouting.GetStableAndCanaryServices(r.Rollout, true)
+			main, trial = append(main, stable), append(trial, other)
+		}
+	}
+	unnamed := func(name string) bool { return name == "" }
+	return slices.DeleteFunc(main, unnamed), slices.DeleteFunc(trial, unnamed)
 }

@@ -1,0 +1,143 @@
+// Package statefulset is the built-in plugin for StatefulSets. It holds a set with a partition above every
+// pod, and moves pods by lowering it one at a time.
+package statefulset
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	appsdefaults "k8s.io/kubernetes/pkg/apis/apps/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// New returns the plugin.
+func New(cluster *workload.Cluster) resourceplugin.ResourcePlugin {
+	return workload.NewPlugin(cluster, driver{})
+}
+
+// Check validates a Rollout's use of the plugin without a cluster.
+func Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
+	templateKeys := []string{"volumeClaimTemplates", "serviceName", "podManagementPolicy", "persistentVolumeClaimRetentionPolicy", "ordinals"}
+	if err := workload.CheckKind(input.Workload, "StatefulSet"); err != nil {
+		return workload.Config{}, err
+	}
+	config, err := workload.ParseConfig(input.Config, templateKeys...)
+	if err != nil {
+		return config, err
+	}
+	for _, key := range templateKeys {
+		if _, set := input.Config[key]; set && !input.Workload.FromTemplate {
+			return config, fmt.Errorf("spec.resourcePlugin.config key %q is only for a StatefulSet made from spec.template: set it on StatefulSet %q instead", key, input.Workload.Name)
+		}
+	}
+	if name := input.Workload.Name; input.Workload.FromTemplate && len(name) > longestName {
+		return config, fmt.Errorf("the name %q is too long for a StatefulSet, whose pods could not be labelled: use at most %d characters", name, longestName)
+	}
+	if name := PreviewName(input.Workload.Name); config.SideBySide() && rollout.Spec.Strategy.BlueGreen != nil && len(name) > longestName {
+		return config, fmt.Errorf("the preview set's name %q would be over %d characters: set config.blueGreen to inPlace, or use a StatefulSet with a shorter name", name, longestName)
+	}
+	return config, nil
+}
+
+// longestName leaves room for the revision hash in a 63-character label.
+const longestName = 52
+
+type driver struct{}
+
+func (driver) Kind() watch.Kind[*appsv1.StatefulSet] { return watch.StatefulSets }
+
+func (driver) Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
+	return Check(rollout, input)
+}
+
+func (driver) Describe(set *appsv1.StatefulSet) workload.Facts {
+	facts := workload.Facts{
+		Selector: set.Spec.Selector, Template: &set.Spec.Template,
+		Strategy: workload.Strategy{Type: string(set.Spec.UpdateStrategy.Type)},
+		Hold:     closed.strategy(set), HoldState: workload.HoldUndone, Contested: contested,
+	}
+	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		facts.Strategy.RollingUpdate = &workload.RollingUpdate{Partition: rolling.Partition, MaxUnavailable: rolling.MaxUnavailable}
+	}
+	current, template, intact := openingOf(set)
+	switch {
+	case intact && (current == closed || template == workload.Fingerprint(&set.Spec.Template)):
+		facts.HoldState = workload.HoldIntact
+	case intact:
+		facts.HoldState = workload.HoldOutdated
+	}
+	return facts
+}
+
+func contested(declared workload.Strategy) string {
+	switch {
+	case declared.RollingUpdate != nil && declared.RollingUpdate.Partition != nil:
+		return "spec.updateStrategy.rollingUpdate.partition"
+	case declared.Type == string(appsv1.OnDeleteStatefulSetStrategyType):
+		return "spec.updateStrategy.type: OnDelete"
+	}
+	return ""
+}
+
+func (driver) Build(call *workload.Call) *appsv1.StatefulSet {
+	spec, config := call.Rollout.Spec, call.Settings
+	set := (&appsv1.StatefulSet{Spec: appsv1.StatefulSetSpec{
+		Replicas:        spec.Replicas,
+		Selector:        spec.Selector,
+		Template:        spec.Template,
+		MinReadySeconds: spec.MinReadySeconds,
+		UpdateStrategy: appsv1.StatefulSetUpdateStrategy{
+			Type:          appsv1.RollingUpdateStatefulSetStrategyType,
+			RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(gate))},
+		},
+		RevisionHistoryLimit:                 spec.RevisionHistoryLimit,
+		VolumeClaimTemplates:                 config.VolumeClaimTemplates,
+		ServiceName:                          config.ServiceName,
+		PodManagementPolicy:                  config.PodManagementPolicy,
+		PersistentVolumeClaimRetentionPolicy: config.ClaimRetentionPolicy,
+		Ordinals:                             config.Ordinals,
+	}}).DeepCopy()
+	appsdefaults.SetObjectDefaults_StatefulSet(set)
+	return set
+}
+
+func (driver) Revise(live, desired *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
+	same := equality.Semantic.DeepEqual
+	switch {
+	case !same(live.Spec.Selector, desired.Spec.Selector):
+		return nil, errors.New(`"spec.selector" has changed`)
+	case live.Spec.ServiceName != desired.Spec.ServiceName:
+		return nil, fmt.Errorf(`"config.serviceName" has changed from %s`, strconv.Quote(live.Spec.ServiceName))
+	case live.Spec.PodManagementPolicy != desired.Spec.PodManagementPolicy:
+		return nil, fmt.Errorf(`"config.podManagementPolicy" has changed from %s`, live.Spec.PodManagementPolicy)
+	case !same(claimContents(live), claimContents(desired)):
+		return nil, errors.New(`"config.volumeClaimTemplates" has changed`)
+	}
+	revised := live.DeepCopy()
+	revised.Spec = desired.Spec
+	revised.Spec.VolumeClaimTemplates = live.Spec.VolumeClaimTemplates
+	if equality.Semantic.DeepEqual(desired.Spec.Template, live.Spec.Template) {
+		revised.Spec.UpdateStrategy = live.Spec.UpdateStrategy
+	} else {
+		delete(revised.Annotations, api.OpenedAnnotation)
+	}
+	return revised, nil
+}
+
+// claimContents leaves out what the API server adds to a claim template.
+func claimContents(set *appsv1.StatefulSet) []corev1.PersistentVolumeClaim {
+	claims := make([]corev1.PersistentVolumeClaim, len(set.Spec.VolumeClaimTemplates))
+	for i, claim := range set.Spec.VolumeClaimTemplates {
+		claims[i] = corev1.PersistentVolumeClaim{ObjectMeta: claim.ObjectMeta, Spec: claim.Spec}
+	}
+	return claims
+}

@@ -1,0 +1,211 @@
+package statefulset
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// PreviewName is the name of the temporary set of a side-by-side blue-green update.
+func PreviewName(set string) string { return set + "-preview" }
+
+// preview is that temporary set. Its selector has api.OwnerLabel, which the StatefulSet controller copies to
+// the claims it makes. That label is the only thing that lets us delete a claim.
+type preview struct {
+	*workload.Call
+	name string
+	// set is nil unless the Rollout owns a set of that name. taken says that someone else does.
+	set   *appsv1.StatefulSet
+	taken bool
+	pods  []*workload.Pod
+}
+
+func loadPreview(call *workload.Call) (*preview, error) {
+	p := &preview{Call: call, name: PreviewName(call.Workload.Name)}
+	own := call.OwnLabels().AsSelector()
+	call.Watch(watch.StatefulSets.Named(p.name), watch.OwnClaims.Matching(own.String()))
+	set, found, err := watch.StatefulSets.Get(call.Ctx, call.Source, call.Rollout.Namespace, p.name)
+	if err != nil {
+		return nil, err
+	}
+	if p.taken = found && set.Labels[api.OwnerLabel] != string(call.Rollout.UID); found && !p.taken {
+		p.set = set
+		if p.pods, err = call.LoadPods(call.Source, set, workload.Facts{Selector: set.Spec.Selector}, set.Spec.MinReadySeconds); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *preview) revision() string  { return p.set.Annotations[api.RevisionAnnotation] }
+func (p *preview) groupName() string { return "preview-" + p.revision() }
+
+func (p *preview) report() {
+	if p.set == nil || p.set.DeletionTimestamp != nil || p.set.Status.UpdateRevision == "" {
+		return
+	}
+	group := resourceplugin.Group{
+		Name: p.groupName(), Revision: p.revision(), Temporary: true, Template: &p.set.Spec.Template,
+		Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: p.set.Status.UpdateRevision},
+	}
+	for _, pod := range p.pods {
+		if !pod.Leaving {
+			workload.Count(&group, pod)
+		}
+	}
+	p.Result.Workload.Groups = append(p.Result.Workload.Groups, group)
+}
+
+// follow brings the preview set in line with the goal.
+func (p *preview) follow(original *appsv1.StatefulSet) error {
+	wanted := p.Goal.SideBySide && !p.Aborting
+	switch {
+	case p.set != nil && (!wanted || p.revision() != p.Goal.NewRevision || p.set.DeletionTimestamp != nil):
+		if slices.Contains(p.Goal.Serving, p.groupName()) {
+			p.waitUnlessWaiting("waiting for traffic to leave StatefulSet " + p.name)
+			return nil
+		}
+		return p.remove()
+	case !wanted:
+		return p.remove()
+	case p.set != nil && *p.set.Spec.Replicas == p.Goal.NewUnits:
+		p.awaitPods()
+		return nil
+	case p.Goal.Paused:
+		p.waitUnlessWaiting("waiting for the Rollout to be resumed before starting StatefulSet " + p.name)
+		return nil
+	}
+	if obstacle, err := p.obstacle(original); obstacle != "" || err != nil {
+		p.Wait(obstacle)
+		p.LookAgainIn(2 * time.Second)
+		return err
+	}
+	p.Wait("starting StatefulSet " + p.name)
+	sets := p.Kube.AppsV1().StatefulSets(original.Namespace)
+	if p.set == nil {
+		_, err := sets.Create(p.Ctx, p.build(original), metav1.CreateOptions{FieldManager: api.FieldManager})
+		return err
+	}
+	patch := fmt.Sprintf(`{"metadata":{"uid":%q},"spec":{"replicas":%d}}`, p.set.UID, p.Goal.NewUnits)
+	_, err := sets.Patch(p.Ctx, p.name, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: api.FieldManager})
+	return err
+}
+
+func (p *preview) waitUnlessWaiting(message string) {
+	if reachedSoFar(p.Call) {
+		p.Wait(message)
+	}
+}
+
+func (p *preview) awaitPods() {
+	v := newView(p.set, p.pods, &workload.History{}, nil, p.Now)
+	if awaited := v.awaited(0, len(v.slots), nil); awaited != "" {
+		p.Wait("waiting for " + awaited)
+	}
+}
+
+// obstacle says what keeps the preview set from starting with volumes that are its own and empty.
+func (p *preview) obstacle(original *appsv1.StatefulSet) (string, error) {
+	inTheWay := func(kind, name string) string {
+		message := fmt.Sprintf("%s %q has a name that the preview needs but is not this Rollout's, and is left alone: remove it, or set config.blueGreen to inPlace", kind, name)
+		p.Warn("PreviewNameTaken", message)
+		return message
+	}
+	if p.taken {
+		return inTheWay("StatefulSet", p.name), nil
+	}
+	if len(original.Spec.VolumeClaimTemplates) == 0 {
+		return "", nil
+	}
+	claims, err := p.Kube.CoreV1().PersistentVolumeClaims(original.Namespace).List(p.Ctx, metav1.ListOptions{})
+	if err != nil {
+		return "", err
+	}
+	for _, claim := range claims.Items {
+		wouldMount := slices.ContainsFunc(original.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool {
+			return p.isClaimName(claim.Name) && strings.HasPrefix(claim.Name, template.Name+"-"+p.name+"-")
+		})
+		switch {
+		case wouldMount && claim.Labels[api.OwnerLabel] != string(p.Rollout.UID):
+			return inTheWay("PersistentVolumeClaim", claim.Name), nil
+		case wouldMount && p.set == nil:
+			return "waiting for claim " + claim.Name + " of an earlier preview to be removed", p.remove()
+		}
+	}
+	return "", nil
+}
+
+func (p *preview) isClaimName(name string) bool {
+	cut := strings.LastIndexByte(name, '-')
+	_, err := strconv.Atoi(name[cut+1:])
+	return err == nil && cut > 0 && strings.HasSuffix(name[:cut], "-"+p.name)
+}
+
+func (p *preview) build(original *appsv1.StatefulSet) *appsv1.StatefulSet {
+	spec := original.Spec.DeepCopy()
+	spec.Replicas = &p.Goal.NewUnits
+	spec.Selector.MatchLabels = labels.Merge(spec.Selector.MatchLabels, p.OwnLabels())
+	spec.Template.Labels = labels.Merge(spec.Template.Labels, p.OwnLabels())
+	spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{}
+	spec.PersistentVolumeClaimRetentionPolicy = nil
+	for i := range spec.VolumeClaimTemplates {
+		// A template that names a volume would bind the preview to the user's data.
+		spec.VolumeClaimTemplates[i].Spec.VolumeName = ""
+	}
+	return &appsv1.StatefulSet{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: p.name, Labels: p.OwnLabels(), OwnerReferences: p.Owner(),
+			Annotations: map[string]string{api.RevisionAnnotation: p.Goal.NewRevision},
+		},
+		Spec: *spec,
+	}
+}
+
+// remove deletes the set, and once it and its pods are gone, its claims.
+func (p *preview) remove() error {
+	if p.set != nil {
+		p.waitUnlessWaiting("waiting for StatefulSet " + p.name + " to be removed")
+		if p.set.DeletionTimestamp != nil {
+			return nil
+		}
+		return p.Once("delete/"+string(p.set.UID), func() error {
+			return workload.IgnoreNotFound(p.Kube.AppsV1().StatefulSets(p.set.Namespace).Delete(p.Ctx, p.name, metav1.DeleteOptions{
+				Preconditions: metav1.NewUIDPreconditions(string(p.set.UID)), PropagationPolicy: new(metav1.DeletePropagationForeground),
+			}))
+		})
+	}
+	claims, err := watch.OwnClaims.List(p.Ctx, p.Source, p.Rollout.Namespace, p.OwnLabels().AsSelector())
+	claims = slices.DeleteFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool {
+		return claim.DeletionTimestamp != nil || !p.isClaimName(claim.Name)
+	})
+	if err != nil || len(claims) == 0 {
+		return err
+	}
+	p.waitUnlessWaiting("removing the claims of StatefulSet " + p.name)
+	// The claim cache may be ahead of the set cache, and show the claims of a preview that has just started.
+	if set, found, err := watch.StatefulSets.Get(p.Ctx, p.Source.Live(), p.Rollout.Namespace, p.name); err != nil || (found && set.Labels[api.OwnerLabel] == string(p.Rollout.UID)) {
+		return err
+	}
+	for _, claim := range claims {
+		options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(claim.UID))}
+		if err := p.Once("delete/"+string(claim.UID), func() error {
+			return workload.IgnoreNotFound(p.Kube.CoreV1().PersistentVolumeClaims(claim.Namespace).Delete(p.Ctx, claim.Name, options))
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

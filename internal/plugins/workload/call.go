@@ -1,0 +1,100 @@
+package workload
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// Call is one call of a plugin: its input, and its result as that is built up.
+type Call struct {
+	*Cluster
+	resourceplugin.ResourceContext
+	Ctx      context.Context
+	Rollout  *v1alpha1.Rollout
+	Settings Config
+	Aborting bool
+	Now      time.Time
+	Result   resourceplugin.ResourceResult
+}
+
+// Wait makes the result Running.
+func (c *Call) Wait(message string) {
+	c.Result.Phase, c.Result.Message = resourceplugin.PhaseRunning, message
+}
+
+// LookAgainIn asks for another call no later than this. Zero asks for nothing.
+func (c *Call) LookAgainIn(delay time.Duration) {
+	if delay > 0 && (c.Result.RequeueAfter == 0 || delay < c.Result.RequeueAfter) {
+		c.Result.RequeueAfter = delay
+	}
+}
+
+// Warn adds a warning to the result.
+func (c *Call) Warn(reason, message string) {
+	c.Result.Warnings = append(c.Result.Warnings, resourceplugin.Warning{Reason: reason, Message: message})
+}
+
+// Watch adds watches to the result.
+func (c *Call) Watch(watches ...resourceplugin.Watch) {
+	c.Result.Watches = append(c.Result.Watches, watches...)
+}
+
+// Owner makes the Rollout the controller of something we create.
+func (c *Call) Owner() []metav1.OwnerReference {
+	return []metav1.OwnerReference{*metav1.NewControllerRef(c.Rollout, v1alpha1.SchemeGroupVersion.WithKind("Rollout"))}
+}
+
+// OwnLabels marks something we create.
+func (c *Call) OwnLabels() labels.Set { return labels.Set{api.OwnerLabel: string(c.Rollout.UID)} }
+
+// Once runs a write unless it has lately succeeded, so that a lagging cache does not repeat it.
+func (c *Call) Once(key string, write func() error) error {
+	const remembered = 5 * time.Second
+	key = string(c.Rollout.UID) + "/" + key
+	if _, done := c.done.Get(key); done {
+		c.LookAgainIn(remembered)
+		return nil
+	}
+	if err := write(); err != nil {
+		return err
+	}
+	c.done.Set(key, true, remembered)
+	return nil
+}
+
+// InvalidError is a reason why the Rollout cannot work as written.
+type InvalidError struct{ error }
+
+// Invalidf returns an InvalidError.
+func Invalidf(format string, args ...any) error { return InvalidError{fmt.Errorf(format, args...)} }
+
+// finish folds the error that ended the call into its result.
+func (c *Call) finish(err error) (resourceplugin.ResourceResult, error) {
+	var invalid InvalidError
+	var blocked budgetError
+	switch {
+	case err == nil:
+	case errors.As(err, &invalid):
+		c.Wait("")
+		c.Result.Invalid = invalid.Error()
+	case errors.As(err, &blocked):
+		c.Wait(blocked.Error())
+		c.LookAgainIn(2 * time.Second)
+	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+		c.Wait("waiting to see a concurrent change to the workload")
+		c.LookAgainIn(250 * time.Millisecond)
+	default:
+		c.Result.Phase, c.Result.Message = resourceplugin.PhaseError, err.Error()
+	}
+	return c.Result, nil
+}

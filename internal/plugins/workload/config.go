@@ -1,0 +1,105 @@
+package workload
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	strictjson "sigs.k8s.io/json"
+)
+
+// Config is spec.resourcePlugin.config of both built-in plugins. Each accepts only its own keys.
+type Config struct {
+	OnAbort    string `json:"onAbort"`
+	AllowOwned bool   `json:"allowOwned"`
+	BlueGreen  string `json:"blueGreen"`
+
+	CanaryNodeSelector map[string]string `json:"canaryNodeSelector"`
+
+	VolumeClaimTemplates []corev1.PersistentVolumeClaim                          `json:"volumeClaimTemplates"`
+	ServiceName          string                                                  `json:"serviceName"`
+	PodManagementPolicy  appsv1.PodManagementPolicyType                          `json:"podManagementPolicy"`
+	ClaimRetentionPolicy *appsv1.StatefulSetPersistentVolumeClaimRetentionPolicy `json:"persistentVolumeClaimRetentionPolicy"`
+	Ordinals             *appsv1.StatefulSetOrdinals                             `json:"ordinals"`
+}
+
+// Holds reports whether pods must never go back to the stable revision.
+func (c Config) Holds() bool { return c.OnAbort == "hold" }
+
+// SideBySide reports whether blue-green runs a second workload.
+func (c Config) SideBySide() bool { return c.BlueGreen == "sideBySide" }
+
+// ParseConfig reads a config block that may have the common keys and the given ones.
+func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
+	var config Config
+	if len(raw) == 0 {
+		return config, nil
+	}
+	known := append([]string{"onAbort", "allowOwned", "blueGreen"}, ownKeys...)
+	for _, key := range slices.Sorted(maps.Keys(raw)) {
+		if !slices.Contains(known, key) {
+			return config, fmt.Errorf("spec.resourcePlugin.config has the unknown key %q: did you mean %q? The keys are %s",
+				key, nearest(key, known), strings.Join(known, ", "))
+		}
+	}
+	data, err := json.Marshal(raw)
+	if err != nil {
+		return config, err
+	}
+	unknown, err := strictjson.UnmarshalStrict(data, &config)
+	if err := errors.Join(append(unknown, err)...); err != nil {
+		return config, fmt.Errorf("spec.resourcePlugin.config cannot be read: %w", err)
+	}
+	return config, errors.Join(oneOf("onAbort", config.OnAbort, "rollback", "hold"), oneOf("blueGreen", config.BlueGreen, "inPlace", "sideBySide"))
+}
+
+func oneOf(key, value, first, second string) error {
+	if value == "" || value == first || value == second {
+		return nil
+	}
+	return fmt.Errorf("spec.resourcePlugin.config.%s is %q: use %q or %q", key, value, first, second)
+}
+
+func nearest(word string, candidates []string) string {
+	const longestCompared = 64
+	word = strings.ToLower(word[:min(len(word), longestCompared)])
+	return slices.MinFunc(candidates, func(a, b string) int {
+		return editDistance(word, strings.ToLower(a)) - editDistance(word, strings.ToLower(b))
+	})
+}
+
+func editDistance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// MaxUnavailable is the limit that the Rollout's strategy sets, or nil.
+func MaxUnavailable(rollout *v1alpha1.Rollout) *intstr.IntOrString {
+	switch strategy := rollout.Spec.Strategy; {
+	case strategy.Canary != nil:
+		return strategy.Canary.MaxUnavailable
+	case strategy.BlueGreen != nil:
+		return strategy.BlueGreen.MaxUnavailable
+	}
+	return nil
+}

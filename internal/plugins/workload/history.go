@@ -1,0 +1,245 @@
+package workload
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coredefaults "k8s.io/kubernetes/pkg/apis/core/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+)
+
+// History is a workload's ControllerRevisions and our saved copy of the stable one, by revision hash.
+type History struct {
+	own, saved map[string]revision
+	// preferred are the names that win when two revisions hold the same template.
+	preferred []string
+}
+
+type revision struct {
+	object *appsv1.ControllerRevision
+	*decoded
+}
+
+type decoded struct {
+	template    *corev1.PodTemplateSpec
+	fingerprint string
+}
+
+// HashOf returns the hash in a ControllerRevision's name or a pod's controller-revision-hash label.
+func HashOf(name string) string { return name[strings.LastIndexByte(name, '-')+1:] }
+
+// Defaulted returns a copy of the template as the API server would store it.
+func Defaulted(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
+	holder := corev1.PodTemplate{Template: *template.DeepCopy()}
+	coredefaults.SetObjectDefaults_PodTemplate(&holder)
+	return holder.Template
+}
+
+// Fingerprint is the same for templates that differ only in how they were serialised.
+func Fingerprint(template *corev1.PodTemplateSpec) string {
+	return digest([]byte(encode(Defaulted(template))))
+}
+
+// LoadHistory reads the workload's revisions.
+func (c *Call) LoadHistory(workload metav1.Object, facts Facts) (*History, error) {
+	namespace := workload.GetNamespace()
+	own, err := watch.Revisions.ListOwned(c.Ctx, c.Source, namespace, workload.GetUID(), facts.PodSelector())
+	if err != nil {
+		return nil, err
+	}
+	saved, err := watch.Revisions.ListOwned(c.Ctx, c.Source, namespace, c.Rollout.UID, c.OwnLabels().AsSelector())
+	if err != nil {
+		return nil, err
+	}
+	history := &History{own: map[string]revision{}, saved: map[string]revision{}}
+	history.Prefer(c.Rollout.Status.StableRS, c.Rollout.Status.CurrentPodHash)
+	for _, object := range own {
+		// A DaemonSet's pods carry this label's value, whatever the revision is called.
+		hash, labelled := object.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
+		if !labelled {
+			hash = HashOf(object.Name)
+		}
+		if content := c.decode(object); content != nil && object.Revision >= history.Number(hash) {
+			history.own[hash] = revision{object, content}
+		}
+	}
+	for _, object := range saved {
+		if content := c.decode(object); content != nil {
+			history.saved[object.Annotations[api.RevisionAnnotation]] = revision{object, content}
+		}
+	}
+	return history, nil
+}
+
+// decode returns nil for a revision that holds no pod template.
+func (c *Cluster) decode(object *appsv1.ControllerRevision) *decoded {
+	if known, found := c.templates.Get(object.UID); found {
+		return known.(*decoded)
+	}
+	var patch struct {
+		Spec struct {
+			Template *corev1.PodTemplateSpec `json:"template"`
+		} `json:"spec"`
+	}
+	if err := json.Unmarshal(object.Data.Raw, &patch); err != nil || patch.Spec.Template == nil {
+		return nil
+	}
+	content := &decoded{template: patch.Spec.Template, fingerprint: Fingerprint(patch.Spec.Template)}
+	c.templates.Add(object.UID, content)
+	return content
+}
+
+// Prefer adds names for Canonical to choose, after those it has.
+func (h *History) Prefer(hashes ...string) { h.preferred = append(h.preferred, hashes...) }
+
+func (h *History) find(hash string) (revision, bool) {
+	if found, ok := h.own[hash]; ok {
+		return found, true
+	}
+	found, ok := h.saved[hash]
+	return found, ok
+}
+
+// Canonical returns the name that the Rollout knows a revision by. A control-plane upgrade can mint a second
+// revision of an unchanged template, and that is no update.
+func (h *History) Canonical(hash string) string {
+	subject, known := h.find(hash)
+	if !known {
+		return hash
+	}
+	for _, name := range h.preferred {
+		if twin, ok := h.find(name); ok && twin.fingerprint == subject.fingerprint {
+			return name
+		}
+	}
+	return hash
+}
+
+// Template returns a revision's pod template, or nil if it is lost. It must not be changed.
+func (h *History) Template(hash string) *corev1.PodTemplateSpec {
+	if found, ok := h.find(hash); ok {
+		return found.template
+	}
+	return nil
+}
+
+// Matches reports whether a revision holds this template.
+func (h *History) Matches(hash string, template *corev1.PodTemplateSpec) bool {
+	found, ok := h.find(hash)
+	return ok && found.fingerprint == Fingerprint(template)
+}
+
+// Own returns the workload's own ControllerRevision, or nil.
+func (h *History) Own(hash string) *appsv1.ControllerRevision { return h.own[hash].object }
+
+// Number is the place of one of the workload's own revisions in its history, or 0.
+func (h *History) Number(hash string) int64 {
+	if object := h.Own(hash); object != nil {
+		return object.Revision
+	}
+	return 0
+}
+
+// Holding returns the workload's newest revision of this template, or "".
+func (h *History) Holding(template *corev1.PodTemplateSpec) string {
+	fingerprint, newest := Fingerprint(template), ""
+	for hash, candidate := range h.own {
+		if candidate.fingerprint == fingerprint && (newest == "" || h.Number(hash) > h.Number(newest)) {
+			newest = hash
+		}
+	}
+	return newest
+}
+
+// IsSaved reports whether the revision was the stable one when the latest update began.
+func (h *History) IsSaved(hash string) bool { return h.saved[hash].object != nil }
+
+type originalMetadata struct {
+	Name   string            `json:"name"`
+	Labels map[string]string `json:"labels"`
+}
+
+// SaveStable copies the stable revision out of the reach of revisionHistoryLimit, in place of any earlier
+// copy. The copy has neither the workload's labels nor its owner, so the workload never sees it.
+func (c *Call) SaveStable(history *History, stable string) error {
+	original := history.Own(stable)
+	if original == nil || history.IsSaved(stable) {
+		return nil
+	}
+	return c.Once("save/"+stable, func() error {
+		revisions := c.Kube.AppsV1().ControllerRevisions(c.Rollout.Namespace)
+		_, err := revisions.Create(c.Ctx, &appsv1.ControllerRevision{
+			ObjectMeta: metav1.ObjectMeta{
+				Name:            fmt.Sprintf("%s-saved-%s", original.Name, digest([]byte(c.Rollout.UID))),
+				Labels:          c.OwnLabels(),
+				OwnerReferences: c.Owner(),
+				Annotations: map[string]string{
+					api.RevisionAnnotation:         stable,
+					api.OriginalMetadataAnnotation: encode(originalMetadata{original.Name, original.Labels}),
+				},
+			},
+			Data:     original.Data,
+			Revision: original.Revision,
+		}, metav1.CreateOptions{})
+		if err != nil && !apierrors.IsAlreadyExists(err) {
+			return fmt.Errorf("saving revision %s: %w", stable, err)
+		}
+		for _, earlier := range history.saved {
+			if err := IgnoreNotFound(revisions.Delete(c.Ctx, earlier.object.Name, metav1.DeleteOptions{})); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Restore makes sure that the workload has the revision, from our copy if need be, and returns its name.
+func (c *Call) Restore(history *History, hash string, owner metav1.OwnerReference) (string, error) {
+	if own := history.Own(hash); own != nil {
+		return own.Name, nil
+	}
+	saved := history.saved[hash].object
+	var original originalMetadata
+	if saved == nil || json.Unmarshal([]byte(saved.Annotations[api.OriginalMetadataAnnotation]), &original) != nil {
+		return "", fmt.Errorf("revision %s is gone and no copy of it can be read", hash)
+	}
+	_, err := c.Kube.AppsV1().ControllerRevisions(c.Rollout.Namespace).Create(c.Ctx, &appsv1.ControllerRevision{
+		ObjectMeta: metav1.ObjectMeta{Name: original.Name, Labels: original.Labels, OwnerReferences: []metav1.OwnerReference{owner}},
+		Data:       saved.Data,
+		Revision:   saved.Revision,
+	}, metav1.CreateOptions{})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
+		return "", fmt.Errorf("restoring revision %s: %w", hash, err)
+	}
+	return original.Name, nil
+}
+
+// RanBefore guesses, on adoption, which revision a workload ran before its pending update: the hinted one if
+// a pod still runs it, or else the commonest that is not the template's.
+func RanBefore(pods []*Pod, template, hint string) string {
+	counts := map[string]int{}
+	var others []string
+	for _, pod := range pods {
+		if pod.Revision != template && !pod.Leaving {
+			if counts[pod.Revision]++; counts[pod.Revision] == 1 {
+				others = append(others, pod.Revision)
+			}
+		}
+	}
+	switch {
+	case counts[hint] > 0:
+		return hint
+	case len(others) == 0:
+		return template
+	}
+	slices.Sort(others)
+	return slices.MaxFunc(others, func(a, b string) int { return counts[a] - counts[b] })
+}

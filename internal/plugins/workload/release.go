@@ -1,0 +1,70 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// HoldLeftOn is the reason of the warning that Terminate gives when restoring the update strategy would
+// roll pods onto a template that no step has approved.
+const HoldLeftOn = "HoldLeftOn"
+
+func (p *Plugin[T]) terminate(call *Call) error {
+	kind := p.driver.Kind()
+	if CheckKind(call.Workload, kind.Name()) != nil {
+		return nil
+	}
+	// Letting go is rare and final, so it reads nothing from a cache.
+	live := *call.Cluster
+	live.Source = call.Source.Live()
+	call.Cluster = &live
+	defer func() {
+		if call.Result.Phase == resourceplugin.PhaseRunning {
+			call.LookAgainIn(500 * time.Millisecond)
+		}
+	}()
+
+	if err := p.driver.RemoveExtras(call); err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
+		return err
+	}
+	object, found, err := kind.Get(call.Ctx, call.Source, call.Rollout.Namespace, call.Workload.Name)
+	held := Held[T]{Object: object, call: call, plugin: p}
+	if !found || !held.isOurs() || object.GetDeletionTimestamp() != nil {
+		return err
+	}
+	p.writes.Forget(object.GetUID())
+	orphaning := slices.Contains(call.Rollout.Finalizers, metav1.FinalizerOrphanDependents)
+	if call.Workload.FromTemplate && metav1.IsControlledBy(object, call.Rollout) && !orphaning {
+		return held.delete()
+	}
+	matches, err := p.driver.Unwind(call, held)
+	if err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
+		return err
+	}
+	return held.release(matches)
+}
+
+func (h *Held[T]) release(podsMatchTemplate bool) error {
+	marks := map[string]*string{}
+	for _, key := range []string{api.RolloutAnnotation, api.OpenedAnnotation, api.HoldUndoneAnnotation, api.TemplateHashAnnotation, api.TakenNodesAnnotation} {
+		marks[key] = nil
+	}
+	strategy, known := OriginalStrategy(h.Object)
+	if !known {
+		strategy = Strategy{Type: "RollingUpdate"}
+	}
+	if podsMatchTemplate {
+		marks[api.OriginalStrategyAnnotation] = nil
+	} else {
+		h.call.Warn(HoldLeftOn, fmt.Sprintf("%s %q stays held, because not every pod matches its template. Once the template is one that you want on every pod, set spec.updateStrategy back to %s",
+			h.plugin.driver.Kind().Name(), h.Object.GetName(), encode(strategy)))
+		strategy = h.plugin.driver.Describe(h.Object).Hold
+	}
+	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: nil}, Annotations: marks}, &strategy)
+}

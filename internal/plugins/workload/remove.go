@@ -1,0 +1,114 @@
+package workload
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// Budgets are the PodDisruptionBudgets of a namespace.
+type Budgets []*policyv1.PodDisruptionBudget
+
+// LoadBudgets reads them.
+func (c *Call) LoadBudgets(source watch.Source) (Budgets, error) {
+	return watch.Budgets.List(c.Ctx, source, c.Rollout.Namespace, labels.Everything())
+}
+
+// Covering returns a budget that covers the pod, or nil.
+func (b Budgets) Covering(pod *Pod) *policyv1.PodDisruptionBudget {
+	for _, budget := range b {
+		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
+			return budget
+		}
+	}
+	return nil
+}
+
+// Objection says why a ready pod may not be taken now, apart from the workload's own unavailability.
+// ready is how many ready pods its revision has.
+func (b Budgets) Objection(pod *Pod, goal resourceplugin.Goal, ready int) string {
+	if ready <= 1 && slices.Contains(goal.Serving, pod.Revision) {
+		return fmt.Sprintf("waiting for traffic to leave pod %s, the last of revision %s", pod.Name, pod.Revision)
+	}
+	if budget := b.Covering(pod); budget != nil && budget.Status.DisruptionsAllowed <= 0 {
+		return budgetError{budget.Name, pod.Name}.Error()
+	}
+	return ""
+}
+
+type budgetError struct{ budget, pod string }
+
+func (e budgetError) Error() string {
+	return fmt.Sprintf("waiting for PodDisruptionBudget %s to allow evicting pod %s", e.budget, e.pod)
+}
+
+// Remove evicts a ready pod, so that budgets are kept. It deletes any other, since a budget would refuse to
+// let go of the very pod that spends it. gracePeriod, if set, replaces the pod's own.
+func (c *Call) Remove(pod *Pod, budgets Budgets, gracePeriod *int64) error {
+	// StatefulSet pods reuse their names.
+	options := &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID)), GracePeriodSeconds: gracePeriod}
+	request := c.Kube.CoreV1().RESTClient().Post().SubResource("eviction").
+		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace}, DeleteOptions: options})
+	if !pod.Ready {
+		// It must not have become ready since we looked.
+		options.Preconditions.ResourceVersion = &pod.ResourceVersion
+		request = c.Kube.CoreV1().RESTClient().Delete().Body(options)
+	}
+	// The client would otherwise sleep through a budget's Retry-After.
+	err := IgnoreNotFound(request.Namespace(pod.Namespace).Resource("pods").Name(pod.Name).MaxRetries(0).Do(c.Ctx).Error())
+	if budget := budgets.Covering(pod); budget != nil && apierrors.IsTooManyRequests(err) {
+		return budgetError{budget.Name, pod.Name}
+	}
+	if err != nil {
+		return fmt.Errorf("removing pod %s: %w", pod.Name, err)
+	}
+	c.removed.add(metav1.GetControllerOfNoCopy(pod).UID, pod.UID)
+	return nil
+}
+
+// removals are the pods that we have removed and the cache still shows running, by workload.
+type removals struct {
+	mu   sync.Mutex
+	pods map[types.UID]map[types.UID]bool
+}
+
+func (r *removals) add(workload, pod types.UID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.pods == nil {
+		r.pods = map[types.UID]map[types.UID]bool{}
+	}
+	if r.pods[workload] == nil {
+		r.pods[workload] = map[types.UID]bool{}
+	}
+	r.pods[workload][pod] = true
+}
+
+func (r *removals) of(workload types.UID) map[types.UID]bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return maps.Clone(r.pods[workload])
+}
+
+// forgetShown drops the removals that the cache has caught up with.
+func (r *removals) forgetShown(workload types.UID, cached []*corev1.Pod) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	maps.DeleteFunc(r.pods[workload], func(uid types.UID, _ bool) bool {
+		return !slices.ContainsFunc(cached, func(pod *corev1.Pod) bool { return pod.UID == uid && pod.DeletionTimestamp == nil })
+	})
+	if len(r.pods[workload]) == 0 {
+		delete(r.pods, workload)
+	}
+}

@@ -1,0 +1,141 @@
+// Package validate checks a plugin Rollout without asking a cluster.
+package validate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/validation"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/daemonset"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// Rollout returns the first reason why the Rollout cannot work as written, saying what to do about it.
+func Rollout(rollout *api.Rollout) error {
+	if rollout.Plugin == nil {
+		return fmt.Errorf("spec.resourcePlugin has disappeared, which means that the released Rollout CRD has been applied over ours. "+
+			"The workload is left as it is: apply our CRDs again. If this is meant to be an ordinary Rollout, remove its annotation %s", api.ClaimAnnotation)
+	}
+	if rollout.Plugin.Name == "" {
+		return fmt.Errorf("spec.resourcePlugin.name is empty: use %q, %q or the <org>/<name> of a registered plugin", api.StatefulSetPlugin, api.DaemonSetPlugin)
+	}
+	ref, err := rollout.Workload()
+	if err != nil {
+		return err
+	}
+	config, err := builtInConfig(rollout, ref)
+	if err != nil {
+		return err
+	}
+	if err := unsupported(rollout.Rollout); err != nil {
+		return err
+	}
+	return upstreamRules(rollout.Rollout, ref, config)
+}
+
+func builtInConfig(rollout *api.Rollout, ref resourceplugin.WorkloadRef) (workload.Config, error) {
+	input := resourceplugin.ResourceContext{Config: rollout.Plugin.Config, Workload: ref}
+	switch api.CanonicalPluginName(rollout.Plugin.Name) {
+	case api.StatefulSetPlugin:
+		return statefulset.Check(rollout.Rollout, input)
+	case api.DaemonSetPlugin:
+		return daemonset.Check(rollout.Rollout, input)
+	}
+	return workload.Config{}, nil
+}
+
+func unsupported(rollout *v1alpha1.Rollout) error {
+	canary, blueGreen := rollout.Spec.Strategy.Canary, rollout.Spec.Strategy.BlueGreen
+	if ref := rollout.Spec.WorkloadRef; ref != nil && ref.ScaleDown != "" && ref.ScaleDown != v1alpha1.ScaleDownNever {
+		return fmt.Errorf(`"spec.workloadRef.scaleDown" is %q, but the workload itself runs the pods and is never scaled down: remove the field`, ref.ScaleDown)
+	}
+	if (canary != nil && canary.AntiAffinity != nil) || (blueGreen != nil && blueGreen.AntiAffinity != nil) {
+		return errors.New(`"antiAffinity" cannot apply, because it would have to change the workload's pod template: remove it, and put any affinity in that template`)
+	}
+	if limit := workload.MaxUnavailable(rollout); limit != nil {
+		if n, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, true); err != nil || n < 0 {
+			return fmt.Errorf(`"maxUnavailable" is %q: give a count or a percentage`, limit.String())
+		}
+	}
+	if canary == nil {
+		return nil
+	}
+	if canary.ReplicaProgressThreshold != nil {
+		return errors.New(`"spec.strategy.canary.replicaProgressThreshold" cannot apply, because each new pod costs an old one and so must become available: remove it`)
+	}
+	return steps(canary)
+}
+
+func steps(canary *v1alpha1.CanaryStrategy) error {
+	var byWeight bool
+	var byScale *bool
+	for i, step := range canary.Steps {
+		path := fmt.Sprintf("spec.strategy.canary.steps[%d]", i)
+		actions := []bool{step.SetWeight != nil, step.Pause != nil, step.Analysis != nil, step.Experiment != nil,
+			step.SetCanaryScale != nil, step.SetHeaderRoute != nil, step.SetMirrorRoute != nil, step.Plugin != nil}
+		if len(slices.DeleteFunc(actions, func(set bool) bool { return !set })) > 1 {
+			return fmt.Errorf("%q does more than one thing: give each its own step", path)
+		}
+		switch scale := step.SetCanaryScale; {
+		case step.SetWeight != nil:
+			if byWeight = *step.SetWeight > 0; canary.TrafficRouting == nil {
+				byScale = nil
+			}
+		case scale != nil && scale.MatchTrafficWeight:
+			byScale = nil
+		case scale != nil:
+			size := scale.Replicas
+			if size == nil {
+				size = scale.Weight
+			}
+			if size == nil || *size < 0 {
+				return fmt.Errorf("%q needs replicas or weight, of 0 or more, or matchTrafficWeight", path+".setCanaryScale")
+			}
+			byScale = new(*size > 0)
+		case step.Analysis != nil && ((byScale == nil && !byWeight) || (byScale != nil && !*byScale)):
+			return fmt.Errorf("%q would run with no pod on the new revision, and so could never pass: put a setWeight or setCanaryScale step before it", path+".analysis")
+		}
+	}
+	return nil
+}
+
+// upstreamRules runs upstream's validation on a copy without what it would refuse only for ReplicaSets.
+func upstreamRules(original *v1alpha1.Rollout, ref resourceplugin.WorkloadRef, config workload.Config) error {
+	rollout := original.DeepCopy()
+	spec := &rollout.Spec
+	if ref.FromTemplate {
+		for _, claim := range config.VolumeClaimTemplates {
+			spec.Template.Spec.Volumes = slices.DeleteFunc(spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == claim.Name })
+			spec.Template.Spec.Volumes = append(spec.Template.Spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		}
+	} else {
+		spec.WorkloadRef = &v1alpha1.ObjectRef{}
+	}
+	if canary := spec.Strategy.Canary; canary != nil {
+		canary.MaxSurge, canary.ScaleDownDelaySeconds, canary.DynamicStableScale = nil, nil, false
+		for i := range canary.Steps {
+			if canary.Steps[i].SetCanaryScale != nil {
+				canary.Steps[i] = v1alpha1.CanaryStep{Pause: &v1alpha1.RolloutPause{}}
+			}
+		}
+	}
+	if errs := validation.ValidateRollout(rollout); len(errs) > 0 {
+		return errs[0]
+	}
+	for _, check := range []func(*v1alpha1.Rollout) error{
+		validation.ValidateRolloutNginxIngressesConfig, validation.ValidateRolloutAlbIngressesConfig, validation.ValidateRolloutVirtualServicesConfig,
+	} {
+		if err := check(rollout); err != nil {
+			return err
+		}
+	}
+	return nil
+}
