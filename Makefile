@@ -1,5 +1,9 @@
 IMAGE ?= rollouts-resource-plugin:dev
 
+# Tests, packages and the image compile alike, so that they share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := -trimpath $(GOFLAGS)
+
 .PHONY: build manifests test lint cluster demo test-upstream
 
 # The controller and the CLI, in bin/.
