@@ -66,6 +66,12 @@ func (c *Cluster) writeCredentials(server string) error {
 	)
 }
 
+// KubeconfigFor writes an administrator's kubeconfig that defaults to the namespace, and returns its path.
+func (c *Cluster) KubeconfigFor(namespace string) (string, error) {
+	file := c.path("kubeconfig-" + namespace)
+	return file, c.writeKubeconfig(file, c.Config.Host, c.Config.BearerToken, namespace)
+}
+
 func (c *Cluster) writeKubeconfig(file, server, token, namespace string) error {
 	const name = "test"
 	return clientcmd.WriteToFile(clientcmdapi.Config{

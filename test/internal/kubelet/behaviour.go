@@ -96,3 +96,26 @@ func annotatedDuration(pod *corev1.Pod, annotation string, fallback time.Duratio
 	}
 	return fallback
 }
+
+// hookTimes returns how long the pod's postStart and preStop hooks sleep.
+func hookTimes(pod *corev1.Pod) (postStart, preStop time.Duration) {
+	for _, container := range pod.Spec.Containers {
+		if hooks := container.Lifecycle; hooks != nil {
+			postStart, preStop = max(postStart, hookTime(hooks.PostStart)), max(preStop, hookTime(hooks.PreStop))
+		}
+	}
+	return postStart, preStop
+}
+
+func hookTime(hook *corev1.LifecycleHandler) time.Duration {
+	switch {
+	case hook == nil:
+	case hook.Sleep != nil:
+		return time.Duration(hook.Sleep.Seconds) * time.Second
+	case hook.Exec != nil:
+		if sleeps, _ := actOut(strings.Join(hook.Exec.Command, " ")); sleeps != forever {
+			return sleeps
+		}
+	}
+	return 0
+}

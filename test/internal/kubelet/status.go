@@ -41,7 +41,8 @@ func advance(pod *corev1.Pod, status *corev1.PodStatus, box sandbox, options Opt
 		status.Message = "Pod was rejected: another pod on the node has one of its host ports"
 		return 0
 	}
-	startup := annotatedDuration(pod, StartupAnnotation, options.Startup)
+	postStart, preStop := hookTimes(pod)
+	startup := annotatedDuration(pod, StartupAnnotation, options.Startup+postStart)
 	clock := &timeline{now: now, started: box.admitted.Add(startup)}
 	state := PodState(pod.Annotations[StateAnnotation])
 	if state == Failed {
@@ -51,7 +52,7 @@ func advance(pod *corev1.Pod, status *corev1.PodStatus, box sandbox, options Opt
 	if pod.DeletionTimestamp != nil {
 		grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
 		switch {
-		case !clock.passed(box.stopping, min(grace, annotatedDuration(pod, TerminationAnnotation, options.Termination))):
+		case !clock.passed(box.stopping, min(grace, annotatedDuration(pod, TerminationAnnotation, options.Termination+preStop))):
 		case status.Phase == corev1.PodRunning && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
 			stop(status, corev1.PodSucceeded, 0, now)
 		default:
