@@ -4,7 +4,7 @@ IMAGE ?= rollouts-resource-plugin:dev
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath $(GOFLAGS)
 
-.PHONY: build manifests test lint cluster demo test-upstream
+.PHONY: build manifests test test-unit test-e2e lint cluster demo test-upstream bench
 
 # The controller and the CLI, in bin/.
 build:
@@ -14,17 +14,34 @@ build:
 manifests:
 	go run ./hack/manifests -image '$(IMAGE)'
 
-# Unit and end-to-end tests. The first command fetches or builds what they run, outside any test's time limit.
-test:
-	go run ./test/cmd/cluster -prepare
-	go test -timeout 20m ./...
+test: test-unit test-e2e
 
+# The race detector needs a C compiler, which nothing else does.
+UNIT := ./internal/... ./resourceplugin/...
+test-unit:
+	@if command -v $(firstword $(shell go env CC)) >/dev/null; then \
+		echo "Running the unit tests with -race. With an empty Go cache, compiling takes about 7 minutes on two cores."; \
+		CGO_ENABLED=1 go test -race $(UNIT); \
+	else \
+		echo "Running the unit tests WITHOUT -race, as the C compiler \"$$(go env CC)\" was not found. Install it or set CC."; \
+		go test $(UNIT); \
+	fi
+
+# Every other package, CLUSTERS at a time, since each starts a control plane. The first command fetches or builds
+# what they run, outside any test's time limit.
+CLUSTERS ?= 2
+test-e2e:
+	go run ./test/cmd/cluster -prepare
+	@go test -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT)),$(shell go list ./...))
+
+GOLANGCI_LINT ?= golangci-lint
 lint:
-	golangci-lint run ./...
+	'$(GOLANGCI_LINT)' run ./...
 	go vet ./...
 
 # A local control plane with the product installed, until Ctrl-C.
 cluster:
+	@echo "Compiling. With an empty Go cache this takes about 3 minutes on two cores."
 	@go build -o bin/test/ ./test/cmd/cluster
 	@exec bin/test/cluster
 
@@ -39,5 +56,11 @@ CONTROLLER ?= ours
 test-upstream:
 	@go build -o bin/test/ ./test/upstream
 	@exec bin/test/upstream -controller '$(CONTROLLER)' -run '$(RUN)'
+
+# Each speed target beside its baseline. ROWS is a regular expression, such as Single or Crowd/Fleet.
+ROWS ?= .
+bench:
+	go run ./test/cmd/cluster -prepare
+	go test ./test/bench -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 60m
 
 -include mk/*.mk
