@@ -32,16 +32,21 @@ func main() {
 }
 
 func prepare(ctx context.Context) error {
+	if _, err := cluster.Assets(ctx); err != nil {
+		return err
+	}
 	for _, program := range []string{cluster.OurController, cluster.ReleasedCLI} {
 		if _, err := cluster.Build(ctx, program); err != nil {
 			return err
 		}
 	}
-	_, err := cluster.Assets(ctx)
-	return err
+	return nil
 }
 
 func serve(ctx context.Context) error {
+	if _, err := cluster.Build(ctx, cluster.OurController); err != nil {
+		return err
+	}
 	fmt.Println("Starting etcd, the API server, the controller manager and the scheduler on loopback.")
 	c, err := cluster.Start(ctx, cluster.Options{Kubelet: kubelet.Options{Startup: 2 * time.Second, Termination: time.Second}})
 	if err != nil {

@@ -86,7 +86,8 @@ func (c *Cluster) StartController(ctx context.Context, options ControllerOptions
 		return nil, err
 	}
 
-	controller.env = append([]string{"POD_NAMESPACE=" + namespace, "KUBECONFIG=" + controller.Kubeconfig}, options.Env...)
+	// The last keeps the ALB router's SDK from asking a cloud host for its credentials.
+	controller.env = append([]string{"POD_NAMESPACE=" + namespace, "KUBECONFIG=" + controller.Kubeconfig, "AWS_EC2_METADATA_DISABLED=true"}, options.Env...)
 	controller.args = []string{"--kubeconfig=" + controller.Kubeconfig, "--leader-elect=false"}
 	if options.Released {
 		controller.args = append(controller.args, "--metricsPort=-1", "--healthzPort=-1")
