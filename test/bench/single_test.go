@@ -1,0 +1,132 @@
+package bench_test
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
+)
+
+const (
+	rounds    = 3
+	rpcPlugin = "bench/statefulset"
+	restTime  = 15 * time.Second
+)
+
+// BenchmarkSingle is about one workload at a time, whose pods start in 0.2 s.
+func BenchmarkSingle(b *testing.B) {
+	s := newStage(b, cluster.Options{})
+	plugin, err := cluster.Build(b.Context(), "./test/cmd/statefulset-plugin")
+	require.NoError(b, err)
+	s.apply(cluster.Namespace, fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: %s}\ndata: {resourcePlugins: %q}",
+		cluster.ConfigMap, fmt.Sprintf("- {name: %s, location: %q}", rpcPlugin, "file://"+plugin)))
+	s.startController(ours)
+
+	s.run("Update", s.updateBesidePlainStatefulSet)
+	s.run("Reaction", func() {
+		s.react("built in", workload{namespace: "built-in", kind: statefulSet, pods: 10, canary: fiveSteps})
+		s.react("over RPC", workload{namespace: "rpc", kind: statefulSet, pods: 10, canary: fiveSteps, plugin: rpcPlugin})
+	})
+	s.run("Rest", s.rest)
+}
+
+func (s *stage) updateBesidePlainStatefulSet() {
+	plain := s.deploy(workload{namespace: "plain", kind: statefulSet, pods: 10})
+	managed := s.deploy(workload{namespace: "managed", kind: statefulSet, pods: 10, canary: fiveSteps})
+	var baseline, times, writes []float64
+	for range rounds {
+		baseline = append(baseline, plain.update().seconds)
+		took := managed.update()
+		times, writes = append(times, took.seconds), append(writes, took.requests.writes())
+	}
+	atMostTimes(s.B, "10 pods in 5 steps, against no Rollout: time", seconds, median(times), median(baseline), 1.25)
+	atMost(s.B, "10 pods in 5 steps: writes", count, slices.Max(writes), 60)
+}
+
+func (s *stage) react(how string, w workload) {
+	f := s.deploy(w)
+	var delays []float64
+	for range rounds {
+		delays = append(delays, f.reactions()...)
+	}
+	s.Logf("%s: %d moves, the slowest after %.1f ms", how, len(delays), slices.Max(delays))
+	atMost(s.B, "pod ready to next move, "+how+": median", milliseconds, median(delays), 50)
+}
+
+// reactions updates a StatefulSet. For each pod but the first, it returns the milliseconds between the pod above
+// it turning ready and the partition coming down to it.
+func (f *fleet) reactions() []float64 {
+	pods, err := f.cluster.Kube.CoreV1().Pods(f.namespace).Watch(f.Context(), metav1.ListOptions{})
+	require.NoError(f, err)
+	sets, err := f.cluster.Kube.AppsV1().StatefulSets(f.namespace).Watch(f.Context(), metav1.ListOptions{})
+	require.NoError(f, err)
+	ready, opened := map[string]time.Time{}, map[int]time.Time{}
+	f.changeImage()
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for event := range pods.ResultChan() {
+			if pod, isPod := event.Object.(*corev1.Pod); isPod && f.isUpdated(pod) && ready[pod.Name].IsZero() {
+				ready[pod.Name] = time.Now()
+			}
+		}
+	})
+	watching.Go(func() {
+		for event := range sets.ResultChan() {
+			if set, isSet := event.Object.(*appsv1.StatefulSet); isSet {
+				if partition := int(*set.Spec.UpdateStrategy.RollingUpdate.Partition); opened[partition].IsZero() {
+					opened[partition] = time.Now()
+				}
+			}
+		}
+	})
+	f.awaitNewRevision()
+	f.requireUpdated()
+	pods.Stop()
+	sets.Stop()
+	watching.Wait()
+
+	delays := make([]float64, f.pods-1)
+	for ordinal := range delays {
+		above := fmt.Sprint(f.names()[0], "-", ordinal+1)
+		require.Contains(f, ready, above)
+		require.Contains(f, opened, ordinal)
+		delays[ordinal] = opened[ordinal].Sub(ready[above]).Seconds() * 1000
+	}
+	return delays
+}
+
+func (s *stage) rest() {
+	const pausing = "steps: [{setWeight: 50}, {pause: {}}]"
+	for name, w := range map[string]workload{
+		"statefulset": {kind: statefulSet, pods: 4, canary: pausing},
+		"daemonset":   {kind: daemonSet, pods: 6, canary: pausing},
+		"rpc":         {kind: statefulSet, pods: 4, canary: pausing, plugin: rpcPlugin},
+	} {
+		w.namespace = "resting-" + name
+		s.deploy(w)
+		w.namespace = "paused-" + name
+		paused := s.deploy(w)
+		paused.changeImage()
+		paused.awaitAll(paused.rollouts(), func(rollout *unstructured.Unstructured) bool {
+			return statusOf(rollout, "phase") == string(v1alpha1.RolloutPhasePaused)
+		})
+	}
+	s.settle()
+	time.Sleep(restTime)
+	made := s.requests().where(func(request cluster.Request) bool { return request.Verb != "watch" })
+	require.NoError(s, s.controller.Err())
+	if len(made) > 0 {
+		s.Log(made)
+	}
+	atMost(s.B, fmt.Sprintf("at rest and paused for %s: reads and writes", restTime), count, float64(len(made)), 0)
+}
