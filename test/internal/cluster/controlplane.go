@@ -22,7 +22,7 @@ import (
 var kubeControllers = []string{
 	"statefulset", "daemonset", "deployment", "replicaset", "job", "disruption", "endpointslice",
 	"garbagecollector", "podgc", "namespace", "serviceaccount", "clusterrole-aggregation", "resourcequota",
-	"persistentvolume-binder", "pvc-protection", "pv-protection",
+	"persistentvolume-binder", "pvc-protection", "pv-protection", "horizontalpodautoscaling",
 }
 
 // auditPolicy records the requests of service accounts, which only the controllers under test use.
@@ -152,6 +152,7 @@ func (c *Cluster) startKubeControllers(options Options) error {
 		c.startAsset("kube-controller-manager",
 			"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
 			"--controllers="+strings.Join(kubeControllers, ","), "--kube-api-qps=2000", "--kube-api-burst=4000",
+			"--horizontal-pod-autoscaler-sync-period=1s",
 			"--flex-volume-plugin-dir="+c.path("flexvolume"), "--feature-gates="+options.FeatureGates),
 	)
 }
