@@ -6,7 +6,6 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -95,8 +94,7 @@ func (m *mover) report(v view) {
 	var pods []*workload.Pod
 	for index, pod := range v.slots {
 		// A pod that we have handed to the StatefulSet controller is as good as gone.
-		handedOver := pod != nil && !v.opening.Rescue && index >= v.opening.Partition && workload.HashOf(pod.Label) != update
-		if pod != nil && !handedOver {
+		if pod != nil && (v.opening != opening{Partition: index} || pod.Revision != stable) {
 			pods = append(pods, pod)
 		}
 	}
@@ -109,8 +107,21 @@ func (m *mover) report(v view) {
 		state.CannotRevert = true
 		m.Warn("StableRevisionLost", fmt.Sprintf("StatefulSet %q no longer has revision %s, so an abort can only stop: revert the template to go back", set.Name, stable))
 	}
+	if m.Settings.Holds() && stable != "" && state.Revision != "" && state.Revision != stable {
+		m.warnOfDowngrade(v)
+	}
 	if limit := workload.MaxUnavailable(m.Rollout); limit != nil && limit.String() != "1" {
 		m.Warn("FieldIgnored", "maxUnavailable has no effect: a StatefulSet's pods are always taken one at a time")
+	}
+}
+
+func (m *mover) warnOfDowngrade(v view) {
+	for index := range min(v.opening.Partition, len(v.slots)) {
+		if pod := v.running(index); pod != nil && !v.opening.Rescue && v.isAhead(pod, m.Rollout.Status.StableRS) {
+			m.Result.Warnings = append(m.Result.Warnings, resourceplugin.Warning{Reason: "DowngradePossible", Lasting: true,
+				Message: fmt.Sprintf("pod %s has been updated but is below the partition, so it would come back on revision %s if it were deleted or drained", pod.Name, v.current)})
+			return
+		}
 	}
 }
 
@@ -176,7 +187,7 @@ func (m *mover) perform(next step, v view) error {
 	case pinStable:
 		return m.pinStable()
 	case markLeaving:
-		return relabel(m.Call, next.pod, leavingPrefix)
+		return relabel(m.Call, next.pod, leavingPrefix(v.name))
 	default:
 		return relabel(m.Call, next.pod, m.held.Object.Name+"-")
 	}
@@ -192,12 +203,6 @@ func (m *mover) pinStable() error {
 		return err
 	}
 	return m.held.PatchStatus(map[string]any{"currentRevision": name, "observedGeneration": set.Generation - 1})
-}
-
-func relabel(call *workload.Call, pod *workload.Pod, prefix string) error {
-	patch := fmt.Sprintf(`{"metadata":{"uid":%q,"labels":{%q:%q}}}`, pod.UID, appsv1.ControllerRevisionHashLabelKey, prefix+workload.HashOf(pod.Label))
-	_, err := call.Kube.CoreV1().Pods(pod.Namespace).Patch(call.Ctx, pod.Name, types.MergePatchType, []byte(patch), metav1.PatchOptions{})
-	return workload.IgnoreNotFound(err)
 }
 
 func (d driver) Unwind(call *workload.Call, held heldSet) (bool, error) {

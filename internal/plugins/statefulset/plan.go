@@ -2,20 +2,16 @@ package statefulset
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// leavingPrefix replaces the set's name in the revision label of the first pod to go back from 100%. While
-// every pod has the update revision's label, the StatefulSet controller makes that the current revision
-// again at each sync, and deleted pods would come back on it.
-const leavingPrefix = "leaving-"
-
-// rescueAfter is how long a pod below healthy ones must be unready before it counts as broken, not restarting.
-const rescueAfter = 10 * time.Second
+// brokenAfter is how long a pod must be unready before it is moved forward out of turn. Until then it may only
+// be restarting, or waiting for an election.
+const brokenAfter = 10 * time.Second
 
 type verb int
 
@@ -69,9 +65,12 @@ func plan(v view, goal resourceplugin.Goal, aborting, oneWay bool) step {
 	if aborting || goal.SideBySide || goal.StableRevision == goal.NewRevision {
 		p.boundary = size
 	}
-	if p.oneWay && !v.opening.Rescue {
+	if p.oneWay {
 		// Closing over an updated pod would downgrade it the next time it is drained.
-		p.boundary = min(p.boundary, v.opening.Partition)
+		p.boundary = min(p.boundary, p.lowestAhead())
+		if !v.opening.Rescue {
+			p.boundary = min(p.boundary, v.opening.Partition)
+		}
 	}
 	braking := aborting && p.oneWay
 	p.goal.Paused = goal.Paused || braking
@@ -82,8 +81,7 @@ func plan(v view, goal resourceplugin.Goal, aborting, oneWay bool) step {
 		}
 	}
 	if braking {
-		kept := v.count(func(pod *workload.Pod) bool { return pod.Revision != goal.StableRevision })
-		return step{message: fmt.Sprintf("%d of %d pods stay off the stable revision", kept, size)}
+		return p.brake()
 	}
 	if !p.goal.Paused {
 		for _, choose := range []func() *step{p.replaceBroken, p.replaceHealthy, p.restart} {
@@ -93,6 +91,31 @@ func plan(v view, goal resourceplugin.Goal, aborting, oneWay bool) step {
 		}
 	}
 	return p.settle()
+}
+
+// lowestAhead is where the run of pods begins, at the top of the set, that a closed hold would downgrade.
+func (p planner) lowestAhead() int {
+	lowest := len(p.slots)
+	for index, pod := range slices.Backward(p.slots) {
+		if pod != nil && !p.isAhead(pod, p.goal.StableRevision) {
+			break
+		} else if pod != nil {
+			lowest = index
+		}
+	}
+	return lowest
+}
+
+// brake removes no pod. It opens the partition again over those that a rollback had not reached.
+func (p planner) brake() step {
+	widest := p.widest()
+	if widest.Partition < p.opening.Partition && !slices.ContainsFunc(p.slots[widest.Partition:], func(pod *workload.Pod) bool {
+		return pod == nil || pod.Leaving || pod.Revision != p.goal.NewRevision
+	}) {
+		return step{verb: reopen, opening: widest, message: "opening the partition"}
+	}
+	kept := p.count(func(pod *workload.Pod) bool { return pod.Revision != p.goal.StableRevision })
+	return step{message: fmt.Sprintf("%d of %d pods stay off the stable revision", kept, len(p.slots))}
 }
 
 func (p planner) wanted(index int) string {
@@ -132,6 +155,43 @@ func (p planner) widest() opening {
 	return opening{Partition: partition}
 }
 
+// openable is how far the partition may be lowered now: to widest, but not past a pod that is spared.
+func (p planner) openable() opening {
+	widest := p.widest()
+	for index := min(p.opening.Partition, len(p.slots)) - 1; index >= widest.Partition; index-- {
+		if spared, _ := p.spared(index); spared && index+1 == len(p.slots) {
+			return closed
+		} else if spared {
+			return opening{Partition: index + 1}
+		}
+	}
+	return widest
+}
+
+// spared reports whether a stable pod that is down should come back as it was, and for how long if only time
+// decides. Otherwise a broken new revision would take over every pod that stumbles.
+func (p planner) spared(index int) (bool, time.Duration) {
+	pod := p.slots[index]
+	if (pod == nil && p.oneWay) || (pod != nil && pod.Revision != p.goal.StableRevision) {
+		return false, 0
+	}
+	gone := p.running(index) == nil
+	if p.count(func(other *workload.Pod) bool {
+		return other.Revision == p.goal.NewRevision && !other.Ready && (gone || !pod.Since.Before(other.CreationTimestamp.Time))
+	}) > 0 {
+		return true, 0
+	}
+	if gone || p.awaited(0, len(p.slots), pod) == "" {
+		return false, 0
+	}
+	remaining := p.untilBroken(pod)
+	return remaining > 0, remaining
+}
+
+func (p planner) untilBroken(pod *workload.Pod) time.Duration {
+	return max(brokenAfter-p.now.Sub(pod.Since), 0)
+}
+
 func (p planner) unmark() *step {
 	for index := range p.slots {
 		if pod := p.running(index); pod != nil && isMarked(pod, p.name) && (p.misplaced(index) == nil || p.goal.Paused) {
@@ -141,19 +201,25 @@ func (p planner) unmark() *step {
 	return nil
 }
 
-func isMarked(pod *workload.Pod, setName string) bool {
-	return strings.HasPrefix(pod.Label, leavingPrefix) && !strings.HasPrefix(pod.Label, setName+"-")
-}
-
 // narrow raises the partition when it exposes more than the goal allows.
 func (p planner) narrow() *step {
 	widest, partition := p.widest(), p.opening.Partition
-	if partition >= widest.Partition {
+	// Pods that were scaled away may have left newer data in their volumes.
+	if partition >= widest.Partition || (p.oneWay && partition >= len(p.slots)) {
 		return nil
 	}
-	// The one healthy pod that we have just handed to the StatefulSet controller stays handed over.
-	if partition >= p.boundary && partition == p.highestHealthy(p.boundary, len(p.slots)) && !p.goal.Paused && p.budgets.Covering(p.slots[partition]) == nil {
-		return nil
+	// The healthy pod that we have just handed to the StatefulSet controller stays handed over. So do the pods
+	// of an earlier change if they must not be downgraded.
+	if top := p.highestHealthy(p.boundary, len(p.slots)); partition >= p.boundary && top >= partition && !p.goal.Paused {
+		if pod := p.slots[top]; p.budgets.Covering(pod) == nil && (top == partition || (p.oneWay && p.isAhead(pod, p.goal.StableRevision))) {
+			return nil
+		}
+	}
+	// A pod that is away must come back first.
+	for index := partition; p.oneWay && index < min(widest.Partition, len(p.slots)); index++ {
+		if p.running(index) == nil {
+			return nil
+		}
 	}
 	return &step{verb: reopen, opening: widest, message: "closing the partition"}
 }
@@ -161,7 +227,7 @@ func (p planner) narrow() *step {
 // pin makes sure that a pod below the partition comes back on the stable revision.
 func (p planner) pin() *step {
 	size := len(p.slots)
-	if size == 0 || p.current == p.goal.StableRevision {
+	if size == 0 || (p.current == p.goal.StableRevision && !p.aboutToAdvance()) {
 		return nil
 	}
 	inUse := p.count(func(pod *workload.Pod) bool { return pod.Revision == p.current }) > 0
@@ -191,26 +257,43 @@ func (p planner) pin() *step {
 	return first
 }
 
+// aboutToAdvance reports whether the StatefulSet controller may see every pod updated and ready, and so make
+// the new revision the current one.
+func (p planner) aboutToAdvance() bool {
+	size := len(p.slots)
+	return p.goal.StableRevision != p.goal.NewRevision && p.count(func(pod *workload.Pod) bool {
+		return pod.Ready && (pod.Label == p.updateLabel || (isMarked(pod, p.name) && p.countedAsUpdated >= size))
+	}) == size
+}
+
 // replaceBroken removes the lowest unready pod that is on the wrong revision. That costs no availability,
 // and the StatefulSet controller would wait for it for ever.
 func (p planner) replaceBroken() *step {
-	size, widest := len(p.slots), p.widest()
-	for index := range size {
+	openable := p.openable()
+	var waiting *step
+	for index := range p.slots {
 		pod := p.misplaced(index)
-		switch {
-		case pod == nil || pod.Ready:
-		case index < p.boundary || index >= p.opening.Partition:
-			return &step{verb: remove, pod: pod, message: "replacing broken pod " + pod.Name}
-		case index >= widest.Partition:
-			return &step{verb: reopen, opening: widest, message: "replacing broken pod " + pod.Name}
-		case p.canComeBack(index):
-			if remaining := rescueAfter - p.now.Sub(pod.Since); remaining > 0 {
-				return &step{verb: wait, message: "waiting for " + pod.Awaited(), recheck: remaining}
+		if pod == nil || pod.Ready {
+			continue
+		}
+		message := "replacing broken pod " + pod.Name
+		if index < p.boundary || index >= p.opening.Partition {
+			return &step{verb: remove, pod: pod, message: message}
+		}
+		if index >= openable.Partition {
+			return &step{verb: reopen, opening: openable, message: message}
+		}
+		spared, remaining := p.spared(index)
+		if !spared && p.canComeBack(index) {
+			if remaining = p.untilBroken(pod); remaining == 0 {
+				return &step{verb: reopen, opening: opening{Partition: index, Rescue: true}, message: message}
 			}
-			return &step{verb: reopen, opening: opening{Partition: index, Rescue: true}, message: "replacing broken pod " + pod.Name}
+		}
+		if remaining > 0 && (waiting == nil || remaining < waiting.recheck) {
+			waiting = &step{verb: wait, message: "waiting for " + pod.Awaited(), recheck: remaining}
 		}
 	}
-	return nil
+	return waiting
 }
 
 // canComeBack reports whether the StatefulSet controller would create a pod at this index at once.
@@ -220,7 +303,7 @@ func (p planner) continueRescue() *step {
 	if !p.opening.Rescue {
 		return nil
 	}
-	if index := p.opening.Partition; index >= p.boundary && index < len(p.slots) && p.canComeBack(index) {
+	if index := p.opening.Partition; (index >= p.boundary || p.oneWay) && index < len(p.slots) && p.canComeBack(index) {
 		if p.running(index) == nil {
 			return new(waitFor(p.awaited(index, index+1, nil)))
 		}
@@ -228,16 +311,15 @@ func (p planner) continueRescue() *step {
 			return &step{verb: remove, pod: pod, message: "replacing broken pod " + pod.Name}
 		}
 	}
-	return &step{verb: reopen, opening: p.widest(), message: "closing the partition"}
+	p.opening = closed
+	return &step{verb: reopen, opening: p.openable(), message: "closing the partition"}
 }
 
 // replaceHealthy takes the next ready pod, top first, in whichever direction it can.
 func (p planner) replaceHealthy() *step {
 	size := len(p.slots)
 	var forward, back *step
-	if index := p.highestHealthy(p.boundary, size); index >= p.opening.Partition {
-		forward = new(waitFor("the StatefulSet controller to replace pod " + p.slots[index].Name))
-	} else if index >= 0 {
+	if index := p.highestHealthy(p.boundary, size); index >= 0 {
 		how := reopen
 		if p.budgets.Covering(p.slots[index]) != nil {
 			how = removeThenReopen
@@ -256,8 +338,8 @@ func (p planner) replaceHealthy() *step {
 		return chosen
 	}
 	// A pod that is missing, or already updated, must come back on the new revision.
-	if widest := p.widest(); widest.Partition < p.opening.Partition {
-		return &step{verb: reopen, opening: widest, message: "opening the partition"}
+	if openable := p.openable(); openable.Partition < p.opening.Partition {
+		return &step{verb: reopen, opening: openable, message: "opening the partition"}
 	}
 	return chosen
 }
@@ -271,8 +353,8 @@ func (p planner) take(index int, s step) *step {
 	if len(p.surplus) > 0 {
 		return new(waitFor("pod " + p.surplus[0].Name + " to be scaled away"))
 	}
-	if p.opening.Partition < len(p.slots) && p.highestHealthy(max(p.boundary, p.opening.Partition), len(p.slots)) >= 0 {
-		return new(waitFor("the StatefulSet controller to replace pod " + p.slots[p.opening.Partition].Name))
+	if handedOver := p.highestHealthy(max(p.boundary, p.opening.Partition), len(p.slots)); handedOver >= 0 {
+		return new(waitFor("the StatefulSet controller to replace pod " + p.slots[handedOver].Name))
 	}
 	ready := p.count(func(other *workload.Pod) bool { return other.Ready && other.Revision == pod.Revision })
 	if objection := p.budgets.Objection(pod, p.goal, ready); objection != "" {

@@ -88,6 +88,11 @@ func (v view) count(matches func(*workload.Pod) bool) int {
 	return n
 }
 
+// isAhead reports whether a pod would be downgraded if it were created again below the partition.
+func (v view) isAhead(pod *workload.Pod, stable string) bool {
+	return pod.Revision != stable && pod.Revision != v.current
+}
+
 func isObserved(set *appsv1.StatefulSet) bool {
 	return set.Status.ObservedGeneration >= set.Generation && set.Status.UpdateRevision != ""
 }

@@ -90,7 +90,8 @@ func (c *Call) finish(err error) (resourceplugin.ResourceResult, error) {
 	case errors.As(err, &blocked):
 		c.Wait(blocked.Error())
 		c.LookAgainIn(2 * time.Second)
-	case apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err):
+	// Without a report, Running would pass for an empty workload.
+	case (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)) && c.Result.Workload.UID != "":
 		c.Wait("waiting to see a concurrent change to the workload")
 		c.LookAgainIn(250 * time.Millisecond)
 	default:

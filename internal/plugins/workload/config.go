@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -45,7 +46,7 @@ func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
 	known := append([]string{"onAbort", "allowOwned", "blueGreen"}, ownKeys...)
 	for _, key := range slices.Sorted(maps.Keys(raw)) {
 		if !slices.Contains(known, key) {
-			return config, fmt.Errorf("spec.resourcePlugin.config has the unknown key %q: did you mean %q? The keys are %s",
+			return config, fmt.Errorf("spec.resourcePlugin.config has the unknown key %.80q: did you mean %q? The keys are %s",
 				key, nearest(key, known), strings.Join(known, ", "))
 		}
 	}
@@ -54,17 +55,35 @@ func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
 		return config, err
 	}
 	unknown, err := strictjson.UnmarshalStrict(data, &config)
+	var mistyped *json.UnmarshalTypeError
+	if errors.As(err, &mistyped) {
+		return config, fmt.Errorf("spec.resourcePlugin.config key %q cannot be of type %s: give %s", mistyped.Field, mistyped.Value, describeType(mistyped.Type))
+	}
 	if err := errors.Join(append(unknown, err)...); err != nil {
 		return config, fmt.Errorf("spec.resourcePlugin.config cannot be read: %w", err)
 	}
 	return config, errors.Join(oneOf("onAbort", config.OnAbort, "rollback", "hold"), oneOf("blueGreen", config.BlueGreen, "inPlace", "sideBySide"))
 }
 
+func describeType(wanted reflect.Type) string {
+	switch wanted.Kind() {
+	case reflect.Bool:
+		return "true or false, without quotes"
+	case reflect.String:
+		return "a string"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "a map"
+	}
+	return "a whole number"
+}
+
 func oneOf(key, value, first, second string) error {
 	if value == "" || value == first || value == second {
 		return nil
 	}
-	return fmt.Errorf("spec.resourcePlugin.config.%s is %q: use %q or %q", key, value, first, second)
+	return fmt.Errorf("spec.resourcePlugin.config.%s is %.80q: use %q or %q", key, value, first, second)
 }
 
 func nearest(word string, candidates []string) string {

@@ -9,6 +9,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -60,12 +61,17 @@ func (h *Held[T]) keep() error {
 	annotations := h.Object.GetAnnotations()
 	// A workload that the Rollout made and now only references belongs to the user.
 	disown := !h.call.Workload.FromTemplate && metav1.IsControlledBy(h.Object, h.call.Rollout)
+	// Closing over pods that the last template has reached would downgrade the one now being replaced.
+	if facts.HoldState == HoldOutdated && h.call.Settings.Holds() {
+		facts.HoldState = HoldIntact
+	}
 	if facts.HoldState == HoldIntact && h.isOurs() && h.Object.GetLabels()[api.ManagedLabel] == "true" && !disown {
 		return nil
 	}
 
 	marks := map[string]*string{api.RolloutAnnotation: &h.call.Rollout.Name, api.OpenedAnnotation: nil}
-	if _, saved := annotations[api.OriginalStrategyAnnotation]; !saved {
+	// An earlier Rollout's record stands only for as long as the hold that it left on.
+	if _, saved := annotations[api.OriginalStrategyAnnotation]; !saved || (!h.isOurs() && facts.HoldState == HoldUndone) {
 		marks[api.OriginalStrategyAnnotation] = new(encode(facts.Strategy))
 	}
 	if facts.HoldState == HoldUndone {
@@ -157,12 +163,21 @@ func (h *Held[T]) Reread() (bool, error) {
 	return h.isOurs(), nil
 }
 
-func (h *Held[T]) send(request *rest.Request) error {
+func (h *Held[T]) request(request *rest.Request) (runtime.Object, error) {
 	kind := h.plugin.driver.Kind().Name()
-	written, err := request.UseProtobufAsDefault().Namespace(h.call.Rollout.Namespace).Resource(strings.ToLower(kind)+"s").
+	answer, err := request.UseProtobufAsDefault().Namespace(h.call.Rollout.Namespace).Resource(strings.ToLower(kind)+"s").
 		Param("fieldManager", api.FieldManager).Do(h.call.Ctx).Get()
 	if err != nil {
-		return fmt.Errorf("writing %s %q: %w", kind, h.call.Workload.Name, err)
+		return nil, fmt.Errorf("writing %s %q: %w", kind, h.call.Workload.Name, err)
+	}
+	return answer, nil
+}
+
+// send makes a write, and takes its answer as the workload.
+func (h *Held[T]) send(request *rest.Request) error {
+	written, err := h.request(request)
+	if err != nil {
+		return err
 	}
 	if object, ok := written.(T); ok {
 		h.Object = object

@@ -3,11 +3,14 @@ package workload
 import (
 	"hash/fnv"
 	"strconv"
+	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
@@ -15,7 +18,7 @@ import (
 // desired is the workload that the Rollout's template asks for, with its marks.
 func (p *Plugin[T]) desired(call *Call) T {
 	object := p.driver.Build(call)
-	hash := digest([]byte(encode(object)))
+	hash := Fingerprint(p.driver.Describe(object).Template) + "-" + digest([]byte(encode(object)))
 	object.SetName(call.Workload.Name)
 	object.SetNamespace(call.Rollout.Namespace)
 	object.SetOwnerReferences(call.Owner())
@@ -29,10 +32,8 @@ func (p *Plugin[T]) desired(call *Call) T {
 	return object
 }
 
-func (p *Plugin[T]) create(call *Call) error {
-	held := Held[T]{call: call, plugin: p}
-	call.Wait("creating " + p.driver.Kind().Name() + " " + call.Workload.Name)
-	return invalidIfRefused(held.send(call.Kube.AppsV1().RESTClient().Post().Body(p.desired(call))))
+func (h *Held[T]) create() error {
+	return invalidIfRefused(h.send(h.call.Kube.AppsV1().RESTClient().Post().Body(h.plugin.desired(h.call))))
 }
 
 // followTemplate keeps a workload that the Rollout made in step with it. A new template and the closed hold
@@ -44,14 +45,51 @@ func (h *Held[T]) followTemplate() error {
 		return Invalidf("%w, and Kubernetes does not let that change on %s %q: put it back, or create a Rollout under another name",
 			err, driver.Kind().Name(), h.Object.GetName())
 	}
-	hash := desired.GetAnnotations()[api.TemplateHashAnnotation]
+	hash, lastHash := desired.GetAnnotations()[api.TemplateHashAnnotation], h.Object.GetAnnotations()[api.TemplateHashAnnotation]
+	if templateHash, _, _ := strings.Cut(hash, "-"); strings.HasPrefix(lastHash, templateHash+"-") {
+		same, err := h.hasTemplateOf(revised, templateHash)
+		if err != nil {
+			return invalidIfRefused(err)
+		}
+		if same {
+			*driver.Describe(desired).Template = *driver.Describe(h.Object).Template.DeepCopy()
+			if revised, err = driver.Revise(h.Object, desired); err != nil {
+				return err
+			}
+		}
+	}
 	// The hash shows what was removed from the Rollout, and the comparison what was edited on the workload.
-	if h.Object.GetAnnotations()[api.TemplateHashAnnotation] == hash && equality.Semantic.DeepDerivative(revised, h.Object) {
+	if lastHash == hash && equality.Semantic.DeepDerivative(revised, h.Object) {
 		return nil
 	}
-	revised.SetManagedFields(nil)
 	revised.SetAnnotations(labels.Merge(revised.GetAnnotations(), labels.Set{api.TemplateHashAnnotation: hash}))
-	return invalidIfRefused(h.send(h.call.Kube.AppsV1().RESTClient().Put().Name(revised.GetName()).Body(revised)))
+	return invalidIfRefused(h.send(h.put(revised)))
+}
+
+func (h *Held[T]) put(object T) *rest.Request {
+	object = object.DeepCopyObject().(T)
+	object.SetManagedFields(nil)
+	return h.call.Kube.AppsV1().RESTClient().Put().Name(object.GetName()).Body(object)
+}
+
+// hasTemplateOf reports whether the workload's template is still what became of this one. The API server and
+// its webhooks fill in, drop and rewrite fields, so where a comparison fails they are asked.
+func (h *Held[T]) hasTemplateOf(revised T, templateHash string) (bool, error) {
+	describe := h.plugin.driver.Describe
+	live := describe(h.Object).Template
+	if equality.Semantic.DeepDerivative(describe(revised).Template, live) {
+		return true, nil
+	}
+	key := strings.Join([]string{string(h.Object.GetUID()), templateHash, Fingerprint(live)}, "/")
+	if _, known := h.call.done.Get(key); known {
+		return true, nil
+	}
+	stored, err := h.request(h.put(revised).Param("dryRun", metav1.DryRunAll))
+	if err != nil || Fingerprint(describe(stored.(T)).Template) != Fingerprint(live) {
+		return false, err
+	}
+	h.call.done.Set(key, true, time.Hour)
+	return true, nil
 }
 
 func invalidIfRefused(err error) error {

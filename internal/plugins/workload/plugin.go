@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -33,6 +35,11 @@ type Driver[T watch.Object] interface {
 	Unwind(*Call, Held[T]) (bool, error)
 	// RemoveExtras deletes what the plugin created beside the workload, making the call Running until it has.
 	RemoveExtras(*Call) error
+}
+
+// mender is a Driver with work that must go on while the workload cannot be driven.
+type mender[T watch.Object] interface {
+	Mend(*Call, Held[T]) error
 }
 
 // Facts is what the shared code needs to know about a workload.
@@ -113,53 +120,71 @@ func (p *Plugin[T]) run(call *Call) error {
 	var problem error
 	if call.Settings, problem = p.driver.Check(call.Rollout, call.ResourceContext); problem != nil {
 		problem = InvalidError{problem}
+	} else if call.Workload.FromTemplate && call.Rollout.Spec.Selector == nil {
+		problem = Invalidf(`"spec.selector" is missing: give one that matches the labels of spec.template`)
 	}
 
-	object, found, err := p.find(call)
+	held, source := Held[T]{call: call, plugin: p}, call.Source
+	// The workload's own controller writes its status just as a template arrives, so conflicts are common here.
+	err := retry.RetryOnConflict(wait.Backoff{Steps: 5}, func() error {
+		defer func() { source = source.Live() }()
+		return held.take(source, problem)
+	})
+	if err != nil {
+		return err
+	}
+	facts := p.driver.Describe(held.Object)
+	held.warnOfContest(facts)
+	if call.Settings.BlueGreen != "" && call.Rollout.Spec.Strategy.BlueGreen == nil {
+		call.Warn("FieldIgnored", "spec.resourcePlugin.config.blueGreen has no effect on a canary")
+	}
+	selector := facts.PodSelector().String()
+	call.Watch(watch.RevisionPods.Matching(selector), watch.Revisions.Matching(selector), watch.Budgets.Matching(""))
+	call.Result.Workload = resourceplugin.WorkloadState{
+		UID: string(held.Object.GetUID()), Generation: held.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true,
+	}
+	return p.driver.Drive(call, held)
+}
+
+// take finds or creates the workload and holds it. problem is what is wrong with the Rollout, if anything.
+func (h *Held[T]) take(source watch.Source, problem error) error {
+	call, kind := h.call, h.plugin.driver.Kind().Name()
+	object, found, err := h.plugin.find(call, source)
 	switch {
 	case err != nil:
 		return err
 	case !found && problem != nil:
 		return problem
 	case !found && call.Workload.FromTemplate:
-		return p.create(call)
+		return h.create()
 	case !found:
-		return Invalidf("%s %q was not found in namespace %q: create it or correct workloadRef.name", kind.Name(), call.Workload.Name, call.Rollout.Namespace)
+		return Invalidf("%s %q was not found in namespace %q: create it or correct workloadRef.name", kind, call.Workload.Name, call.Rollout.Namespace)
 	case object.GetDeletionTimestamp() != nil:
-		return Invalidf("%s %q is being deleted: create it again or delete the Rollout", kind.Name(), call.Workload.Name)
+		return Invalidf("%s %q is being deleted: create it again or delete the Rollout", kind, call.Workload.Name)
 	}
-	if problem == nil {
-		problem = p.checkOwner(call, object)
+	if h.Object = object; problem == nil {
+		problem = h.plugin.checkOwner(call, object)
 	}
-
-	held := Held[T]{Object: object, call: call, plugin: p}
 	// A workload that we already hold stays held while its Rollout is invalid.
-	if problem == nil || held.isOurs() {
-		if err := held.keep(); err != nil {
+	if problem == nil || h.isOurs() {
+		if err := h.keep(); err != nil {
 			return err
 		}
 	}
-	if problem != nil {
-		return problem
+	if problem == nil && call.Workload.FromTemplate {
+		problem = h.followTemplate()
 	}
-	if call.Workload.FromTemplate {
-		if err := held.followTemplate(); err != nil {
+	if mender, ok := h.plugin.driver.(mender[T]); ok && problem != nil && h.isOurs() {
+		if err := mender.Mend(call, *h); err != nil {
 			return err
 		}
 	}
-	facts := p.driver.Describe(held.Object)
-	held.warnOfContest(facts)
-	selector := facts.PodSelector().String()
-	call.Watch(watch.RevisionPods.Matching(selector), watch.Revisions.Matching(selector), watch.Budgets.Matching(""))
-	call.Result.Workload = resourceplugin.WorkloadState{
-		UID: string(object.GetUID()), Generation: held.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true,
-	}
-	return p.driver.Drive(call, held)
+	return problem
 }
 
 // find does not take the cache's word that the workload is missing.
-func (p *Plugin[T]) find(call *Call) (T, bool, error) {
-	object, found, err := p.driver.Kind().Get(call.Ctx, call.Source, call.Rollout.Namespace, call.Workload.Name)
+func (p *Plugin[T]) find(call *Call, source watch.Source) (T, bool, error) {
+	object, found, err := p.driver.Kind().Get(call.Ctx, source, call.Rollout.Namespace, call.Workload.Name)
 	if found {
 		return p.writes.Newest(object), true, nil
 	}

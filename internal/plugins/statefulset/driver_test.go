@@ -1,0 +1,76 @@
+package statefulset
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+func TestCheck(t *testing.T) {
+	referenced := func(name string) resourceplugin.WorkloadRef {
+		return resourceplugin.WorkloadRef{APIVersion: "apps/v1", Kind: "StatefulSet", Name: name}
+	}
+	made := func(name string) resourceplugin.WorkloadRef {
+		return resourceplugin.WorkloadRef{Name: name, FromTemplate: true}
+	}
+	rollout := &v1alpha1.Rollout{}
+	rollout.Spec.Strategy.BlueGreen = &v1alpha1.BlueGreenStrategy{}
+	for name, c := range map[string]struct {
+		ref    resourceplugin.WorkloadRef
+		config map[string]any
+		want   string
+	}{
+		"reference":                   {ref: referenced("db")},
+		"longest name":                {ref: made(strings.Repeat("a", 52)), config: map[string]any{"serviceName": "db"}},
+		"name too long":               {ref: made(strings.Repeat("a", 53)), want: "use at most 52 characters"},
+		"preview name too long":       {ref: referenced(strings.Repeat("a", 45)), config: map[string]any{"blueGreen": "sideBySide"}, want: "the preview set's name"},
+		"another kind":                {ref: resourceplugin.WorkloadRef{APIVersion: "apps/v1", Kind: "Deployment"}, want: `"Deployment"`},
+		"another group":               {ref: resourceplugin.WorkloadRef{APIVersion: "apps.kruise.io/v1beta1", Kind: "StatefulSet"}, want: `"apps.kruise.io/v1beta1"`},
+		"template key on a reference": {ref: referenced("db"), config: map[string]any{"serviceName": "db"}, want: `set it on StatefulSet "db" instead`},
+		"a DaemonSet's key":           {ref: referenced("db"), config: map[string]any{"canaryNodeSelector": nil}, want: `unknown key "canaryNodeSelector"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if _, err := Check(rollout, resourceplugin.ResourceContext{Workload: c.ref, Config: c.config}); c.want == "" {
+				assert.NoError(t, err)
+			} else {
+				assert.ErrorContains(t, err, c.want)
+			}
+		})
+	}
+}
+
+func TestHoldState(t *testing.T) {
+	fingerprint := workload.Fingerprint(&corev1.PodTemplateSpec{})
+	opened, rescuing := `{"partition":2,"template":"`+fingerprint+`"}`, `{"partition":2,"rescue":true,"template":"`+fingerprint+`"}`
+	for name, c := range map[string]struct {
+		strategy, record string
+		want             workload.HoldState
+	}{
+		"closed":                      {"{type: RollingUpdate, rollingUpdate: {partition: 1073741824}}", "", workload.HoldIntact},
+		"type alone":                  {"{type: RollingUpdate}", "", workload.HoldUndone},
+		"the user's partition":        {"{type: RollingUpdate, rollingUpdate: {partition: 2}}", "", workload.HoldUndone},
+		"opened":                      {"{type: RollingUpdate, rollingUpdate: {partition: 2}}", opened, workload.HoldIntact},
+		"opened for another template": {"{type: RollingUpdate, rollingUpdate: {partition: 2}}", `{"partition":2,"template":"x"}`, workload.HoldOutdated},
+		"opened further by someone":   {"{type: RollingUpdate, rollingUpdate: {partition: 0}}", opened, workload.HoldUndone},
+		"damaged record":              {"{type: RollingUpdate, rollingUpdate: {partition: 2}}", "{", workload.HoldUndone},
+		"the user's OnDelete":         {"{type: OnDelete}", opened, workload.HoldUndone},
+		"rescuing":                    {"{type: OnDelete}", rescuing, workload.HoldIntact},
+	} {
+		t.Run(name, func(t *testing.T) {
+			set := &appsv1.StatefulSet{}
+			set.Annotations = map[string]string{api.OpenedAnnotation: c.record}
+			require.NoError(t, yaml.UnmarshalStrict([]byte(c.strategy), &set.Spec.UpdateStrategy))
+			assert.Equal(t, c.want, driver{}.Describe(set).HoldState)
+		})
+	}
+}
