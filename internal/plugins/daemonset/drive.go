@@ -51,7 +51,7 @@ func (d driver) Drive(call *workload.Call, held heldSet) error {
 	if err != nil {
 		return err
 	}
-	m.report(pods, slots)
+	m.report(slots)
 	if _, err := ungate(call, pods); err != nil {
 		return err
 	}
@@ -91,13 +91,16 @@ func (m *mover) look(podSource watch.Source) ([]*workload.Pod, []*slot, error) {
 	return pods, c.slots(m.nodes, pods), nil
 }
 
-func (m *mover) report(pods []*workload.Pod, slots []*slot) {
+func (m *mover) report(slots []*slot) {
 	set, state, stable := m.held.Object, &m.Result.Workload, m.Rollout.Status.StableRS
 	if set.Status.ObservedGeneration >= set.Generation {
 		state.Revision = m.history.Canonical(m.template)
 	}
 	counted := make([]*workload.Pod, 0, len(slots))
 	for _, s := range slots {
+		if s.binding {
+			m.LookAgainIn(bindGrace - m.Now.Sub(s.pod.CreationTimestamp.Time))
+		}
 		if s.joining {
 			m.LookAgainIn(joinGrace - m.Now.Sub(s.node.CreationTimestamp.Time))
 			continue
@@ -117,7 +120,7 @@ func (m *mover) report(pods []*workload.Pod, slots []*slot) {
 	}
 
 	if stable == "" {
-		state.StableRevision = workload.RanBefore(pods, state.Revision, "")
+		state.StableRevision = workload.RanBefore(counted, state.Revision, "")
 	} else if state.Revision == "" || state.Revision == stable {
 		return
 	} else if template := m.history.Template(stable); template == nil {
@@ -144,9 +147,9 @@ func (m *mover) planner(slots []*slot, budgets workload.Budgets) planner {
 	}
 	// The API server and our validation refuse a malformed limit; none at all gives 0.
 	maxUnavailable, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(limit, intstr.FromInt32(1)), int(m.Result.Workload.Total), true)
-	if goal.StableRevision != goal.NewRevision || slices.ContainsFunc(slots, func(s *slot) bool {
-		return s.pod != nil && (s.pod.Revision != goal.StableRevision || goal.RestartAt != nil)
-	}) {
+	// A large fleet at rest is looked at often, and is not worth sorting.
+	unsettled := func(s *slot) bool { return !s.available() || s.pod.Revision != goal.StableRevision }
+	if goal.StableRevision != goal.NewRevision || goal.RestartAt != nil || slices.ContainsFunc(slots, unsettled) {
 		slots = inOrder(slots, m.Settings.CanaryNodeSelector)
 	}
 	return planner{slots: slots, goal: goal, maxUnavailable: max(maxUnavailable, 1), budgets: budgets, oneWay: oneWay}
@@ -163,7 +166,7 @@ func (m *mover) advance(slots []*slot, podCount int) error {
 		m.Wait(awaited)
 	}
 	if m.Aborting {
-		m.Result.Message = strings.TrimPrefix(awaited+"; revert the DaemonSet's template, because new nodes still start on it", "; ")
+		m.Result.Message = strings.TrimPrefix(awaited+"; revert the template, because new nodes still start on it", "; ")
 	}
 	if len(moves) > 0 && m.Source.Hub != nil {
 		if same, err := m.held.Reread(); !same {
@@ -256,6 +259,17 @@ func (m *mover) perform(next move, budgets workload.Budgets) error {
 	}
 	m.retries.Next(attempt, m.Now)
 	return m.Once("create/"+pod.Name, func() error { return createPod(m.Call, pod, metav1.CreateOptions{}) })
+}
+
+// Mend releases the stable pods that are waiting to start, so that a mistake in the Rollout leaves no node without its daemon.
+func (d driver) Mend(call *workload.Call, held heldSet) error {
+	facts := d.Describe(held.Object)
+	call.Watch(watch.RevisionPods.Matching(facts.PodSelector().String()))
+	pods, err := call.LoadPods(call.Source, held.Object, facts, 0)
+	if err == nil {
+		_, err = ungate(call, pods)
+	}
+	return err
 }
 
 func (d driver) Unwind(call *workload.Call, held heldSet) (bool, error) {

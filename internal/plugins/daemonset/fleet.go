@@ -17,8 +17,12 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
 )
 
-// joinGrace is how long a new node's first pod may take to start before it counts as unavailable.
-const joinGrace = 2 * time.Minute
+const (
+	// joinGrace is how long a new node's first pod may take to start before it counts as unavailable.
+	joinGrace = 2 * time.Minute
+	// bindGrace is how long a pod is expected to wait for its scheduler. A template may name one that does not exist.
+	bindGrace = 5 * time.Second
+)
 
 // slot is one node and its daemon pod.
 type slot struct {
@@ -35,6 +39,8 @@ type slot struct {
 	// young nodes came after the DaemonSet and within joinGrace. Those still starting their first pod are
 	// joining: they are not counted, or steps would never finish in a cluster that keeps growing.
 	young, joining bool
+	// binding says that the pod is about to be bound to the node.
+	binding bool
 }
 
 func (s *slot) available() bool { return s.pod != nil && s.pod.Available }
@@ -111,8 +117,10 @@ func (c census) slots(nodes []*corev1.Node, pods []*workload.Pod) []*slot {
 		s := &storage[i]
 		*s = podsOn[node.Name]
 		s.node, s.health, s.schedulable, s.stableFits = node, healthOf(node), start, true
-		if former != nil {
-			s.stableFits, _ = former.allows(node)
+		if former != nil && (s.pod == nil || s.pod.Revision != c.stable) {
+			stayed, started := former.allows(node)
+			// A taint that only the new template tolerates rules the node out, unless it marks the node's failure.
+			s.stableFits = stayed && (started || !start || s.health != corev1.ConditionTrue)
 		}
 		if s.health != corev1.ConditionTrue && s.pod != nil {
 			s.pod.Ready, s.pod.Available = false, false
@@ -122,6 +130,8 @@ func (c census) slots(nodes []*corev1.Node, pods []*workload.Pod) []*slot {
 		}
 		s.young = c.now.Sub(node.CreationTimestamp.Time) < joinGrace && c.set.CreationTimestamp.Before(&node.CreationTimestamp)
 		s.joining = s.young && !s.available() && s.health != corev1.ConditionUnknown && !slices.Contains(taken, node.Name)
+		s.binding = s.pod != nil && s.pod.Spec.NodeName == "" && s.pod.Status.Reason != corev1.PodReasonUnschedulable &&
+			c.now.Sub(s.pod.CreationTimestamp.Time) < bindGrace
 		slots = append(slots, s)
 	}
 	return slots

@@ -1,6 +1,7 @@
 package daemonset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -39,71 +40,100 @@ type planner struct {
 
 // plan returns the next moves, and what is being waited for. That is empty once the goal holds.
 func (p planner) plan() ([]move, string) {
-	forward := p.forwardSlots()
+	var moves, disruptive []move
+	var awaited *slot
+	pending := map[*slot]bool{}
+	for i, forward := range p.forwardSlots() {
+		s := p.slots[i]
+		next, unfinished := p.nextFor(s, forward)
+		if next.remove && s.pod.Ready {
+			disruptive = append(disruptive, next)
+		} else if next.slot != nil {
+			moves = append(moves, next)
+		}
+		if unfinished && !p.isStray(s, forward) {
+			awaited = likelierCause(awaited, s)
+			if next.slot != nil {
+				pending[s] = true
+			}
+		}
+	}
+	affordable, objection := p.withinBudget(disruptive, movesPerCall-len(moves))
+	moves = append(moves[:min(len(moves), movesPerCall)], affordable...)
+
+	isPending := func(next move) bool { return pending[next.slot] }
+	if i := slices.IndexFunc(moves, isPending); i >= 0 {
+		return moves, "replacing the pod on node " + moves[i].slot.node.Name
+	}
+	switch {
+	case awaited == nil:
+		return moves, ""
+	case objection != "" && slices.ContainsFunc(disruptive, isPending):
+		return moves, objection
+	}
+	return moves, "waiting for " + awaited.awaited()
+}
+
+// isStray reports whether a node has lately joined beyond the step. It is put back on the stable revision, but the
+// step does not wait for that, since in a growing cluster there is always another.
+func (p planner) isStray(s *slot, forward bool) bool {
+	inStep := p.goal.NewUnits > 0 && p.goal.StableRevision != p.goal.NewRevision
+	return inStep && !forward && (s.joining || (s.young && s.health == corev1.ConditionTrue))
+}
+
+// likelierCause picks the node to name for a wait: the first, unless a later one is down.
+func likelierCause(first, later *slot) *slot {
+	if first == nil || (first.health == corev1.ConditionTrue && later.health != corev1.ConditionTrue) {
+		return later
+	}
+	return first
+}
+
+// withinBudget returns up to limit of the moves that take a ready pod, and what keeps the next from being made.
+func (p planner) withinBudget(candidates []move, limit int) (moves []move, objection string) {
+	if len(candidates) == 0 {
+		return nil, ""
+	}
 	unavailable, ready := 0, map[string]int{}
-	var firstUnavailable *slot
+	var cause *slot
 	for _, s := range p.slots {
 		if !s.joining && !s.available() {
-			if unavailable++; firstUnavailable == nil || s.health != corev1.ConditionTrue {
-				firstUnavailable = s
-			}
+			unavailable, cause = unavailable+1, likelierCause(cause, s)
 		}
 		if s.pod != nil && s.pod.Ready {
 			ready[s.pod.Revision]++
 		}
 	}
-
-	var moves []move
-	var healthy []move
-	var awaited string
-	for i, s := range p.slots {
-		next, pending := p.nextFor(s, forward[i])
-		switch {
-		case next.remove && s.pod.Ready:
-			healthy = append(healthy, next)
-		case next.slot != nil:
-			moves = append(moves, next)
-		}
-		if pending && (awaited == "" || s.health != corev1.ConditionTrue) {
-			awaited = "waiting for " + s.awaited()
-		}
-	}
-
-	var objection string
-	for _, next := range healthy {
+	for _, next := range candidates {
+		// A pod within minReadySeconds has been counted already.
 		pod, others := next.slot.pod, unavailable
 		if !pod.Available && !next.slot.joining {
 			others--
 		}
-		if others >= p.maxUnavailable || len(moves) >= movesPerCall {
+		if len(moves) >= limit {
 			break
 		}
-		if reason := p.budgets.Objection(pod, p.goal, ready[pod.Revision]); reason != "" {
-			objection = reason + " on node " + next.slot.node.Name
+		if others >= p.maxUnavailable {
+			if objection == "" && cause != nil {
+				objection = "waiting for " + cause.awaited()
+			}
 			continue
 		}
-		moves = append(moves, next)
-		unavailable = others + 1
+		if reason := p.budgets.Objection(pod, p.goal, ready[pod.Revision]); reason != "" {
+			objection = cmp.Or(objection, reason+" on node "+next.slot.node.Name)
+			continue
+		}
+		moves, unavailable = append(moves, next), others+1
 		ready[pod.Revision]--
 	}
-
-	switch {
-	case len(moves) > 0:
-		return moves[:min(len(moves), movesPerCall)], "replacing the pod on node " + moves[0].slot.node.Name
-	case objection != "":
-		return nil, objection
-	case len(healthy) > 0 && firstUnavailable != nil:
-		return nil, "waiting for " + firstUnavailable.awaited()
-	}
-	return nil, awaited
+	return moves, objection
 }
 
 // forwardSlots marks the nodes that belong on the new revision. Those that have it, or are about to get it
 // from the DaemonSet controller, count first, so that as few pods as possible are disturbed.
 func (p planner) forwardSlots() []bool {
-	forward := make([]bool, len(p.slots))
-	if p.goal.StableRevision == p.goal.NewRevision {
-		return forward
+	if atRest := p.goal.StableRevision == p.goal.NewRevision; atRest || (p.goal.StableUnits == 0 && p.goal.NewUnits > 0) {
+		return slices.Repeat([]bool{!atRest}, len(p.slots))
 	}
 	const (
 		cannotGoBack = iota
@@ -141,10 +171,10 @@ func (p planner) forwardSlots() []bool {
 			return p.slots[a].pod.CreationTimestamp.Compare(p.slots[b].pod.CreationTimestamp.Time)
 		})
 	}
-	everyNode := p.goal.StableUnits == 0 && p.goal.NewUnits > 0
+	forward := make([]bool, len(p.slots))
 	for tier, indexes := range byTier {
 		for _, i := range indexes {
-			forward[i] = room > 0 || tier == cannotGoBack || everyNode
+			forward[i] = room > 0 || tier == cannotGoBack
 			room--
 		}
 	}
@@ -177,8 +207,8 @@ func (p planner) nextFor(s *slot, forward bool) (move, bool) {
 		return move{}, pending || (isGated(s.pod) && !s.joining)
 	case p.goal.Paused || (forward && !s.schedulable) || s.leaving != nil:
 		return move{}, true
-	case ownPod && s.pod.Spec.NodeName == "" && s.pod.Status.Reason != corev1.PodReasonUnschedulable:
-		// It is about to be bound, and until then would vanish too fast for its place to be taken.
+	case ownPod && s.binding:
+		// Until it is bound it would vanish too fast for its place to be taken.
 		return move{}, !s.joining
 	}
 	return move{slot: s, remove: true, putStable: ownPod}, true

@@ -1,0 +1,163 @@
+package daemonset
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// world is a fleet with a model of the DaemonSet controller and the kubelets. v1 is stable and v2 is the template.
+type world struct {
+	*testing.T
+	random *rand.Rand
+	now    time.Time
+	nodes  []*corev1.Node
+	pods   []*workload.Pod
+	// weight is the step's. broken says that v2 never becomes ready.
+	weight, budget int
+	broken         bool
+}
+
+func (w *world) addNode() string {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{
+		Name: fmt.Sprintf("%08x", w.random.Uint32()), CreationTimestamp: metav1.NewTime(w.now),
+		Labels: map[string]string{corev1.LabelTopologyZone: fmt.Sprint(w.random.IntN(3))},
+	}}
+	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}
+	w.nodes = append(w.nodes, node)
+	return node.Name
+}
+
+func (w *world) podsOn(node string) []*workload.Pod {
+	return slices.DeleteFunc(slices.Clone(w.pods), func(pod *workload.Pod) bool { return pod.Spec.NodeName != node })
+}
+
+func shutDown(pod *workload.Pod) { pod.Leaving, pod.Ready, pod.Available = true, false, false }
+
+// tick moves some of the nodes on by one event.
+func (w *world) tick() {
+	w.now = w.now.Add(10 * time.Second)
+	for _, node := range w.nodes {
+		switch pods := w.podsOn(node.Name); {
+		case w.random.IntN(3) == 0:
+		case len(pods) == 0:
+			w.pods = append(w.pods, podOn(node.Name, "v2", w.now))
+		case pods[0].Leaving:
+			w.pods = slices.DeleteFunc(w.pods, func(pod *workload.Pod) bool { return pod == pods[0] })
+		case !w.broken || pods[0].Revision != "v2":
+			pods[0].Ready, pods[0].Available = true, pods[0].Ready
+		}
+	}
+}
+
+func (w *world) disturb() {
+	node := w.nodes[w.random.IntN(len(w.nodes))]
+	switch pods, event := w.podsOn(node.Name), w.random.IntN(16); {
+	case event == 0:
+		w.addNode()
+	case event == 1 && len(w.nodes) > 1:
+		w.nodes = slices.DeleteFunc(w.nodes, func(other *corev1.Node) bool { return other == node })
+		w.pods = slices.DeleteFunc(w.pods, func(pod *workload.Pod) bool { return slices.Contains(pods, pod) })
+	case event == 2 && len(pods) > 0:
+		shutDown(pods[0])
+	case event == 3 && len(pods) > 0:
+		pods[0].Ready, pods[0].Available = false, false
+	case event == 4:
+		w.weight = 25 * w.random.IntN(5)
+	}
+}
+
+func countSlots(slots []*slot, matches func(*slot) bool) int {
+	return len(slices.DeleteFunc(slices.Clone(slots), func(s *slot) bool { return !matches(s) }))
+}
+
+func availableOn(revision string) func(*slot) bool {
+	return func(s *slot) bool { return s.available() && s.pod.Revision == revision }
+}
+
+// reconcile plans, checks the plan and carries it out. A flaky call may die between two writes.
+func (w *world) reconcile(flaky bool) (slots []*slot, goal resourceplugin.Goal, settled bool) {
+	set := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(epoch)}}
+	c := census{set: set, history: &workload.History{}, stable: "v1", template: "v2", updating: true, now: w.now}
+	slots = inOrder(c.slots(w.nodes, w.pods), nil)
+	total := countSlots(slots, func(s *slot) bool { return !s.joining })
+	units := min(max(total*w.weight/100, min(w.weight, 1)), total)
+	goal = resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: int32(units), StableUnits: int32(total - units)}
+
+	moves, awaited := planner{slots: slots, goal: goal, maxUnavailable: w.budget}.plan()
+	if awaited == "" {
+		require.GreaterOrEqual(w, countSlots(slots, availableOn("v2")), units, "the step passed without its pods")
+	}
+	headedForNew := countSlots(slots, func(s *slot) bool {
+		return (s.pod == nil && s.leaving == nil) || (s.pod != nil && s.pod.Revision == "v2")
+	})
+	for _, next := range moves {
+		s := next.slot
+		if next.remove && s.pod.Ready {
+			down := countSlots(slots, func(other *slot) bool { return other != s && !other.joining && !other.available() })
+			require.Less(w, down, w.budget, "a ready pod was taken beyond the budget")
+		}
+		if next.remove && !next.putStable {
+			require.NotEqual(w, "v2", s.pod.Revision, "a pod was replaced by its like")
+			if headedForNew++; units < total {
+				require.LessOrEqual(w, headedForNew, units, "more nodes were moved than the step allows")
+			}
+		}
+		if next.remove && next.putStable {
+			require.NotEqual(w, "v1", s.pod.Revision, "a pod was replaced by its like")
+		}
+		if next.remove {
+			shutDown(s.pod)
+		}
+		if flaky && w.random.IntN(8) == 0 {
+			break
+		}
+		if next.putStable {
+			require.False(w, slices.ContainsFunc(w.podsOn(s.node.Name), func(pod *workload.Pod) bool { return !pod.Leaving }), "a node got a second pod")
+			w.pods = append(w.pods, podOn(s.node.Name, "v1", w.now))
+		}
+	}
+	return slots, goal, awaited == "" && len(moves) == 0 && countSlots(slots, (*slot).available) == len(w.nodes)
+}
+
+func TestAnyHistoryKeepsTheBudgetAndReachesTheGoal(t *testing.T) {
+	for seed := range uint64(300) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			w := &world{T: t, random: random, now: epoch, weight: 25 * random.IntN(5), budget: 1 + random.IntN(3), broken: random.IntN(4) == 0}
+			for range 1 + random.IntN(12) {
+				pod := podOn(w.addNode(), []string{"v1", "v1", "v1", "v0"}[random.IntN(4)], epoch)
+				pod.Ready, pod.Available = true, true
+				w.pods = append(w.pods, pod)
+			}
+			for range 60 {
+				w.disturb()
+				w.reconcile(true)
+				w.tick()
+			}
+
+			if w.broken {
+				w.weight = 0
+			}
+			for range 300 {
+				if slots, goal, settled := w.reconcile(false); settled {
+					require.EqualValues(t, goal.NewUnits, countSlots(slots, availableOn("v2")))
+					require.EqualValues(t, goal.StableUnits, countSlots(slots, availableOn("v1")))
+					return
+				}
+				w.tick()
+			}
+			t.Fatal("the goal was never reached")
+		})
+	}
+}

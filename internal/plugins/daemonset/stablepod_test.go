@@ -1,0 +1,38 @@
+package daemonset
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
+)
+
+func TestStablePodHasAValidNameWhateverTheSetIsCalled(t *testing.T) {
+	for _, name := range []string{"agent", strings.Repeat("a", 253), strings.Repeat("a", 53) + ".b", strings.Repeat("a", 53) + "-b"} {
+		s := slotsOf("v2")[0]
+		s.pod.UID = "0123abcd-0000"
+		pod := stablePod(&appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: name}}, &corev1.PodTemplateSpec{}, "v1", s)
+		assert.Empty(t, validation.IsDNS1123Subdomain(pod.Name), pod.Name)
+		assert.LessOrEqual(t, len(pod.Name), validation.DNS1123LabelMaxLength)
+	}
+}
+
+func TestStablePodLeavesTheSharedTemplateAlone(t *testing.T) {
+	template := &corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": "agent"}}}
+	template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{}}
+	before, s := template.DeepCopy(), slotsOf("v2")[0]
+
+	pod := stablePod(&appsv1.DaemonSet{}, template, "v1", s)
+
+	assert.Equal(t, before, template)
+	assert.Equal(t, map[string]string{"app": "agent", appsv1.DefaultDaemonSetUniqueLabelKey: "v1"}, pod.Labels)
+	node, err := daemonutil.GetTargetNodeName(pod)
+	require.NoError(t, err)
+	assert.Equal(t, "a", node)
+}
