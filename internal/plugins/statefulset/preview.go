@@ -3,7 +3,6 @@ package statefulset
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -136,7 +135,7 @@ func (p *preview) obstacle(original *appsv1.StatefulSet) (string, error) {
 	}
 	for _, claim := range claims.Items {
 		wouldMount := slices.ContainsFunc(original.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool {
-			return p.isClaimName(claim.Name) && strings.HasPrefix(claim.Name, template.Name+"-"+p.name+"-")
+			return p.claimTemplateOf(claim.Name) == template.Name
 		})
 		switch {
 		case wouldMount && claim.Labels[api.OwnerLabel] != string(p.Rollout.UID):
@@ -148,10 +147,13 @@ func (p *preview) obstacle(original *appsv1.StatefulSet) (string, error) {
 	return "", nil
 }
 
-func (p *preview) isClaimName(name string) bool {
-	cut := strings.LastIndexByte(name, '-')
-	_, err := strconv.Atoi(name[cut+1:])
-	return err == nil && cut > 0 && strings.HasSuffix(name[:cut], "-"+p.name)
+// claimTemplateOf returns the template from which the preview set would make a claim of this name, or "".
+func (p *preview) claimTemplateOf(claim string) string {
+	numberless := strings.TrimRight(claim, "0123456789")
+	if template, found := strings.CutSuffix(numberless, "-"+p.name+"-"); found {
+		return template
+	}
+	return ""
 }
 
 func (p *preview) build(original *appsv1.StatefulSet) *appsv1.StatefulSet {
@@ -189,7 +191,7 @@ func (p *preview) remove() error {
 	}
 	claims, err := watch.OwnClaims.List(p.Ctx, p.Source, p.Rollout.Namespace, p.OwnLabels().AsSelector())
 	claims = slices.DeleteFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool {
-		return claim.DeletionTimestamp != nil || !p.isClaimName(claim.Name)
+		return claim.DeletionTimestamp != nil || p.claimTemplateOf(claim.Name) == ""
 	})
 	if err != nil || len(claims) == 0 {
 		return err

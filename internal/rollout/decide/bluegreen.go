@@ -14,14 +14,20 @@ import (
 
 // blueGreenUnits is how many units belong on the new revision at a stage.
 func (d *decider) blueGreenUnits(stage api.Stage) int32 {
-	total, count := d.workload.Total, d.spec.Strategy.BlueGreen.PreviewReplicaCount
+	strategy, total := d.spec.Strategy.BlueGreen, d.workload.Total
+	count := strategy.PreviewReplicaCount
+	var least int32
+	if hasTemplates(strategy.PrePromotionAnalysis) {
+		// An analysis needs a pod to measure.
+		least = 1
+	}
 	switch {
 	case stage == api.StageReplacing, d.workload.SideBySide && stage != api.StagePreview:
 		return total
 	case d.workload.SideBySide:
-		return min(max(ptr.Deref(count, total), 1), total)
+		return min(max(ptr.Deref(count, total), least), total)
 	}
-	units := max(ptr.Deref(count, total/2), 1)
+	units := max(ptr.Deref(count, total/2), least)
 	if stage != api.StagePreview {
 		units = max(units, (total+1)/2)
 	}
@@ -61,7 +67,7 @@ func (d *decider) advanceBlueGreen() {
 }
 
 func (d *decider) stageDone(stage api.Stage) bool {
-	strategy, goal := d.spec.Strategy.BlueGreen, d.goal()
+	goal := d.goal()
 	side := d.newSide(goal)
 	switch stage {
 	case api.StagePreview:
@@ -69,27 +75,35 @@ func (d *decider) stageDone(stage api.Stage) bool {
 	case api.StagePromoting:
 		return side.Available >= goal.NewUnits
 	case api.StageSwitched:
-		if traffic := d.progress.Traffic; goal.NewUnits > 0 && (traffic == nil || traffic.Main != side.Name) {
-			d.awaited = fmt.Sprintf("waiting for Service %s to switch to the new revision", strategy.ActiveService)
-			if d.status.BlueGreen.PostPromotionAnalysisRunStatus != nil {
-				d.watchRun(PostPromotionRun, false)
-			}
-			return false
-		}
-		if d.hurried() {
-			return true
-		}
-		if hasTemplates(strategy.PostPromotionAnalysis) && !d.analysisPassed(PostPromotionRun) {
-			return false
-		}
-		since := cmp.Or(d.progress.StageSince, d.microNow())
-		if !d.elapsed(since.Add(defaults.GetScaleDownDelaySecondsOrDefault(d.Rollout.Rollout))) {
-			d.awaited, d.untimed = "waiting for scaleDownDelaySeconds before replacing the old pods", true
-			return false
-		}
-		return true
+		return d.switchApproved(side, goal.NewUnits)
 	}
 	return d.holds()
+}
+
+// switchApproved runs the analysis and the delay that stand between the switch and the loss of the old side.
+func (d *decider) switchApproved(side resourceplugin.Group, units int32) bool {
+	strategy := d.spec.Strategy.BlueGreen
+	if traffic := d.progress.Traffic; units > 0 && (traffic == nil || side.Name == "" || traffic.Main != side.Name) {
+		d.awaited = fmt.Sprintf("waiting for Service %s to switch to the new revision", strategy.ActiveService)
+		// The delay runs from the switch itself.
+		d.progress.StageSince = nil
+		if d.status.BlueGreen.PostPromotionAnalysisRunStatus != nil {
+			d.watchRun(PostPromotionRun, false)
+		}
+		return false
+	}
+	if d.hurried() {
+		return true
+	}
+	d.progress.StageSince = cmp.Or(d.progress.StageSince, d.microNow())
+	if hasTemplates(strategy.PostPromotionAnalysis) && !d.analysisPassed(PostPromotionRun) {
+		return false
+	}
+	if !d.elapsed(d.progress.StageSince.Add(defaults.GetScaleDownDelaySecondsOrDefault(d.Rollout.Rollout))) {
+		d.awaited, d.untimed = "waiting for scaleDownDelaySeconds before replacing the old pods", true
+		return false
+	}
+	return side.Available >= units
 }
 
 // previewApproved runs the analysis and then the pause that stand between the preview and the switch.
@@ -108,6 +122,10 @@ func (d *decider) previewApproved(previewAvailable bool) bool {
 		// The CLI clears the pause first and spec.paused second, and the promotion must survive in between.
 		d.status.ControllerPause = d.status.ControllerPause || d.resumed
 		return false
+	}
+	if automatic && strategy.AutoPromotionSeconds == 0 {
+		d.unpause(v1alpha1.PauseReasonBlueGreenPause)
+		return true
 	}
 	return d.sitOut(v1alpha1.PauseReasonBlueGreenPause, automatic, strategy.AutoPromotionSeconds)
 }
@@ -128,6 +146,10 @@ func (d *decider) blueGreenRoute() *Route {
 			kept -= d.blueGreenUnits(api.StageSwitched)
 		}
 		main = d.mainFollowing(d.stable(), min(kept, total/2))
+		if main.Temporary && d.workload.CannotRevert {
+			// The stable revision will not grow again, and the temporary group must not serve for good.
+			main = d.mainFollowing(d.largestLastingGroup(), total/2)
+		}
 	case stage == api.StageSwitched:
 		main = d.mainFollowing(side, total/2)
 	case d.workload.SideBySide:
@@ -143,4 +165,14 @@ func (d *decider) blueGreenRoute() *Route {
 		route.Serving = union(route.Serving, []string{route.Trial.Name})
 	}
 	return route
+}
+
+func (d *decider) largestLastingGroup() resourceplugin.Group {
+	largest := d.stable()
+	for _, group := range d.workload.Groups {
+		if !group.Temporary && group.Ready > largest.Ready {
+			largest = group
+		}
+	}
+	return largest
 }
