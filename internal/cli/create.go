@@ -11,19 +11,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/cli/manifest"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
 )
-
-func isArgo(object *unstructured.Unstructured, kind string) bool {
-	return object.GroupVersionKind().Group == rollouts.Group && object.GetKind() == kind
-}
-
-// usesPlugin reports whether upstream's commands would refuse or misread the object.
-func usesPlugin(object *unstructured.Unstructured) bool {
-	return isArgo(object, rolloutplugin.Kind) || (isArgo(object, rollouts.RolloutKind) && api.IsPluginRollout(object))
-}
 
 func (c cli) create(call call) error {
 	paths, pathsErr := call.Flags().GetStringArray("filename")
@@ -38,15 +28,10 @@ func (c cli) create(call call) error {
 		return err
 	}
 	for _, path := range paths {
-		content, err := manifest.Read(path, c.In)
-		if err != nil {
-			return err
-		}
-		objects, err := manifest.Parse(content)
+		content, objects, err := c.load(path)
 		switch {
 		case err != nil:
-			return fmt.Errorf("%s: %w", path, err)
-		case slices.ContainsFunc(objects, usesPlugin):
+		case slices.ContainsFunc(objects, manifest.UsesPlugin):
 			err = c.createAll(call, objects, watch)
 		default:
 			err = call.stockOn(content)
@@ -64,11 +49,11 @@ func (c cli) createAll(call call, objects []*unstructured.Unstructured, watch bo
 			return fmt.Errorf("nothing in the file was created: %s is not an Argo Rollouts kind, so use kubectl apply", object.GetKind())
 		}
 	}
-	if watch && (len(objects) > 1 || !isArgo(objects[0], rollouts.RolloutKind)) {
+	if watch && (len(objects) > 1 || !manifest.IsArgo(objects[0], rollouts.RolloutKind)) {
 		return errors.New("--watch needs a file with one Rollout and nothing else")
 	}
 	for _, object := range objects {
-		if !usesPlugin(object) {
+		if !manifest.UsesPlugin(object) {
 			content, err := object.MarshalJSON()
 			if err == nil {
 				err = call.stockOn(content)
@@ -87,7 +72,7 @@ func (c cli) createAll(call call, objects []*unstructured.Unstructured, watch bo
 
 func (c cli) createOne(call call, object *unstructured.Unstructured, watch bool) error {
 	resource := v1alpha1.RolloutGVR
-	if isArgo(object, rolloutplugin.Kind) {
+	if manifest.IsArgo(object, rolloutplugin.Kind) {
 		resource = rolloutplugin.Resource
 	}
 	namespace := object.GetNamespace()

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	plugins "github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
 )
 
 var controllerRevisions = appsv1.SchemeGroupVersion.WithResource("controllerrevisions")
@@ -32,8 +32,6 @@ type revision struct {
 
 // history is a workload's revisions by hash.
 type history map[string]revision
-
-func revisionHash(name string) string { return name[strings.LastIndex(name, "-")+1:] }
 
 func selectorOf(workload *unstructured.Unstructured) (string, error) {
 	owner, err := convert[podOwner](workload)
@@ -71,7 +69,7 @@ func readHistory(ctx context.Context, r reader, rollout *api.Rollout, workload *
 	}
 	for _, stored := range kept {
 		if metav1.IsControlledBy(stored, workload) {
-			byHash[revisionHash(stored.Name)] = stored
+			byHash[plugins.HashOf(stored.Name)] = stored
 		}
 	}
 	revisions := history{}

@@ -40,6 +40,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		"create":        c.create,
 		"dashboard":     dashboard,
 		"get rollout":   c.onPluginRollout(1, c.get),
+		"lint":          c.lint,
 		"list rollouts": c.list,
 		"set image":     c.onPluginRollout(2, c.setImage),
 		"status":        c.onPluginRollout(1, c.status),

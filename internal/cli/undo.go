@@ -7,13 +7,12 @@ import (
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
-	coredefaults "k8s.io/kubernetes/pkg/apis/core/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	plugins "github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
 )
 
 func (c cli) undo(call call, rollout *api.Rollout) error {
@@ -90,12 +89,7 @@ func chooseRevision(numbered []api.Revision, revisions history, current corev1.P
 
 // sameTemplate compares templates as the API server would store them in a workload. A Rollout's has no defaults.
 func sameTemplate(a, b corev1.PodTemplateSpec) bool {
-	defaulted := func(template corev1.PodTemplateSpec) corev1.PodTemplateSpec {
-		holder := corev1.PodTemplate{Template: *template.DeepCopy()}
-		coredefaults.SetObjectDefaults_PodTemplate(&holder)
-		return holder.Template
-	}
-	return equality.Semantic.DeepEqual(defaulted(a), defaulted(b))
+	return plugins.Fingerprint(&a) == plugins.Fingerprint(&b)
 }
 
 // rawTemplate keeps the fields that this build does not know, without which it would be another revision.

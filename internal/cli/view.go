@@ -17,6 +17,7 @@ import (
 	"k8s.io/kubectl/pkg/util/podutils"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	plugins "github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
 )
 
 // group is the pods of one revision, or of a preview set.
@@ -89,7 +90,7 @@ func (s *snapshot) groups() map[types.UID]*group {
 		}
 		g := groups[owner.UID]
 		if owner.UID == s.workload.GetUID() {
-			g = ofRevision(revisionHash(pod.Labels[appsv1.ControllerRevisionHashLabelKey]))
+			g = ofRevision(plugins.HashOf(pod.Labels[appsv1.ControllerRevisionHashLabelKey]))
 		}
 		if g != nil {
 			g.pods = append(g.pods, pod)

@@ -62,6 +62,10 @@ func (c cli) targetOf(rollout *api.Rollout) (target, error) {
 	if err != nil {
 		return target{}, noTargetError{err}
 	}
+	return c.locate(rollout.Namespace, claim)
+}
+
+func (c cli) locate(namespace string, claim api.Claim) (_ target, err error) {
 	found, builtIn := builtIns[api.CanonicalPluginName(claim.Plugin)]
 	switch {
 	case builtIn && !claim.FromTemplate && claim.Kind != found.kind:
@@ -73,7 +77,7 @@ func (c cli) targetOf(rollout *api.Rollout) (target, error) {
 			return target{}, err
 		}
 	}
-	found.namespace, found.name, found.fromTemplate = rollout.Namespace, claim.Name, claim.FromTemplate
+	found.namespace, found.name, found.fromTemplate = namespace, claim.Name, claim.FromTemplate
 	return found, nil
 }
 

@@ -60,7 +60,7 @@ func (r *reconciler) reconcile(ctx context.Context, key string) error {
 	case errors.Is(problem, errPredecessor):
 		next.Phase, next.Message, problem = phaseProgressing, problem.Error(), nil
 	case errors.As(problem, &specError{}), apierrors.IsInvalid(problem), apierrors.IsBadRequest(problem):
-		next.Phase, next.Message, problem = phaseFailed, problem.Error(), nil
+		next.Phase, next.Message, problem = phaseFailed, Reword(problem.Error()), nil
 	case errors.As(problem, &nameTakenError{}), apierrors.IsForbidden(problem):
 		next.Phase, next.Message = phaseFailed, problem.Error()
 	default:

@@ -1,6 +1,8 @@
 package rolloutplugin
 
 import (
+	"strings"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	rolloututil "github.com/argoproj/argo-rollouts/utils/rollout"
 )
@@ -49,6 +51,7 @@ func mirror(rollout *v1alpha1.Rollout) status {
 	}
 	var rolloutPhase v1alpha1.RolloutPhase
 	rolloutPhase, mirrored.Message = rolloututil.GetRolloutPhase(rollout)
+	mirrored.Message = Reword(mirrored.Message)
 	switch rolloutPhase {
 	case v1alpha1.RolloutPhaseHealthy:
 		mirrored.Phase = phaseSuccessful
@@ -59,3 +62,8 @@ func mirror(rollout *v1alpha1.Rollout) status {
 	}
 	return mirrored
 }
+
+var fieldNames = strings.NewReplacer("spec.resourcePlugin.workloadRef", "spec.workloadRef", "spec.resourcePlugin", "spec.plugin")
+
+// Reword makes a message about the Rollout name the fields of the RolloutPlugin, which is what the user can edit.
+func Reword(message string) string { return fieldNames.Replace(message) }

@@ -94,17 +94,39 @@ func splitJSON(text []byte) ([][]byte, error) {
 	}
 }
 
+// yamlDocument refuses two objects joined with no separator, of which the first would otherwise be lost.
+type yamlDocument struct{ value any }
+
+func (d *yamlDocument) UnmarshalYAML(decode func(any) error) error {
+	if err := decode(&d.value); err != nil {
+		return err
+	}
+	var fields goyaml.MapSlice
+	if _, isObject := d.value.(map[any]any); !isObject || decode(&fields) != nil {
+		return nil
+	}
+	seen := map[string]bool{}
+	for _, field := range fields {
+		key := fmt.Sprint(field.Key)
+		if seen[key] {
+			return fmt.Errorf(`%q appears twice in one document: put a "---" line between objects`, key)
+		}
+		seen[key] = true
+	}
+	return nil
+}
+
 // splitYAML decodes one stream rather than cutting the text, so that errors count lines from the top of the file.
 func splitYAML(text []byte) ([][]byte, error) {
 	var documents [][]byte
 	for decoder := goyaml.NewDecoder(bytes.NewReader(text)); ; {
-		var value any
-		if err := decoder.Decode(&value); errors.Is(err, io.EOF) {
+		var decoded yamlDocument
+		if err := decoder.Decode(&decoded); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
 			return nil, err
 		}
-		document, err := goyaml.Marshal(value)
+		document, err := goyaml.Marshal(decoded.value)
 		if err == nil {
 			document, err = yaml.YAMLToJSON(document)
 		}

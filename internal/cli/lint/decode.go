@@ -1,0 +1,89 @@
+package lint
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	strictjson "sigs.k8s.io/json"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
+)
+
+// readRollout refuses what the API server would refuse or drop. A RolloutPlugin gives the Rollout it stands for.
+func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.Rollout, err error) {
+	if version := v1alpha1.SchemeGroupVersion.String(); original.GetAPIVersion() != version {
+		return nil, fmt.Errorf("apiVersion is %q: use %q", original.GetAPIVersion(), version)
+	}
+	if original.GetName() == "" && original.GetGenerateName() == "" {
+		return nil, errors.New("metadata.name is missing, or is not a string")
+	}
+	object := original.DeepCopy()
+	delete(object.Object, "status")
+	// Where the file will be applied may be unknown, and a reference's namespace is then taken to be right.
+	plain, _, _ := unstructured.NestedString(object.Object, "spec", "workloadRef", "namespace")
+	nested, _, _ := unstructured.NestedString(object.Object, "spec", "resourcePlugin", "workloadRef", "namespace")
+	object.SetNamespace(cmp.Or(object.GetNamespace(), namespace, plain, nested))
+
+	if object.GetKind() == rolloutplugin.Kind {
+		if object, err = rolloutOf(object); err != nil {
+			return nil, err
+		}
+	}
+	var added struct {
+		Spec struct {
+			Plugin *api.PluginSpec `json:"resourcePlugin"`
+		} `json:"spec"`
+	}
+	stock := object.DeepCopy()
+	block, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "resourcePlugin")
+	unstructured.RemoveNestedField(stock.Object, "spec", "resourcePlugin")
+	unstructured.RemoveNestedField(stock.Object, "spec", "workloadRef", "namespace")
+	if err := cmp.Or(
+		decodeStrictly(&unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"resourcePlugin": block}}}, &added),
+		decodeStrictly(stock, &v1alpha1.Rollout{}),
+	); err != nil {
+		return nil, err
+	}
+	if added.Spec.Plugin == nil {
+		return nil, errors.New("spec.resourcePlugin is empty: indent its name and workloadRef below it")
+	}
+	return api.FromUnstructured(object)
+}
+
+func rolloutOf(front *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	rollout, err := rolloutplugin.NewRollout(front)
+	if err != nil {
+		return nil, err
+	}
+	given, _ := front.Object["spec"].(map[string]any)
+	carried, _ := rollout.Object["spec"].(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		if key != "plugin" && key != "workloadRef" && given[key] != nil && (carried[key] == nil || key == "resourcePlugin") {
+			return nil, fmt.Errorf("spec has the unknown field %q", key)
+		}
+	}
+	return rollout, nil
+}
+
+func decodeStrictly[T any](object *unstructured.Unstructured, into *T) error {
+	data, err := object.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	unknown, err := strictjson.UnmarshalStrict(data, into)
+	if mismatch := (&json.UnmarshalTypeError{}); errors.As(err, &mismatch) {
+		return fmt.Errorf("%s must be of type %s, not %s", strings.TrimPrefix(mismatch.Field, "."), mismatch.Type, mismatch.Value)
+	}
+	if err != nil || len(unknown) == 0 {
+		return err
+	}
+	return errors.New(strings.ReplaceAll(errors.Join(unknown...).Error(), "\n", ", "))
+}

@@ -1,0 +1,19 @@
+package manifest
+
+import (
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
+)
+
+// IsArgo reports whether the object is of one of Argo Rollouts' kinds.
+func IsArgo(object *unstructured.Unstructured, kind string) bool {
+	return object.GroupVersionKind().Group == rollouts.Group && object.GetKind() == kind
+}
+
+// UsesPlugin reports whether upstream's commands would refuse or misread the object.
+func UsesPlugin(object *unstructured.Unstructured) bool {
+	return IsArgo(object, rolloutplugin.Kind) || (IsArgo(object, rollouts.RolloutKind) && api.IsPluginRollout(object))
+}
