@@ -21,6 +21,9 @@ func (c cli) lint(call call) error {
 	if err != nil {
 		return err
 	}
+	if len(objects) == 0 {
+		c.warn(path + " holds no objects")
+	}
 	if !slices.ContainsFunc(objects, manifest.UsesPlugin) {
 		return call.stockOn(content)
 	}

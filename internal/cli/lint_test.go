@@ -87,16 +87,18 @@ func TestLintIsSilentOnGoodFiles(t *testing.T) {
 
 func TestLintWarns(t *testing.T) {
 	for warning, content := range map[string]string{
-		"declares spec.updateStrategy.rollingUpdate.partition": referring + statefulSet + partition,
-		"declares spec.updateStrategy.type: OnDelete":          plainRef + statefulSet + "  updateStrategy: {type: OnDelete}",
-		`DaemonSet "db" declares spec.updateStrategy.type`:     asDaemonSet(referring+statefulSet) + "  updateStrategy: {type: RollingUpdate}",
-		`StatefulSet "db" has no readiness probe`:              referring + with(statefulSet, probe, ""),
-		`DaemonSet "db" has no readiness probe`:                asDaemonSet(with(templated, probe, "")),
-		"set spec.resourcePlugin.config.onAbort":               referring + statefulSet + "  " + claims,
-		"set spec.plugin.config.onAbort":                       front + statefulSet + "  " + claims,
-		"has volume claims":                                    configured(templated, claims),
-		"spec.replicas has no effect":                          referring + "  replicas: 3\n" + statefulSet,
-		"are replaced: maxSurge":                               with(referring, "steps:", "maxSurge: 1, steps:"),
+		"declares spec.updateStrategy.rollingUpdate.partition":  referring + statefulSet + partition,
+		"declares spec.updateStrategy.type: OnDelete":           plainRef + statefulSet + "  updateStrategy: {type: OnDelete}",
+		`DaemonSet "db" declares spec.updateStrategy.type`:      asDaemonSet(referring+statefulSet) + "  updateStrategy: {type: RollingUpdate}",
+		`StatefulSet "db" has no readiness probe`:               referring + with(statefulSet, probe, ""),
+		`DaemonSet "db" has no readiness probe`:                 asDaemonSet(with(templated, probe, "")),
+		"set spec.resourcePlugin.config.onAbort":                referring + statefulSet + "  " + claims,
+		"set spec.plugin.config.onAbort":                        front + statefulSet + "  " + claims,
+		"has volume claims":                                     configured(templated, claims),
+		"spec.replicas has no effect":                           referring + "  replicas: 3\n" + statefulSet,
+		`"db" is not in the file and was not checked, but "bd"`: referring + with(statefulSet, "{name: db}", "{name: bd}"),
+		"holds no objects":                                      "# nothing\n---\n",
+		"are replaced: maxSurge":                                with(referring, "steps:", "maxSurge: 1, steps:"),
 	} {
 		output, err := runLint(content)
 		assert.NoError(t, err, warning)
@@ -126,6 +128,7 @@ func TestLintRefuses(t *testing.T) {
 		`the selector of Service "stable" is "app=web"`:           referring + statefulSet + with(service, "app: db", "app: web"),
 		"has no rules using service stable":                       routed("nginx: {stableIngress: web}") + with(ingress, "stable", "other"),
 		"invalid HTTP routes":                                     routed("istio: {virtualService: {name: web, routes: [other]}}") + virtualService,
+		"metadata.name is not valid":                              with(referring, "a: {name: db}", "a: {name: DB}"),
 		"metadata.name is missing":                                with(referring, "a: {name: db}", "a: {}"),
 		`apiVersion is "argoproj.io/v1"`:                          with(referring, "v1alpha1", "v1"),
 		"spec.selector: Required value":                           referring + with(ordinary, "  selector: {matchLabels: {app: db}}\n", ""),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 	strictjson "sigs.k8s.io/json"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -24,6 +25,9 @@ func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 	}
 	if original.GetName() == "" && original.GetGenerateName() == "" {
 		return nil, errors.New("metadata.name is missing, or is not a string")
+	}
+	if problems := validation.IsDNS1123Subdomain(original.GetName()); original.GetName() != "" && len(problems) > 0 {
+		return nil, errors.New("metadata.name is not valid: " + problems[0])
 	}
 	object := original.DeepCopy()
 	delete(object.Object, "status")

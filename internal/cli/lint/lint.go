@@ -23,10 +23,11 @@ type Report struct {
 
 // Check lints every plugin Rollout and RolloutPlugin. The namespace is for objects that name none, and may be empty.
 func Check(objects []*unstructured.Unstructured, namespace string) Report {
-	f := file{objects: map[identity][]*unstructured.Unstructured{}, namespace: namespace, holders: map[string]string{}}
+	f := file{objects: map[identity][]*unstructured.Unstructured{}, namespace: namespace, holders: map[string]string{}, firstOfKind: map[schema.GroupKind]string{}}
 	for _, object := range objects {
 		id := identity{object.GroupVersionKind().GroupKind(), object.GetName()}
 		f.objects[id] = append(f.objects[id], object)
+		f.firstOfKind[id.kind] = cmp.Or(f.firstOfKind[id.kind], id.name)
 	}
 	var report Report
 	for _, object := range objects {
@@ -56,8 +57,9 @@ type identity struct {
 }
 
 type file struct {
-	objects   map[identity][]*unstructured.Unstructured
-	namespace string
+	objects     map[identity][]*unstructured.Unstructured
+	firstOfKind map[schema.GroupKind]string
+	namespace   string
 	// holders names the Rollout of each workload met so far.
 	holders map[string]string
 }
@@ -105,7 +107,17 @@ func (f file) check(object *unstructured.Unstructured) ([]string, error) {
 			return warnings, err
 		}
 	}
-	return warnings, f.checkRoutes(rollout)
+	return append(warnings, f.nearMisses(rollout)...), f.checkRoutes(rollout)
+}
+
+// nearMisses warns of a likely misspelling: the file has workloads of the right kind, but none of the right name.
+func (f file) nearMisses(rollout *api.Rollout) []string {
+	ref, _ := rollout.Workload()
+	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
+	if other, found := f.firstOfKind[kind]; found && f.objects[identity{kind, ref.Name}] == nil {
+		return []string{fmt.Sprintf("%s %q is not in the file and was not checked, but %q is: make sure that the name is right", ref.Kind, ref.Name, other)}
+	}
+	return nil
 }
 
 func checkPluginName(name string) error {

@@ -50,7 +50,7 @@ func Parse(content []byte) ([]*unstructured.Unstructured, error) {
 	documents, err := splitJSON(text)
 	if err != nil {
 		if documents, err = splitYAML(text); err != nil {
-			return nil, err
+			return nil, withLikelyCause(err, text)
 		}
 	}
 	var objects []*unstructured.Unstructured
@@ -79,6 +79,23 @@ func toUTF8(content []byte) ([]byte, error) {
 	}
 	// Joining files leaves their byte-order marks at the start of a line.
 	return bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")), nil
+}
+
+// withLikelyCause points at what pasting leaves in a file, which is hard to see and which the parser does not name.
+func withLikelyCause(err error, text []byte) error {
+	number := 0
+	for line := range strings.Lines(string(text)) {
+		number++
+		switch {
+		case strings.HasPrefix(line, "```"):
+			return fmt.Errorf("%w (line %d is a Markdown fence)", err, number)
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+			return fmt.Errorf("%w (line %d is indented with a tab)", err, number)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Errorf("%w (line %d has a no-break space)", err, number)
+		}
+	}
+	return err
 }
 
 func splitJSON(text []byte) ([][]byte, error) {

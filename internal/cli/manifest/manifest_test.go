@@ -44,7 +44,10 @@ func TestParseReadsFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestParseNamesTheCause(t *testing.T) {
 	for content, cause := range map[string]string{
-		clean + "spec:\n\tsize: 1\n":     "line 12",
+		clean + "spec:\n\tsize: 1\n":     "line 12 is indented with a tab",
+		"```yaml\n" + clean:              "line 1 is a Markdown fence",
+		"kind:\u00a0A\nspec:\n  a: b\n":  "line 1 has a no-break space",
+		first + second:                   `"apiVersion" appears twice`,
 		second + "# caf\xe9\n":           "line 3 is not UTF-8",
 		second + "---\nname: x\n":        "document 2: a Kubernetes object needs both apiVersion and kind",
 		"just words":                     "document 1: expected a Kubernetes object",
