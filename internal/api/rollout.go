@@ -96,9 +96,12 @@ type Claim struct {
 }
 
 // Claim returns the Rollout's claim, or nil if it has made none.
-func (r *Rollout) Claim() *Claim {
+func (r *Rollout) Claim() *Claim { return ParseClaim(r.Annotations[ClaimAnnotation]) }
+
+// ParseClaim returns nil unless the text is a ClaimAnnotation.
+func ParseClaim(text string) *Claim {
 	var claim Claim
-	if err := json.Unmarshal([]byte(r.Annotations[ClaimAnnotation]), &claim); err != nil {
+	if err := json.Unmarshal([]byte(text), &claim); err != nil {
 		return nil
 	}
 	return &claim

@@ -22,7 +22,7 @@ import (
 func Rollout(rollout *api.Rollout) error {
 	if rollout.Plugin == nil {
 		return fmt.Errorf("spec.resourcePlugin has disappeared, which means that the released Rollout CRD has been applied over ours. "+
-			"The workload is left as it is: apply our CRDs again. If this is meant to be an ordinary Rollout, remove its annotation %s", api.ClaimAnnotation)
+			"The workload is left as it is: apply our CRDs again, and then the Rollout's manifest. If this is meant to be an ordinary Rollout, remove its annotation %s", api.ClaimAnnotation)
 	}
 	if rollout.Plugin.Name == "" {
 		return fmt.Errorf("spec.resourcePlugin.name is empty: use %q, %q or the <org>/<name> of a registered plugin", api.StatefulSetPlugin, api.DaemonSetPlugin)
@@ -130,6 +130,11 @@ func upstreamRules(original *v1alpha1.Rollout, ref resourceplugin.WorkloadRef, c
 	if errs := validation.ValidateRollout(rollout); len(errs) > 0 {
 		return errs[0]
 	}
+	return Routing(rollout)
+}
+
+// Routing checks that the routers are told which objects to work on.
+func Routing(rollout *v1alpha1.Rollout) error {
 	for _, check := range []func(*v1alpha1.Rollout) error{
 		validation.ValidateRolloutNginxIngressesConfig, validation.ValidateRolloutAlbIngressesConfig, validation.ValidateRolloutVirtualServicesConfig,
 	} {

@@ -33,7 +33,7 @@ func (w *Writes[T]) Newest(cached T) T {
 	if !found {
 		return cached
 	}
-	if order, err := resourceversion.CompareResourceVersion(cached.GetResourceVersion(), written.GetResourceVersion()); err == nil && order < 0 {
+	if IsOlder(cached, written) {
 		return written
 	}
 	delete(w.written, cached.GetUID())
@@ -45,4 +45,10 @@ func (w *Writes[T]) Forget(uid types.UID) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	delete(w.written, uid)
+}
+
+// IsOlder reports whether a was read before b was written.
+func IsOlder(a, b metav1.Object) bool {
+	order, err := resourceversion.CompareResourceVersion(a.GetResourceVersion(), b.GetResourceVersion())
+	return err == nil && order < 0
 }

@@ -1,0 +1,41 @@
+// Package standin describes a plugin's workload in the types that upstream's helpers take. None of it is stored.
+package standin
+
+import (
+	"cmp"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// RolloutKind is for owner references.
+var RolloutKind = v1alpha1.SchemeGroupVersion.WithKind("Rollout")
+
+// Rollout returns a shallow copy with the workload's template, selector and size.
+func Rollout(rollout *api.Rollout, workload resourceplugin.WorkloadState) *v1alpha1.Rollout {
+	filled := *rollout.Rollout
+	filled.Spec.Replicas = &workload.Total
+	filled.Spec.Selector = cmp.Or(workload.Selector, &metav1.LabelSelector{})
+	if template := workload.Group(cmp.Or(workload.Revision, filled.Status.CurrentPodHash)).Template; template != nil {
+		filled.Spec.Template = *template
+	}
+	return &filled
+}
+
+// ReplicaSet stands for a revision, where only its hash matters.
+func ReplicaSet(hash string) *appsv1.ReplicaSet {
+	return &appsv1.ReplicaSet{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.DefaultRolloutUniqueLabelKey: hash}}}
+}
+
+// History stands for the revisions whose AnalysisRuns and Experiments are kept.
+func History(rollout *api.Rollout) []*appsv1.ReplicaSet {
+	history := []*appsv1.ReplicaSet{ReplicaSet(rollout.Status.StableRS), ReplicaSet(rollout.Status.CurrentPodHash)}
+	for _, revision := range rollout.PluginStatus.Revisions {
+		history = append(history, ReplicaSet(revision.Hash))
+	}
+	return history
+}

@@ -1,0 +1,27 @@
+package watch
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+)
+
+// Owned looks up the objects of someone else's informer by their controller.
+type Owned[T metav1.Object] struct{ indexer cache.Indexer }
+
+// IndexOwned adds the index that Owned needs to an informer of T.
+func IndexOwned[T metav1.Object](informer cache.SharedIndexInformer) (Owned[T], error) {
+	return Owned[T]{informer.GetIndexer()}, informer.AddIndexers(cache.Indexers{ownerIndex: indexByOwner})
+}
+
+// By returns what the owner controls, by name. The objects are the cache's and must not be changed.
+func (o Owned[T]) By(owner metav1.Object) map[string]T {
+	// This fails only for an index that does not exist.
+	items, _ := o.indexer.ByIndex(ownerIndex, string(owner.GetUID()))
+	objects := make(map[string]T, len(items))
+	for _, item := range items {
+		if object, ok := item.(T); ok {
+			objects[object.GetName()] = object
+		}
+	}
+	return objects
+}
