@@ -131,16 +131,14 @@ func (r *Reconciler) newest(cached *unstructured.Unstructured) *unstructured.Uns
 	return cached
 }
 
-// forgetIfGone looks under the lock, so that a Rollout of the same name that is being handed over is kept.
-func (r *Reconciler) forgetIfGone(key cache.ObjectName) *unstructured.Unstructured {
+func (r *Reconciler) forget(key cache.ObjectName) {
+	r.Source.Hub.Unsubscribe(key)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	object := r.cached(key)
-	if object == nil {
+	// A new Rollout of the same name may just have been handed over.
+	if r.cached(key) == nil {
 		delete(r.memories, key)
-		r.Source.Hub.Unsubscribe(key)
 	}
-	return object
 }
 
 // errWaiting asks for another pass after a back-off. The status already says why.
@@ -156,8 +154,9 @@ func (r *Reconciler) reconcile(ctx context.Context, key cache.ObjectName) (after
 		return 0, errWaiting
 	}
 	defer m.busy.Unlock()
-	object := r.forgetIfGone(key)
+	object := r.cached(key)
 	if object == nil {
+		r.forget(key)
 		return 0, nil
 	}
 

@@ -21,7 +21,7 @@ import (
 // Rollout returns the first reason why the Rollout cannot work as written, saying what to do about it.
 func Rollout(rollout *api.Rollout) error {
 	if rollout.Plugin == nil {
-		return fmt.Errorf("spec.resourcePlugin has disappeared, which means that the released Rollout CRD has been applied over ours. "+
+		return fmt.Errorf("spec.resourcePlugin is missing, probably because the released Rollout CRD has been applied over ours. "+
 			"The workload is left as it is: apply our CRDs again, and then the Rollout's manifest. If this is meant to be an ordinary Rollout, remove its annotation %s", api.ClaimAnnotation)
 	}
 	if rollout.Plugin.Name == "" {

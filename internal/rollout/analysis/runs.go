@@ -126,16 +126,20 @@ func (r *Runner) build(rollout *v1alpha1.Rollout, kind decide.RunKind) (*v1alpha
 	return run, nil
 }
 
-// Tidy stops the runs that the stored status does not name, and deletes those beyond the history limits.
+// Tidy stops the runs that the stored status has no use for, and deletes those beyond the history limits.
 func (r *Runner) Tidy(ctx context.Context, rollout *api.Rollout) error {
 	past, client := r.Runs.By(rollout), r.Client.AnalysisRuns(rollout.Namespace)
-	for _, name := range currentNames(&rollout.Status) {
-		delete(past, name)
-	}
+	status := &rollout.Status
+	// A blue-green status goes on naming its runs after the update has ended.
+	current, ended := currentNames(status), status.Abort || status.PromoteFull || status.StableRS == status.CurrentPodHash
 	var errs []error
 	for name, run := range past {
-		if !run.Spec.Terminate && !run.Status.Phase.Completed() {
+		named := slices.Contains(current, name)
+		if (ended || !named) && !run.Spec.Terminate && !run.Status.Phase.Completed() {
 			errs = append(errs, analysisutil.TerminateRun(client, name))
+		}
+		if named {
+			delete(past, name)
 		}
 	}
 	for _, run := range analysisutil.FilterAnalysisRunsToDelete(slices.Collect(maps.Values(past)), standin.History(rollout),
