@@ -77,7 +77,7 @@ func run(ctx context.Context, which, filter string, parallel int) error {
 		return err
 	}
 	defer s.cluster.Stop()
-	if err := s.startController(ctx, released, serveMetrics); err != nil {
+	if err := errors.Join(s.serveOldTrafficSplits(ctx), s.startController(ctx, released, serveMetrics)); err != nil {
 		return err
 	}
 	return s.runAll(ctx, tests, leftOut, parallel)

@@ -43,6 +43,15 @@ func (s *suite) compile(ctx context.Context, root string) error {
 	return compile.Run()
 }
 
+// serveOldTrafficSplits adds the version that the SMI tests read. The suite's own CRD lacks it, so they would skip.
+func (s *suite) serveOldTrafficSplits(ctx context.Context) error {
+	const patch = `[{"op": "add", "path": "/spec/versions/-", "value": {"name": "v1alpha1", "served": true, "storage": false,
+		"schema": {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}}}]`
+	command := s.cluster.Command(ctx, "kubectl", "patch", "crd/trafficsplits.split.smi-spec.io", "--type=json", "--patch", patch)
+	command.Stderr = os.Stderr
+	return command.Run()
+}
+
 func (s *suite) startController(ctx context.Context, released, serveMetrics bool) error {
 	plugin, err := cluster.Build(ctx, manifests.UpstreamModule+"/test/cmd/step-plugin-e2e")
 	if err != nil {

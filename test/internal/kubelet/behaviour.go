@@ -35,8 +35,8 @@ const (
 	ImageNeverReady = "neverready"
 )
 
-// missingProgram begins the commands that the tests of Argo Rollouts use to break a container.
-const missingProgram = "/bad-command"
+// The tests of Argo Rollouts break a container with a command that begins so, or an image whose tag ends so.
+const missingProgram, missingTag = "/bad-command", "error"
 
 const forever = time.Duration(math.MaxInt64)
 
@@ -49,7 +49,8 @@ type behaviour struct {
 }
 
 func behaviourOf(container corev1.Container, policy corev1.RestartPolicy) behaviour {
-	b := behaviour{unpullable: strings.Contains(container.Image, ImageUnpullable), runsFor: forever}
+	b := behaviour{runsFor: forever}
+	b.unpullable = strings.Contains(container.Image, ImageUnpullable) || strings.HasSuffix(container.Image, missingTag)
 	for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe} {
 		if probe != nil {
 			b.readyAfter = max(b.readyAfter, time.Duration(probe.InitialDelaySeconds)*time.Second)
