@@ -55,6 +55,7 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 			return run(call{Command: command, args: args, stock: func() error { return stock(command, args) }})
 		}
 	}
+	root.AddCommand(c.newReleaseCommand())
 	return root
 }
 
