@@ -1,0 +1,6 @@
+.PHONY: test-max-unavailable
+
+# The StatefulSet tests with the feature gate that changes how Kubernetes rolls a set.
+test-max-unavailable:
+	go run ./test/cmd/cluster -prepare
+	FEATURE_GATES=MaxUnavailableStatefulSet=true go test ./test/e2e -run '^TestStatefulSet'
