@@ -64,23 +64,28 @@
   from: /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/canary/properties/resourcePluginStatus
   path: /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/blueGreen/properties/resourcePluginStatus
 
-# These sit on spec because a rule on the field itself is skipped whenever the field is absent.
+# This sits on spec because a rule on the field itself is skipped whenever the field is absent.
 - op: add
   path: /spec/versions/0/schema/openAPIV3Schema/properties/spec/x-kubernetes-validations
   value:
-    - rule: "!has(self.resourcePlugin) || has(oldSelf.resourcePlugin)"
-      message: >-
-        resourcePlugin cannot be added to an existing Rollout, whose ReplicaSets would be left behind:
-        create a new Rollout with it, then delete this one
     - rule: "has(self.resourcePlugin) || !has(oldSelf.resourcePlugin)"
       message: >-
         resourcePlugin cannot be removed from an existing Rollout:
         delete the Rollout, which lets go of its workload, and create it again without the block
 
-# This one sits at the root because it reads the status.
+# These sit at the root because they read the status.
 - op: add
   path: /spec/versions/0/schema/openAPIV3Schema/x-kubernetes-validations
   value:
+    # The controller sets this condition on a Rollout whose block the released CRD has pruned.
+    - rule: >-
+        !has(self.spec.resourcePlugin) || has(oldSelf.spec.resourcePlugin) ||
+        (has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(condition,
+        condition.type == 'InvalidSpec' && condition.message.startsWith('spec.resourcePlugin is missing')))
+      fieldPath: .spec
+      message: >-
+        resourcePlugin cannot be added to an existing Rollout, whose ReplicaSets would be left behind:
+        create a new Rollout with it, then delete this one
     - rule: >-
         !has(self.spec.resourcePlugin) || !has(oldSelf.spec.resourcePlugin) ||
         !has(oldSelf.status) || !has(oldSelf.status.stableRS) || oldSelf.status.stableRS == '' ||
