@@ -35,6 +35,8 @@ func write(dir, image string) error {
 		{"namespace-install.yaml", rendered.NamespaceInstall},
 		{"crds.yaml", rendered.CRDs},
 		{"rbac.yaml", rendered.RBAC},
+		{"namespace-rbac.yaml", rendered.NamespaceRBAC},
+		{"guard.yaml", rendered.Guard},
 	} {
 		text, err := file.objects.YAML()
 		if err != nil {

@@ -14,15 +14,21 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 )
 
-const (
-	// DefaultImage is the controller's image when none is given.
-	DefaultImage = "rollouts-resource-plugin:dev"
-	// UpstreamModule is the module that the product builds on.
-	UpstreamModule = "github.com/argoproj/argo-rollouts"
-)
+// UpstreamModule is the module that the product builds on.
+const UpstreamModule = "github.com/argoproj/argo-rollouts"
+
+// neverPrune is for CRDs that a chart or an application has so far installed. Helm, Argo CD and Flux read these from
+// the live object, and would otherwise delete the CRD, and every Rollout with it, once it leaves their manifests.
+var neverPrune = labels.Set{
+	"helm.sh/resource-policy":            "keep",
+	"argocd.argoproj.io/sync-options":    "Prune=false,Delete=false,ServerSideApply=true",
+	"argocd.argoproj.io/compare-options": "IgnoreExtraneous",
+	"kustomize.toolkit.fluxcd.io/prune":  "disabled",
+}
 
 // Rendered is what there is to install.
 type Rendered struct {
@@ -30,9 +36,11 @@ type Rendered struct {
 	Install Objects
 	// NamespaceInstall is for a controller that serves its own namespace. Like upstream's, it has no CRDs.
 	NamespaceInstall Objects
-	CRDs             Objects
-	// RBAC is only the role and binding that we add, for an Argo Rollouts that was installed another way.
-	RBAC Objects
+	// CRDs, and RBAC or NamespaceRBAC, are for an Argo Rollouts that was installed another way. The last two hold
+	// only what we add.
+	CRDs, RBAC, NamespaceRBAC Objects
+	// Guard is the optional admission policy.
+	Guard Objects
 }
 
 // UpstreamDir returns the folder of Argo Rollouts in the module cache, at the version that root's go.mod requires.
@@ -51,6 +59,9 @@ func UpstreamDir(root string) (string, error) {
 
 // Render builds the manifests of the repository at root, with the controller on the given image.
 func Render(root, image string) (*Rendered, error) {
+	if _, err := ParseImage(image); err != nil {
+		return nil, err
+	}
 	upstream, err := UpstreamDir(root)
 	if err != nil {
 		return nil, err
@@ -65,8 +76,9 @@ func Render(root, image string) (*Rendered, error) {
 	namespaced, namespacedErr := Read(filepath.Join(upstream, "manifests", "namespace-install.yaml"))
 	rbac, rbacErr := Read(filepath.Join(ours, "rbac", "controller.yaml"))
 	userRoles, usersErr := Read(filepath.Join(ours, "rbac", "users.yaml"))
+	guard, guardErr := Read(filepath.Join(ours, "guard.yaml"))
 	crdPatch, patchErr := os.ReadFile(filepath.Join(ours, "patches", "rollout-crd.yaml"))
-	if err := errors.Join(globErr, crdErr, clusterErr, namespacedErr, rbacErr, usersErr, patchErr); err != nil {
+	if err := errors.Join(globErr, crdErr, clusterErr, namespacedErr, rbacErr, usersErr, guardErr, patchErr); err != nil {
 		return nil, err
 	}
 
@@ -91,22 +103,21 @@ func Render(root, image string) (*Rendered, error) {
 	return &Rendered{
 		Install:          slices.Concat(crds, rbac, userRoles, rest),
 		NamespaceInstall: slices.Concat(namespacedRBAC, userRoles, namespaced),
-		CRDs:             crds,
-		RBAC:             rbac,
+		CRDs:             crds.annotated(neverPrune),
+		RBAC:             slices.Concat(rbac, userRoles),
+		NamespaceRBAC:    namespacedRBAC,
+		Guard:            guard,
 	}, nil
 }
 
-// setImage also drops upstream's pull policy of Always, under which an image loaded onto the nodes cannot start.
-func (o Objects) setImage(image string) error {
-	const container = "/spec/template/spec/containers/0/"
-	patch, err := json.Marshal([]map[string]string{
-		{"op": "replace", "path": container + "image", "value": image},
-		{"op": "remove", "path": container + "imagePullPolicy"},
-	})
-	if err != nil {
-		return err
+// annotated returns copies.
+func (o Objects) annotated(annotations labels.Set) Objects {
+	copies := make(Objects, len(o))
+	for i, object := range o {
+		copies[i] = object.DeepCopy()
+		copies[i].SetAnnotations(labels.Merge(object.GetAnnotations(), annotations))
 	}
-	return o.patch("Deployment", "argo-rollouts", patch)
+	return copies
 }
 
 // patch applies a JSON patch, written as YAML or JSON, to one of the objects.

@@ -1,0 +1,61 @@
+package manifests
+
+import (
+	"fmt"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var root = filepath.Join("..", "..")
+
+func TestRender(t *testing.T) {
+	const image = "registry.example.com:5000/team/rollouts:v1"
+	rendered, err := Render(root, image)
+	require.NoError(t, err)
+
+	t.Run("both installs run the image", func(t *testing.T) {
+		for _, install := range []Objects{rendered.Install, rendered.NamespaceInstall} {
+			var deployments []string
+			for _, object := range install {
+				if object.GetKind() == "Deployment" {
+					deployments = append(deployments, fmt.Sprint(object.Object))
+				}
+			}
+			require.Len(t, deployments, 1)
+			assert.Contains(t, deployments[0], "image:"+image)
+			assert.NotContains(t, deployments[0], "imagePullPolicy")
+		}
+	})
+
+	t.Run("every CRD that leaves the chart is kept", func(t *testing.T) {
+		charted, err := filepath.Glob(filepath.Join(upstreamDir(t), "manifests", "crds", "*-crd.yaml"))
+		require.NoError(t, err)
+		released, err := Read(charted...)
+		require.NoError(t, err)
+		require.NotEmpty(t, released)
+		annotations := map[string]map[string]string{}
+		for _, crd := range rendered.CRDs {
+			annotations[crd.GetName()] = crd.GetAnnotations()
+		}
+		for _, crd := range released {
+			assert.Equal(t, "keep", annotations[crd.GetName()]["helm.sh/resource-policy"], crd.GetName())
+			assert.Contains(t, annotations[crd.GetName()]["argocd.argoproj.io/sync-options"], "Prune=false", crd.GetName())
+		}
+	})
+}
+
+func upstreamDir(t *testing.T) string {
+	dir, err := UpstreamDir(root)
+	require.NoError(t, err)
+	return dir
+}
+
+func TestRenderRefusesWhatIsNoImage(t *testing.T) {
+	for _, image := range []string{"", "Upper/Case", "https://registry.example.com/rollouts", "rollouts:v1 "} {
+		_, err := Render(root, image)
+		assert.ErrorContains(t, err, fmt.Sprintf("%q is not an image's name", image))
+	}
+}
