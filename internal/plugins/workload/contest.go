@@ -2,8 +2,10 @@ package workload
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,38 +18,61 @@ import (
 // holdContested is the condition that says a manifest fights the hold.
 const holdContested = "HoldContested"
 
-func (h *Held[T]) warnOfContest(facts Facts) {
-	kind, name := h.plugin.driver.Kind().Name(), h.Object.GetName()
+// rollsEverything is what a manifest declares when it spells out the default.
+var rollsEverything = Strategy{Type: "RollingUpdate", RollingUpdate: &RollingUpdate{Partition: new(int32)}}
+
+func (h *Held[T]) warnOfContest(facts Facts) error {
+	undone := h.Object.GetAnnotations()[api.HoldUndoneAnnotation]
+	// Left on, the mark would bring the warning back when the template is reverted.
+	if undone != "" && undone != Fingerprint(facts.Template) {
+		if err := h.Annotate(api.HoldUndoneAnnotation, "", nil); err != nil {
+			return err
+		}
+		undone = ""
+	}
+
+	const remedy = "remove that field from the manifest, in a change of its own while no update is pending"
+	subject := fmt.Sprintf("%s %q", h.plugin.driver.Kind().Name(), h.Object.GetName())
 	var message string
-	if field := facts.Contested(lastAppliedStrategy(h.Object)); field != "" {
-		message = fmt.Sprintf("the manifest of %s %q declares %s, so applying it fights the hold: remove that field, in a change that leaves the template alone", kind, name, field)
-	} else if field := appliedField(h.Object, facts); field != "" {
-		message = fmt.Sprintf("a server-side apply of %s %q declares %s, which fights the hold: remove that field from the manifest", kind, name, field)
-	} else if undone := h.Object.GetAnnotations()[api.HoldUndoneAnnotation]; undone != "" && undone == Fingerprint(facts.Template) {
-		message = fmt.Sprintf("another writer set %s of %s %q, which undoes the hold: remove that field from the manifest, and apply rather than replace. "+
-			"This clears once a template change arrives with the hold intact", facts.Contested(Strategy{Type: "RollingUpdate", RollingUpdate: &RollingUpdate{Partition: new(int32)}}), kind, name)
+	if field := cmp.Or(facts.Contested(lastAppliedStrategy(h.Object)), appliedField(h.Object, facts)); field != "" {
+		message = fmt.Sprintf("the manifest of %s declares %s, so applying it fights the hold: %s", subject, field, remedy)
+	} else if undone != "" {
+		original, _ := OriginalStrategy(h.Object)
+		message = fmt.Sprintf("another writer set %s of %s, which undoes the hold: %s, and apply rather than replace. "+
+			"This clears with the next template change that leaves the hold on",
+			cmp.Or(facts.Contested(original), facts.Contested(rollsEverything)), subject, remedy)
 	} else {
-		return
+		return nil
 	}
 	h.call.Result.Warnings = append(h.call.Result.Warnings, resourceplugin.Warning{Reason: holdContested, Message: message, Lasting: true})
+	return nil
 }
 
 // undoneByManifest reports whether a missing hold is worth a warning. Our write will take the field from
-// a server-side applier, so this is the last chance to see one. A hold undone with no update pending is how
-// dropping the field looks, and did no harm.
+// a server-side applier, so this is the last chance to see one.
 func (h *Held[T]) undoneByManifest(facts Facts) (bool, error) {
 	if appliedField(h.Object, facts) != "" {
 		return true, nil
 	}
 	stable := h.call.Rollout.Status.StableRS
-	if stable == "" {
+	// A workload that has just been created again never had the hold.
+	if stable == "" || h.Object.GetGeneration() == 1 {
 		return false, nil
 	}
 	history, err := h.call.LoadHistory(h.Object, facts)
-	if err != nil {
+	if err != nil || history.Template(stable) == nil {
 		return false, err
 	}
-	return history.Template(stable) != nil && !history.Matches(stable, facts.Template), nil
+	// Dropping the field resets it once, which is harmless at rest. Only a manifest that we can read shows that this
+	// is what happened: Helm 3 and a replace leave none, and will undo the hold again with the next template.
+	return !history.Matches(stable, facts.Template) || !showsManifest(h.Object), nil
+}
+
+func showsManifest(object metav1.Object) bool {
+	return object.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "" ||
+		slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+			return entry.Operation == metav1.ManagedFieldsOperationApply
+		})
 }
 
 func lastAppliedStrategy(object metav1.Object) Strategy {
