@@ -134,7 +134,9 @@ func (p *Plugin[T]) run(call *Call) error {
 		return err
 	}
 	facts := p.driver.Describe(held.Object)
-	held.warnOfContest(facts)
+	if err := held.warnOfContest(facts); err != nil {
+		return err
+	}
 	if call.Settings.BlueGreen != "" && call.Rollout.Spec.Strategy.BlueGreen == nil {
 		call.Warn("FieldIgnored", "spec.resourcePlugin.config.blueGreen has no effect on a canary")
 	}
