@@ -44,7 +44,9 @@ func Watches(workload resourceplugin.WorkloadState) []resourceplugin.Watch {
 }
 
 func podKind(workload resourceplugin.WorkloadState) watch.Kind[*corev1.Pod] {
-	if slices.ContainsFunc(workload.Groups, func(group resourceplugin.Group) bool { return group.Labels[appsv1.ControllerRevisionHashLabelKey] != "" }) {
+	if slices.ContainsFunc(workload.Groups, func(group resourceplugin.Group) bool {
+		return group.Labels[appsv1.ControllerRevisionHashLabelKey] != ""
+	}) {
 		return watch.RevisionPods
 	}
 	return watch.AllPods
