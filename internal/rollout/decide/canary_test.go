@@ -61,7 +61,7 @@ func TestCanary(t *testing.T) {
 		"adoption moves nothing":           {spec: half, units: "v1 v1 v1 v1", phase: healthy, step: 2},
 		"no steps":                         {spec: canary(""), actions: []action{v2}, units: "v2 v2 v2 v2", phase: healthy, event: "RolloutCompleted"},
 		"a pause holds":                    {spec: half, actions: []action{v2, wait(time.Hour)}, units: "v1 v1 v2 v2", phase: paused, step: 1, event: "RolloutPaused"},
-		"promote":                          {spec: half, actions: []action{v2, promote}, units: "v2 v2 v2 v2", phase: healthy, step: 2, event: "RolloutResumed"},
+		"promote":                          {spec: half, actions: []action{v2, promote}, units: "v2 v2 v2 v2", phase: healthy, step: 2, event: "RolloutCompleted"},
 		"a timed pause, a second early":    {spec: timed, actions: []action{v2, wait(59 * time.Second)}, units: "v1 v1 v2 v2", phase: paused, step: 1},
 		"a timed pause ends":               {spec: timed, actions: []action{v2, wait(time.Minute)}, units: "v2 v2 v2 v2", phase: healthy, step: 2},
 		"one promote ends one pause":       {spec: canary("steps: [{pause: {}}, {pause: {}}]"), actions: []action{v2, promote}, units: "v1 v1 v1 v1", phase: paused, step: 1},

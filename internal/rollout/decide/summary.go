@@ -140,12 +140,12 @@ func (d *decider) setPhase(settled bool, awaited string) {
 
 func (d *decider) announcePause() {
 	before, pauses := d.in.Rollout.Status, d.status.PauseConditions
-	wasPaused := before.ControllerPause || len(before.PauseConditions) > 0
 	// One pause step may follow another.
 	pausedAnew := len(pauses) > 0 && !slices.ContainsFunc(before.PauseConditions, func(pause v1alpha1.PauseCondition) bool {
 		return pause.Reason == pauses[0].Reason && pause.StartTime.Equal(&pauses[0].StartTime)
 	})
-	if wasPaused && !d.status.Abort && (!d.status.ControllerPause || pausedAnew) {
+	// As with an ordinary Rollout, a pause that the CLI has cleared ends without an event.
+	if len(before.PauseConditions) > 0 && !d.status.Abort && (len(pauses) == 0 || pausedAnew) {
 		d.event(conditions.RolloutResumedReason, conditions.RolloutResumedMessage)
 	}
 	if pausedAnew {
