@@ -90,7 +90,7 @@ func (s *story) setReady(i int, status corev1.ConditionStatus) {
 	})
 }
 
-func (s *story) start(i int, revision string) {
+func (s *story) create(i int, revision string) {
 	s.pods[i] = &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: fmt.Sprint("db-", i), UID: types.UID(strconv.Itoa(len(s.Changes))), CreationTimestamp: metav1.NewTime(s.now),
@@ -100,6 +100,10 @@ func (s *story) start(i int, revision string) {
 		Spec: corev1.PodSpec{NodeName: s.node(i)},
 	}
 	s.record(s.pods[i])
+}
+
+func (s *story) start(i int, revision string) {
+	s.create(i, revision)
 	s.setReady(i, corev1.ConditionTrue)
 }
 
@@ -209,6 +213,14 @@ func TestRules(t *testing.T) {
 		{"a user's claim is deleted", set, Harmless, func(s *story) { s.deleteClaim(nil, nil) }},
 		{"a user's claim is labelled as ours and deleted", set, Harmless, func(s *story) { s.deleteClaim(nil, ours) }},
 		{"a preview's claim is deleted", set, "", func(s *story) { s.deleteClaim(ours, ours) }},
+		{"a daemon pod loses the race for its node", daemon, "", func(s *story) {
+			s.step(0)
+			s.replace("v2", 3)
+			s.create(3, "v2")
+			s.take(3)
+			s.wait(2 * cacheLag)
+			s.take(2)
+		}},
 		{"a daemon starts beside its predecessor", daemon, OneDaemon, func(s *story) { s.step(0); s.take(3); s.start(3, "v2") }},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -80,6 +80,7 @@ func (r *replay) podChanged(object *corev1.Pod) {
 			r.podTaken(w, p)
 		}
 		p.left = r.change.Seen
+		r.yieldSlot(w, p)
 	}
 	p.Pod = object
 	if p.ready() != wasReady {
@@ -89,6 +90,20 @@ func (r *replay) podChanged(object *corev1.Pod) {
 		delete(w.pods, p)
 	} else if !wasRunning && object.Status.Phase == corev1.PodRunning {
 		r.checkOneDaemon(w, p)
+	}
+}
+
+// yieldSlot handles two daemon pods that raced for a node: the DaemonSet controller deletes the younger, which has
+// then replaced nothing.
+func (r *replay) yieldSlot(w *workload, leaving *pod) {
+	for other := range w.pods {
+		if w.latest[leaving.slot] == leaving && other.slot == leaving.slot && other.left.IsZero() {
+			w.latest[leaving.slot] = other
+			restarts := r.Restarts[w.GetName()]
+			if restarts[leaving.slot]--; restarts[leaving.slot] == 0 {
+				delete(restarts, leaving.slot)
+			}
+		}
 	}
 }
 
