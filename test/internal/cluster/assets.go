@@ -71,7 +71,7 @@ func obtainAssets(ctx context.Context, prefix string) error {
 		}
 		say("That failed, so they are built instead: %v", err)
 	}
-	say("Building etcd and Kubernetes 1.%s from source. This happens once and takes about 8 minutes on two cores.", kubernetesMinor)
+	say("Building etcd and Kubernetes 1.%s from source. This happens once and takes about 5 minutes on two cores.", kubernetesMinor)
 	return buildAssets(ctx, filepath.Join(prefix, "bin"))
 }
 
