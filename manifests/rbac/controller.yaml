@@ -55,6 +55,10 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [create, delete]
+  # The APISIX router makes a route for each setHeaderRoute, which the role of Argo Rollouts does not allow.
+  - apiGroups: [apisix.apache.org]
+    resources: [apisixroutes]
+    verbs: [create, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
