@@ -81,7 +81,7 @@
     - rule: >-
         !has(self.spec.resourcePlugin) || has(oldSelf.spec.resourcePlugin) ||
         (has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(condition,
-        condition.type == 'InvalidSpec' && condition.message.startsWith('spec.resourcePlugin is missing')))
+        condition.type == 'InvalidSpec' && condition.message.contains('spec.resourcePlugin is missing')))
       fieldPath: .spec
       message: >-
         resourcePlugin cannot be added to an existing Rollout, whose ReplicaSets would be left behind:
