@@ -31,6 +31,8 @@ func (c cli) create(call call) error {
 		content, objects, err := c.load(path)
 		switch {
 		case err != nil:
+		case len(objects) == 0:
+			err = errors.New(path + " holds no objects")
 		case slices.ContainsFunc(objects, manifest.UsesPlugin):
 			err = c.createAll(call, objects, watch)
 		default:

@@ -129,6 +129,7 @@ func TestLintRefuses(t *testing.T) {
 		"has no rules using service stable":                       routed("nginx: {stableIngress: web}") + with(ingress, "stable", "other"),
 		"invalid HTTP routes":                                     routed("istio: {virtualService: {name: web, routes: [other]}}") + virtualService,
 		"metadata.name is not valid":                              with(referring, "a: {name: db}", "a: {name: DB}"),
+		`kind is "rollout"`:                                       with(referring, "kind: Rollout", "kind: rollout"),
 		"metadata.name is missing":                                with(referring, "a: {name: db}", "a: {}"),
 		`apiVersion is "argoproj.io/v1"`:                          with(referring, "v1alpha1", "v1"),
 		"spec.selector: Required value":                           referring + with(ordinary, "  selector: {matchLabels: {app: db}}\n", ""),

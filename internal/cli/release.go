@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	watchtools "k8s.io/client-go/tools/watch"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -63,7 +64,7 @@ func (c cli) newReleaseCommand() *cobra.Command {
 			if len(args) != 1 {
 				return c.UsageErr(command)
 			}
-			ctx, cancel := context.WithTimeout(command.Context(), timeout)
+			ctx, cancel := watchtools.ContextWithOptionalTimeout(command.Context(), timeout)
 			defer cancel()
 			r := &release{cli: c, force: force}
 			err := r.run(ctx, args[0])
@@ -74,7 +75,7 @@ func (c cli) newReleaseCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&force, "force", false, "Release even if Kubernetes would then move pods to a template that no step has approved")
-	command.Flags().DurationVarP(&timeout, "timeout", "t", 5*time.Minute, "How long to wait for pods and preview sets that are being removed")
+	command.Flags().DurationVarP(&timeout, "timeout", "t", 5*time.Minute, "How long to wait for pods and preview sets that are being removed. Zero means wait forever")
 	return command
 }
 
@@ -110,13 +111,13 @@ func (r *release) run(ctx context.Context, name string) error {
 	if err := r.deleteRollout(ctx); err != nil {
 		return err
 	}
-	// The second round undoes what a controller that had not seen the deletion may have written during the first.
 	if err := r.restore(ctx, h); err != nil {
 		return err
 	}
 	if err := r.removeFinalizer(ctx); err != nil {
 		return err
 	}
+	// Again, for what a controller that had not seen the deletion may have written meanwhile.
 	if err := r.restore(ctx, h); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/options"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/dynamic"
@@ -68,13 +69,13 @@ func (c cli) onPluginRollout(argCount int, ours func(call, *api.Rollout) error) 
 		if err := c.connect(); err != nil {
 			return err
 		}
-		// No falling back on an error: upstream's `set image` could then edit a Deployment of the workload's name.
 		object, err := c.rollouts(c.Namespace()).Get(call.Context(), call.args[0], metav1.GetOptions{})
+		if apierrors.IsNotFound(err) || (err == nil && !api.IsPluginRollout(object)) {
+			return call.stock()
+		}
+		// No falling back on other errors: upstream's `set image` could then edit a Deployment of the workload's name.
 		if err != nil {
 			return err
-		}
-		if !api.IsPluginRollout(object) {
-			return call.stock()
 		}
 		rollout, err := api.FromUnstructured(object)
 		if err != nil {

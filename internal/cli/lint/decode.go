@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts"
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -22,6 +23,9 @@ import (
 func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.Rollout, err error) {
 	if version := v1alpha1.SchemeGroupVersion.String(); original.GetAPIVersion() != version {
 		return nil, fmt.Errorf("apiVersion is %q: use %q", original.GetAPIVersion(), version)
+	}
+	if kind := original.GetKind(); kind != rollouts.RolloutKind && kind != rolloutplugin.Kind {
+		return nil, fmt.Errorf("kind is %q, but only a %q has spec.resourcePlugin", kind, rollouts.RolloutKind)
 	}
 	if original.GetName() == "" && original.GetGenerateName() == "" {
 		return nil, errors.New("metadata.name is missing, or is not a string")

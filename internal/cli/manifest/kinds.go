@@ -13,7 +13,8 @@ func IsArgo(object *unstructured.Unstructured, kind string) bool {
 	return object.GroupVersionKind().Group == rollouts.Group && object.GetKind() == kind
 }
 
-// UsesPlugin reports whether upstream's commands would refuse or misread the object.
+// UsesPlugin reports whether upstream's commands would refuse or misread the object. A plugin block counts
+// whatever the kind, so that a misspelt kind is reported rather than passed over.
 func UsesPlugin(object *unstructured.Unstructured) bool {
-	return IsArgo(object, rolloutplugin.Kind) || (IsArgo(object, rollouts.RolloutKind) && api.IsPluginRollout(object))
+	return IsArgo(object, rolloutplugin.Kind) || (object.GroupVersionKind().Group == rollouts.Group && api.IsPluginRollout(object))
 }

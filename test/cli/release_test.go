@@ -1,0 +1,192 @@
+package cli_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+)
+
+// requireReleased checks that the workload's Rollout is gone, and that the workload is Kubernetes' again.
+func requireReleased(h *harness.H, w *harness.Workload) {
+	h.T.Helper()
+	require.Empty(h.T, h.Kubectl("get", "rollout", w.Name, "--ignore-not-found"))
+	assert.Regexp(h.T, "^RollingUpdate 0?$", h.Kubectl("get", w.Kind, w.Name, "-o",
+		"jsonpath={.spec.updateStrategy.type} {.spec.updateStrategy.rollingUpdate.partition}{.metadata.ownerReferences}{.metadata.deletionTimestamp}"))
+	marks := h.Kubectl("get", w.Kind, w.Name, "-o", "jsonpath={.metadata}") +
+		h.Kubectl("get", "pods,services", "-l", "app="+w.Name, "-o", "jsonpath={.items[*].metadata}")
+	assert.NotContains(h.T, marks, "resourceplugin.argoproj.io")
+	assert.NotContains(h.T, marks, v1alpha1.DefaultRolloutUniqueLabelKey)
+}
+
+func requireServicesRestored(h *harness.H, app string, names ...string) {
+	h.T.Helper()
+	for _, name := range names {
+		assert.Equal(h.T, fmt.Sprintf(`{"app":%q}`, app), h.Kubectl("get", "service", name, "-o", "jsonpath={.spec.selector}{.metadata.annotations}{.metadata.labels}"))
+	}
+}
+
+func TestStatusAndReleaseWithTheControllerDown(t *testing.T) {
+	h := harness.New(t)
+	controller := h.OwnController(cluster.ControllerOptions{})
+	db := h.StatefulSet("db", 2, harness.Parallel)
+	h.Service("stable", "db")
+	h.Service("canary", "db")
+	h.MustServe("stable")
+	rollout := db.Rollout(`canary: {stableService: stable, canaryService: canary, stableMetadata: {labels: {role: stable}}, steps: [{pause: {}}]}`)
+	made := h.NewRollout("made", "resourcePlugin: {name: statefulset}\nstrategy: {canary: {}}", twoPods("made"))
+	made.WaitPhase(harness.Healthy)
+	h.Eventually(func() error { return harness.Equal("role", h.Pod("db-0").Labels["role"], "stable") })
+	controller.Kill()
+
+	assert.Equal(t, "Healthy\n", run(h, "status", "db"))
+	run(h, "set", "image", "db", "app=app:v2")
+	require.Equal(t, harness.Healthy, rollout.Get().Status.Phase)
+	assert.Equal(t, "Progressing - waiting for the controller to see the latest change to StatefulSet db\nError: Rollout status watch exceeded timeout\n",
+		fail(h, "status", "db", "--timeout=1s"))
+	run(h, "set", "image", "made", "app=app:v2")
+	assert.Contains(t, run(h, "status", "made", "--watch=false"), "Progressing")
+
+	requireAll(h, fail(h, "release", "db"), "nothing was changed", "2 of 2 pods", "--force")
+	require.Nil(t, rollout.Get().DeletionTimestamp)
+	run(h, "undo", "db")
+	assert.Contains(t, run(h, "release", "db"), "rollout \"db\" deleted\nstatefulset \"db\" released\n")
+	requireReleased(h, db)
+	requireServicesRestored(h, "db", "stable", "canary")
+	assert.NotContains(t, h.Pod("db-0").Labels, "role")
+
+	// A plain deletion is stuck on the finalizer.
+	h.Kubectl("delete", "rollout", "made", "--wait=false")
+	run(h, "release", "made")
+	orphan := h.Workload("StatefulSet", "made")
+	requireReleased(h, orphan)
+	orphan.StaysVersions("v1 v1", time.Second)
+	assert.Empty(t, orphan.Restarts())
+	assert.Empty(t, db.Restarts())
+}
+
+func TestReleaseMidUpdateWithTheControllerDown(t *testing.T) {
+	h := harness.New(t)
+	controller := h.OwnController(cluster.ControllerOptions{})
+	cache := h.StatefulSet("cache", 2, harness.Parallel, harness.WithClaims)
+	agent := h.DaemonSet("agent", 2, func(set *appsv1.DaemonSet) {
+		set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateDaemonSet{MaxUnavailable: new(intstr.FromString("50%"))}
+	})
+	original := agent.DaemonSet().Spec.UpdateStrategy
+	h.Service("active", "cache")
+	h.Service("preview", "cache")
+	blueGreen := cache.Rollout(`blueGreen: {activeService: active, previewService: preview, scaleDownDelaySeconds: 600}`, `resourcePlugin: {config: {blueGreen: sideBySide}}`)
+	canary := agent.Rollout(halfThenPause)
+	cache.SetImage("v2")
+	agent.SetImage("v2")
+	canary.WaitPausedAt(1)
+	h.WaitEndpoints("active", "cache-preview-0", "cache-preview-1")
+	controller.Kill()
+	requireAll(h, tree(h, blueGreen.Name), "cache-preview StatefulSet ✔ Healthy AGE active app:v2", "cache-preview-1 Pod")
+
+	run(h, "release", "cache", "--force")
+	requireReleased(h, cache)
+	requireServicesRestored(h, "cache", "active", "preview")
+	h.Eventually(func() error {
+		return harness.Equal("sets and claims", h.Kubectl("get", "statefulsets,pvc", "-o", "jsonpath={.items[*].metadata.name}"), "cache data-cache-0 data-cache-1")
+	})
+	assert.Contains(t, fail(h, "release", "agent"), "1 of 2 pods")
+	// The stable template needs no force, though a pod must move back to it.
+	run(h, "undo", "agent")
+	run(h, "release", "agent")
+	requireReleased(h, agent)
+	assert.Equal(t, original, agent.DaemonSet().Spec.UpdateStrategy)
+	cache.WaitVersions("v2 v2")
+	agent.WaitVersions("v1 v1")
+}
+
+func TestReleaseOfWhatIsLeftBehind(t *testing.T) {
+	h := harness.New(t)
+	controller := h.OwnController(cluster.ControllerOptions{})
+	db := h.StatefulSet("db", 1)
+	bystander := h.StatefulSet("db-preview", 1)
+	rollout := db.Rollout(halfThenPause)
+	h.NewRollout("rival", "resourcePlugin: {name: statefulset, "+referenceTo("db")+"}\nstrategy: {canary: {}}").WaitInvalid("already managed")
+	controller.Kill()
+
+	held := db.StatefulSet().ResourceVersion
+	assert.Equal(t, "rollout \"rival\" deleted\n", run(h, "release", "rival", "--force"))
+	assert.Equal(t, held, db.StatefulSet().ResourceVersion, "the workload is another Rollout's")
+
+	rollout.Patch("metadata: {finalizers: null}")
+	rollout.Delete()
+	assert.Equal(t, "statefulset \"db\" released\n", run(h, "release", "db"))
+	requireReleased(h, db)
+	assert.Nil(t, bystander.StatefulSet().DeletionTimestamp)
+	assert.Contains(t, fail(h, "release", "db"), `"db" not found`)
+}
+
+func TestForcedReleaseBesideTheController(t *testing.T) {
+	h := harness.New(t)
+	h.Service("stable", "db")
+	db := h.Workload("StatefulSet", "db")
+	rollout := h.NewRollout("db", twoPods("db"), "resourcePlugin: {name: statefulset}\nstrategy: {canary: {stableService: stable, steps: [{setWeight: 50}, {pause: {}}]}}")
+	rollout.WaitPhase(harness.Healthy)
+	uid := db.StatefulSet().UID
+	rollout.SetImage("v2")
+	rollout.WaitPausedAt(1)
+
+	run(h, "release", "db", "--force")
+	db.WaitVersions("v2 v2")
+	requireReleased(h, db)
+	requireServicesRestored(h, "db", "stable")
+	assert.Equal(t, uid, db.StatefulSet().UID)
+	assert.Equal(t, map[string]int{"db-0": 1, "db-1": 1}, db.Restarts())
+}
+
+// The Rollout is put as a controller would have left it. Its instance id keeps the running one away.
+func TestReleaseOfAnotherPluginsRollout(t *testing.T) {
+	h := harness.New(t)
+	h.Apply(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: destinationrules.networking.istio.io}
+spec:
+  group: networking.istio.io
+  scope: Namespaced
+  names: {kind: DestinationRule, plural: destinationrules}
+  versions: [{name: v1alpha3, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]`)
+	uid := h.Apply(fmt.Sprintf(`
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata:
+  name: fleet
+  labels: {%s: stopped}
+  annotations: {%s: '{"plugin":"acme/fleet","name":"fleet","fromTemplate":true}'}
+  finalizers: [%s]
+spec:
+  resourcePlugin: {name: acme/fleet}
+  strategy: {canary: {trafficRouting: {istio: {destinationRule: {name: fleet, stableSubsetName: stable, canarySubsetName: canary}}}}}`,
+		v1alpha1.LabelKeyControllerInstanceID, api.ClaimAnnotation, api.Finalizer))[0].GetUID()
+	h.Apply(fmt.Sprintf(`
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: made, ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: fleet, uid: %q}]}
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: DestinationRule
+metadata: {name: fleet, annotations: {%s: fleet}}
+spec: {subsets: [{name: stable, labels: {app: fleet, rollouts-pod-template-hash: a}}]}`, uid, v1alpha1.ManagedByRolloutsKey))
+
+	requireAll(h, fail(h, "release", "fleet"), "nothing was changed", `plugin "acme/fleet"`, "--force")
+	assert.Contains(t, run(h, "release", "fleet", "--force"), "is still there")
+	h.Eventually(func() error {
+		return harness.Equal("the Rollout", h.Kubectl("get", "rollout", "fleet", "--ignore-not-found"), "")
+	})
+	assert.Empty(t, h.Kubectl("get", "configmap", "made", "-o", "jsonpath={.metadata.ownerReferences}"))
+	assert.Equal(t, `{"app":"fleet"}`, h.Kubectl("get", "destinationrules.networking.istio.io", "fleet", "-o", "jsonpath={.spec.subsets[0].labels}"))
+}

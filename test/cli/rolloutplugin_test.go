@@ -1,0 +1,114 @@
+package cli_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+)
+
+func frontFor(name string) string {
+	return manifestOf(rolloutplugin.Kind, name, "plugin: {name: statefulset-plugin}\n"+referenceTo(name)+"\nstrategy: {"+halfThenPause+"}")
+}
+
+// waitRow waits until kubectl's row for the RolloutPlugin holds every part.
+func waitRow(h *harness.H, name string, parts ...string) {
+	h.T.Helper()
+	h.Eventually(func() error {
+		return harness.Contains("the row", steady(h.Kubectl("get", "rolloutplugin", name, "--no-headers")), parts...)
+	})
+}
+
+// Not parallel: it takes the CRD away from the whole cluster, and has put it back before the others begin.
+func TestControllerStartsWithoutTheRolloutPluginCRD(t *testing.T) {
+	h := harness.Serial(t)
+	name := rolloutplugin.Resource.GroupResource().String()
+	install := h.Cluster.Manifests.Install
+	at := slices.IndexFunc(install, func(object *unstructured.Unstructured) bool { return object.GetName() == name })
+	h.Kubectl("delete", "crd", name)
+
+	controller := h.OwnController(cluster.ControllerOptions{})
+	h.StatefulSet("plain", 1).Rollout(halfThenPause)
+	h.Eventually(func() error {
+		log, err := os.ReadFile(controller.LogFile)
+		require.NoError(t, err)
+		return harness.Contains("the log", string(log), "RolloutPlugins are not reconciled until their CRD")
+	})
+
+	require.NoError(t, h.Cluster.Apply(h.Ctx, "", slices.Clone(install[at:at+1])))
+	h.StatefulSet("db", 1)
+	h.Eventually(func() error { _, err := h.TryApply(frontFor("db")); return err })
+	waitRow(h, "db", "db Successful")
+}
+
+func TestWalkThroughScript(t *testing.T) {
+	h := harness.New(t)
+	script := h.Cluster.Command(h.Ctx, "../rolloutplugin/test-statefulset-canary.sh")
+	script.Env = append(script.Env, "TIMEOUT=120")
+	output, err := script.CombinedOutput()
+	require.NoError(t, err, string(output))
+	requireAll(h, string(output), "ok: paused at 80%", "\nPASS\n")
+}
+
+func TestRolloutPluginMirrorsItsRollout(t *testing.T) {
+	h := harness.New(t)
+	db, rollout := h.StatefulSet("db", 2, harness.Parallel), h.Rollout("db")
+	assert.Equal(t, "rolloutplugin.argoproj.io/db created\n", run(h, "create", "-f", save(h, frontFor("db"))))
+	waitRow(h, "db", "db Successful 2 2 2 2")
+	assert.Contains(t, steady(h.Kubectl("get", "rolloutplugins")), "NAME PHASE STEP REPLICAS UPDATED READY AGE MESSAGE\n")
+
+	h.Kubectl("set", "image", "statefulset/db", "app=app:v2")
+	waitRow(h, "db", "db Paused 1 2 1 2", "CanaryPauseStep")
+	rollout.Abort()
+	waitRow(h, "db", "db Failed 0 2 0 2", "RolloutAborted")
+	db.WaitVersions("v1 v1")
+	rollout.Retry()
+	rollout.WaitPausedAt(1)
+	rollout.Promote()
+	waitRow(h, "db", "db Successful 2 2 2 2")
+
+	rollout.Patch("spec: {paused: true, strategy: {canary: {steps: []}}}")
+	waitRow(h, "db", "db Paused")
+	h.Eventually(func() error { return harness.Equal("steps", len(rollout.Get().Spec.Strategy.Canary.Steps), 2) })
+
+	h.Kubectl("delete", "rolloutplugin", "db")
+	h.Eventually(func() error {
+		return harness.Equal("the Rollout", h.Kubectl("get", "rollout", "db", "--ignore-not-found"), "")
+	})
+	requireReleased(h, db)
+}
+
+func TestRolloutPluginSaysWhatIsWrong(t *testing.T) {
+	h := harness.New(t)
+	db := h.StatefulSet("db", 1)
+	for _, mistake := range []struct{ right, wrong, message string }{
+		{"kind: StatefulSet,", "kind: StatefulSet, namespace: other,", "only manages workloads of its own namespace"},
+		{"setWeight", "setWeigth", `unknown field "spec.strategy.canary.steps[0].setWeigth"`},
+		{"-plugin}", "-plugin, config: {onabort: hold}}", `spec.plugin.config has the unknown key "onabort"`},
+	} {
+		h.Apply(strings.Replace(frontFor("db"), mistake.right, mistake.wrong, 1))
+		waitRow(h, "db", "db Failed", mistake.message)
+	}
+	h.Apply(frontFor("db"))
+	waitRow(h, "db", "db Successful")
+
+	taken := h.NewRollout("web", twoPods("web"), "replicas: 0\nstrategy: {canary: {}}")
+	h.Apply(frontFor("web"))
+	waitRow(h, "web", "web Failed", "does not belong to this RolloutPlugin")
+	assert.Nil(t, taken.Get().Plugin)
+
+	assert.Contains(t, run(h, "release", "db"), `rolloutplugin "db" deleted`)
+	h.Stays(time.Second, func() error {
+		return harness.Equal("what is left", h.Kubectl("get", "rolloutplugin/db", "rollout/db", "--ignore-not-found"), "")
+	})
+	requireReleased(h, db)
+}
