@@ -131,7 +131,9 @@ func (d *demo) follow(ctx context.Context, phase v1alpha1.RolloutPhase, wanted s
 			return false, err
 		}
 		d.show(now)
-		return now.rollout.Status.Phase == phase && now.readyOn(wanted) == replicas, d.controller.Err()
+		status := now.rollout.Status
+		caughtUp := status.AvailableReplicas == replicas && (!status.Abort || status.UpdatedReplicas == 0)
+		return status.Phase == phase && caughtUp && now.readyOn(wanted) == replicas, d.controller.Err()
 	})
 	if err != nil {
 		err = fmt.Errorf("waiting for a %s Rollout with every pod on %s: %w", phase, wanted, err)
