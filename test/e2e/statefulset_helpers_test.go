@@ -79,10 +79,11 @@ func recreatePod(h *harness.H, name, version string) {
 	old := h.Pod(name)
 	h.DeletePod(name)
 	h.Eventually(func() error {
+		passedOld := false
 		for _, change := range h.History().Changes {
-			if pod, isPod := change.Object.(*corev1.Pod); isPod && pod.Name == name && pod.UID == old.UID {
-				old = pod
-			} else if isPod && pod.Name == name && old.DeletionTimestamp != nil {
+			if pod, isPod := change.Object.(*corev1.Pod); isPod && pod.UID == old.UID {
+				passedOld = true
+			} else if isPod && pod.Name == name && passedOld {
 				assert.Equal(h.T, "app:"+version, pod.Spec.Containers[0].Image, "the successor of "+name)
 				return nil
 			}

@@ -34,8 +34,8 @@ func TestCheck(t *testing.T) {
 		"longest name":                {ref: made(strings.Repeat("a", 52)), config: map[string]any{"serviceName": "db"}},
 		"name too long":               {ref: made(strings.Repeat("a", 53)), want: "use at most 52 characters"},
 		"preview name too long":       {ref: referenced(strings.Repeat("a", 45)), config: map[string]any{"blueGreen": "sideBySide"}, want: "the preview set's name"},
-		"another kind":                {ref: resourceplugin.WorkloadRef{APIVersion: "apps/v1", Kind: "Deployment"}, want: `"Deployment"`},
-		"another group":               {ref: resourceplugin.WorkloadRef{APIVersion: "apps.kruise.io/v1beta1", Kind: "StatefulSet"}, want: `"apps.kruise.io/v1beta1"`},
+		"another kind":                {ref: resourceplugin.WorkloadRef{APIVersion: "apps/v1", Kind: "Deployment", Name: "db"}, want: `"Deployment"`},
+		"another group":               {ref: resourceplugin.WorkloadRef{APIVersion: "apps.kruise.io/v1beta1", Kind: "StatefulSet", Name: "db"}, want: `"apps.kruise.io/v1beta1"`},
 		"template key on a reference": {ref: referenced("db"), config: map[string]any{"serviceName": "db"}, want: `set it on StatefulSet "db" instead`},
 		"a DaemonSet's key":           {ref: referenced("db"), config: map[string]any{"canaryNodeSelector": nil}, want: `unknown key "canaryNodeSelector"`},
 	} {

@@ -381,6 +381,15 @@ func (p planner) restart() *step {
 	return p.take(highest, step{verb: remove})
 }
 
+// mayBeGoingBack reports whether the pod at a stable index is away, or younger than a new pod. An older one that
+// is unready is not part of the move.
+func (p planner) mayBeGoingBack(index int) bool {
+	pod := p.running(index)
+	return pod == nil || p.count(func(other *workload.Pod) bool {
+		return other.Revision == p.goal.NewRevision && !pod.CreationTimestamp.Before(&other.CreationTimestamp)
+	}) > 0
+}
+
 // settle says whether the goal holds, when there is nothing left to do.
 func (p planner) settle() step {
 	size, from := len(p.slots), p.boundary
@@ -399,6 +408,11 @@ func (p planner) settle() step {
 	}
 	if awaited := p.awaited(from, size, nil); awaited != "" {
 		return waitFor(awaited)
+	}
+	for index := range from {
+		if awaited := p.awaited(index, index+1, nil); awaited != "" && p.mayBeGoingBack(index) {
+			return waitFor(awaited)
+		}
 	}
 	if p.boundary == 0 && size > 0 && p.opening != closed {
 		return waitFor("the StatefulSet controller to finish the update")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -25,7 +26,7 @@ func (h *Held[T]) warnOfContest(facts Facts) error {
 	undone := h.Object.GetAnnotations()[api.HoldUndoneAnnotation]
 	// Left on, the mark would bring the warning back when the template is reverted.
 	if undone != "" && undone != Fingerprint(facts.Template) {
-		if err := h.Annotate(api.HoldUndoneAnnotation, "", nil); err != nil {
+		if err := h.Annotate(api.HoldUndoneAnnotation, "", nil); err != nil && !apierrors.IsConflict(err) {
 			return err
 		}
 		undone = ""

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
@@ -102,8 +103,11 @@ func (p *Plugin[T]) serve(rollout *v1alpha1.Rollout, input resourceplugin.Resour
 	return call.finish(handle(call))
 }
 
-// CheckKind refuses a reference to anything but the plugin's own kind.
+// CheckKind refuses a reference that cannot be to the plugin's own kind.
 func CheckKind(ref resourceplugin.WorkloadRef, kind string) error {
+	if !ref.FromTemplate && len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+		return fmt.Errorf("workloadRef.name is %.80q, which no %s can be called: give its name alone, without a kind or namespace", ref.Name, kind)
+	}
 	if ref.FromTemplate || (ref.Kind == kind && ref.APIVersion == "apps/v1") {
 		return nil
 	}
