@@ -139,22 +139,20 @@ func (p planner) forwardSlots() []bool {
 		cannotGoBack = iota
 		updated
 		vacant
-		joining
 		onAbandoned
 		onStable
 		tiers
 	)
 	var byTier [tiers][]int
+	var joining []int
 	for i, s := range p.slots {
 		tier := onStable
 		switch onNew := s.pod != nil && s.pod.Revision == p.goal.NewRevision; {
-		case !s.stableFits || (onNew && p.oneWay):
-			tier = cannotGoBack
-		case s.joining && (s.pod == nil || onNew):
-			tier = joining
 		case s.joining:
-			// It has just been put on the stable revision, and is not part of the total yet.
+			joining = append(joining, i)
 			continue
+		case p.isStuckOnNew(s):
+			tier = cannotGoBack
 		case onNew:
 			tier = updated
 		case s.pod == nil:
@@ -178,7 +176,29 @@ func (p planner) forwardSlots() []bool {
 			room--
 		}
 	}
+	p.markJoining(forward, joining)
 	return forward
+}
+
+func (p planner) isStuckOnNew(s *slot) bool {
+	return !s.stableFits || (p.oneWay && s.pod != nil && s.pod.Revision == p.goal.NewRevision)
+}
+
+// markJoining lets the step's share of the joining nodes, oldest first, go on starting the new revision. They
+// count once their pods are available, so a step never depends on a node that may be gone before then.
+func (p planner) markJoining(forward []bool, joining []int) {
+	slices.SortStableFunc(joining, func(a, b int) int {
+		return p.slots[a].node.CreationTimestamp.Compare(p.slots[b].node.CreationTimestamp.Time)
+	})
+	total := max(int(p.goal.NewUnits+p.goal.StableUnits), 1)
+	room := (len(joining)*int(p.goal.NewUnits) + total - 1) / total
+	for _, i := range joining {
+		s := p.slots[i]
+		headedForNew := s.pod == nil || s.pod.Revision == p.goal.NewRevision
+		if forward[i] = p.isStuckOnNew(s) || (headedForNew && room > 0); forward[i] {
+			room--
+		}
+	}
 }
 
 // nextFor returns the move that a node needs, if any, and whether the goal has to wait for the node.
@@ -192,7 +212,7 @@ func (p planner) nextFor(s *slot, forward bool) (move, bool) {
 	ownPod := !forward && (!atRest || !s.schedulable)
 	// A step waits for its own pods. A rollback, a restart and a Rollout at rest wait for all.
 	mustBeAvailable := forward || p.goal.NewUnits == 0 || atRest || p.goal.RestartAt != nil
-	pending := !s.available() && mustBeAvailable && (!s.joining || (forward && p.goal.StableUnits > 0))
+	pending := !s.available() && mustBeAvailable && !s.joining
 
 	switch {
 	case s.crowded || s.health == corev1.ConditionUnknown:

@@ -99,7 +99,7 @@ func (w *world) reconcile(flaky bool) (slots []*slot, goal resourceplugin.Goal, 
 		require.GreaterOrEqual(w, countSlots(slots, availableOn("v2")), units, "the step passed without its pods")
 	}
 	headedForNew := countSlots(slots, func(s *slot) bool {
-		return (s.pod == nil && s.leaving == nil) || (s.pod != nil && s.pod.Revision == "v2")
+		return !s.joining && ((s.pod == nil && s.leaving == nil) || (s.pod != nil && s.pod.Revision == "v2"))
 	})
 	for _, next := range moves {
 		s := next.slot

@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+)
+
+// TestExamples applies each file and runs the commands in its heading, which must start an update and finish it.
+func TestExamples(t *testing.T) {
+	files, err := filepath.Glob("../../examples/*.yaml")
+	require.NoError(t, err)
+	require.NotEmpty(t, files)
+	for _, file := range files {
+		t.Run(filepath.Base(file), func(t *testing.T) {
+			h := harness.New(t)
+			objects, err := manifests.Read(file)
+			require.NoError(t, err)
+			last := objects[len(objects)-1]
+			require.Equal(t, "Rollout", last.GetKind())
+			rollout := h.Rollout(last.GetName())
+			h.Kubectl("apply", "--validate=strict", "--filename", file)
+			first := rollout.WaitPhase(harness.Healthy).Status.StableRS
+
+			for _, args := range exampleCommands(t, file) {
+				if args[0] != "argo" {
+					h.Kubectl(args...)
+					continue
+				}
+				if args[2] == "promote" {
+					rollout.WaitPhase(harness.Paused)
+				}
+				h.CLI(args[2:]...)
+			}
+			rollout.Wait(func(r *api.Rollout) error { return harness.Equal("promoted", r.Status.StableRS != first, true) })
+			rollout.WaitPhase(harness.Healthy)
+			for _, event := range rollout.Events() {
+				assert.NotEqual(t, "Warning", event.Type, "%s: %s", event.Reason, event.Message)
+			}
+		})
+	}
+}
+
+func exampleCommands(t *testing.T, file string) [][]string {
+	text, err := os.ReadFile(file)
+	require.NoError(t, err)
+	var commands [][]string
+	for line := range strings.Lines(string(text)) {
+		if command, found := strings.CutPrefix(line, "#   kubectl "); found {
+			commands = append(commands, strings.Fields(command))
+		}
+	}
+	return commands
+}
