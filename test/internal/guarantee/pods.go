@@ -136,10 +136,15 @@ func (r *replay) podTaken(w *workload, p *pod) {
 func (r *replay) unavailable(w *workload) []string {
 	var down []string
 	now := r.change.Seen
+	// Of two daemon pods that race for a node, the older is the one that stays.
+	served := map[string]bool{}
+	for p := range w.pods {
+		served[p.slot] = served[p.slot] || p.available(now)
+	}
 	for slot, since := range r.slots(w) {
 		p := w.latest[slot]
 		if p != nil {
-			if p.available(now) || r.skippedNode(w, p) {
+			if served[slot] || r.skippedNode(w, p) {
 				continue
 			}
 			if p.readyChanged.After(since) {
