@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -193,10 +194,23 @@ func (p *pass) reportMissingBlock() error {
 	p.comeBackIn(30 * time.Second)
 	// The CRD's return may not show in the cache.
 	p.memory.current = false
-	if specRewritten(p.rollout) {
+	if specRewritten(p.rollout) || p.blockErased() {
+		// This condition is also what lets the block back in past the CRD's rule.
 		if err := p.refuse(reason); !errors.Is(err, errWaiting) {
 			return err
 		}
 	}
 	return nil
+}
+
+// blockErased reports whether our CRD is back and the block is not, as after a promotion under the released CRD.
+func (p *pass) blockErased() bool {
+	probe, err := p.rollouts().Patch(p.ctx, p.key.Name, types.MergePatchType, []byte(`{"status":{"resourcePlugin":{}}}`),
+		metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationIgnore}, "status")
+	if err != nil {
+		return false
+	}
+	_, crdIsOurs, _ := unstructured.NestedFieldNoCopy(probe.Object, "status", "resourcePlugin")
+	_, hasBlock, _ := unstructured.NestedFieldNoCopy(probe.Object, "spec", "resourcePlugin")
+	return crdIsOurs && !hasBlock
 }
