@@ -195,7 +195,7 @@ func (p *pass) reportMissingBlock() error {
 	// The CRD's return may not show in the cache.
 	p.memory.current = false
 	if specRewritten(p.rollout) || p.blockErased() {
-		// This condition is also what lets the block back in past the CRD's rule.
+		// This message is also what lets the block back in past the CRD's rule.
 		if err := p.refuse(reason); !errors.Is(err, errWaiting) {
 			return err
 		}

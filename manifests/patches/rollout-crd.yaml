@@ -77,11 +77,12 @@
 - op: add
   path: /spec/versions/0/schema/openAPIV3Schema/x-kubernetes-validations
   value:
-    # The controller sets this condition on a Rollout whose block the released CRD has pruned.
+    # The controller gives this message to a Rollout whose block the released CRD has pruned. Searching the
+    # conditions instead would be over the API server's budget for a rule.
     - rule: >-
         !has(self.spec.resourcePlugin) || has(oldSelf.spec.resourcePlugin) ||
-        (has(oldSelf.status) && has(oldSelf.status.conditions) && oldSelf.status.conditions.exists(condition,
-        condition.type == 'InvalidSpec' && condition.message.contains('spec.resourcePlugin is missing')))
+        (has(oldSelf.status) && has(oldSelf.status.message) &&
+        oldSelf.status.message.contains('spec.resourcePlugin is missing'))
       fieldPath: .spec
       message: >-
         resourcePlugin cannot be added to an existing Rollout, whose ReplicaSets would be left behind:
