@@ -54,19 +54,22 @@ func (c cli) awaitVerdict(ctx context.Context, rollout *api.Rollout, last verdic
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
-	failing := false
+	failures := 0
 	err := wait.PollUntilContextCancel(ctx, statusInterval, false, func(ctx context.Context) (bool, error) {
 		next, err := c.liveVerdict(ctx, rollout)
+		if failures++; err == nil {
+			failures = 0
+		}
 		switch {
 		case apierrors.IsNotFound(err), apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 			return false, err
-		case err != nil && !failing && ctx.Err() == nil:
+		// The first may be no more than the time-out drawing near.
+		case failures == 2 && ctx.Err() == nil:
 			c.warn(err.Error())
 		case err == nil && next != last:
 			last = next
 			c.say("%s", last)
 		}
-		failing = err != nil
 		return last.final(), nil
 	})
 	if wait.Interrupted(err) {

@@ -31,7 +31,11 @@ func (p *pass) finalize() error {
 	if !slices.Contains(p.rollout.Finalizers, api.Finalizer) {
 		return nil
 	}
-	claim := cmp.Or(p.rollout.Claim(), wantedClaim(p.rollout))
+	claim, wanted := p.rollout.Claim(), wantedClaim(p.rollout)
+	// A template may have given way to a reference just before the deletion, so that the workload would stay.
+	if claim == nil || (sameWorkload(claim, wanted) && claim.Plugin == wanted.Plugin && claim.FromTemplate) {
+		claim = wanted
+	}
 	// A Rollout that never got the workload must not end another's hold on it.
 	if claim != nil && (p.rollout.Status.StableRS != "" || p.rival(p.key.Namespace+"/"+claim.Name, claim) == "") {
 		if err := p.release(*claim); err != nil {

@@ -67,8 +67,8 @@ func verdictAwaited(h *harness.H, rollout *harness.Rollout) (run, pod string) {
 
 func verdictPass(h *harness.H, rollout *harness.Rollout) {
 	h.T.Helper()
-	run, _ := verdictAwaited(h, rollout)
-	h.Patch(v1alpha1.AnalysisRunGVR, run, `spec: {terminate: true}`)
+	run, pod := verdictAwaited(h, rollout)
+	h.Patch(corev1.SchemeGroupVersion.WithResource("pods"), pod, `status: {phase: Succeeded}`, "status")
 	rollout.Wait(func(r *api.Rollout) error {
 		return harness.Equal("waits for "+run, strings.HasSuffix(r.Status.Message, run), false)
 	})

@@ -144,7 +144,6 @@ func TestTemplateImmutableFieldIsNamedAndTheSetKept(t *testing.T) {
 		"serviceName":          `resourcePlugin: {config: {serviceName: other}}`,
 		"podManagementPolicy":  `resourcePlugin: {config: {podManagementPolicy: Parallel}}`,
 		"volumeClaimTemplates": strings.Replace(templateClaims, "1Gi", "2Gi", 1),
-		"selector":             `{selector: {matchLabels: {tier: data}}, template: {metadata: {labels: {tier: data}}}}`,
 	} {
 		h.NewRollout("db", templateSpec, templateSteps, templateClaims, change).WaitInvalid(field, "put it back")
 		h.NewRollout("db", templateSpec, templateSteps, templateClaims)
@@ -155,14 +154,22 @@ func TestTemplateImmutableFieldIsNamedAndTheSetKept(t *testing.T) {
 	assert.Equal(t, before.Generation, after.Generation)
 }
 
-func TestTemplateDaemonSetSelectorIsImmutable(t *testing.T) {
-	h := harness.New(t)
-	rollout, db := madeFromTemplate(h, "DaemonSet")
-	before := db.DaemonSet()
+// The CRD refuses to change a selector, but not to drop it and then give another.
+func TestTemplateSelectorIsImmutable(t *testing.T) {
+	for _, kind := range []string{"StatefulSet", "DaemonSet"} {
+		t.Run(kind, func(t *testing.T) {
+			h := harness.New(t)
+			rollout, _ := madeFromTemplate(h, kind)
+			identity := func() string { return h.Kubectl("get", kind, "db", "-o=jsonpath={.metadata.uid} {.spec}") }
+			before := identity()
 
-	rollout.Patch(`spec: {selector: {matchLabels: {tier: data}}, template: {metadata: {labels: {tier: data}}}}`)
-	rollout.WaitInvalid("spec.selector", "put it back")
-	assert.Equal(t, before.Spec, db.DaemonSet().Spec)
+			rollout.Patch(`spec: {selector: null}`)
+			rollout.WaitInvalid("selector")
+			rollout.Patch(`spec: {selector: {matchLabels: {tier: data}}, template: {metadata: {labels: {tier: data}}}}`)
+			rollout.WaitInvalid("spec.selector", "put it back")
+			assert.Equal(t, before, identity())
+		})
+	}
 }
 
 func TestTemplateNeverTakesOverAWorkloadOfItsName(t *testing.T) {
@@ -210,11 +217,16 @@ func TestTemplateThatKubernetesRefusesIsInvalid(t *testing.T) {
 }
 
 func TestTemplateWorkloadCanBeHandedToItsUser(t *testing.T) {
+	const toReference = `spec: {template: null, selector: null, replicas: null, resourcePlugin: {workloadRef: ` + referenceToDB + `}}`
 	for name, handOver := range map[string]func(*harness.H, *harness.Rollout){
 		"orphaned": func(h *harness.H, _ *harness.Rollout) { h.Kubectl("delete", "rollout", "db", "--cascade=orphan") },
 		"referenced": func(_ *harness.H, rollout *harness.Rollout) {
-			rollout.Patch(`spec: {template: null, selector: null, replicas: null, resourcePlugin: {workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}}}`)
+			rollout.Patch(toReference)
 			rollout.WaitPhase(harness.Healthy)
+			rollout.Delete()
+		},
+		"referenced and deleted at once": func(_ *harness.H, rollout *harness.Rollout) {
+			rollout.Patch(toReference)
 			rollout.Delete()
 		},
 	} {

@@ -116,11 +116,16 @@ func TestExperimentFailsAndIsRetried(t *testing.T) {
 	p.conclude(failed)
 	p.agree(degraded, 0, both("experiment app-v2-2-0", "Failed"))
 	p.cli("retry rollout")
-	p.agree(progressing, 0, both("experiment app-v2-2-0-1", "Running"))
+	p.agree(progressing, 0, both("experiment app-v2-2-0-1", "Running"), retriedReason)
 }
 
 func TestExperimentIsInconclusive(t *testing.T) {
 	p := experimenting(t)
 	p.conclude(inconclusive)
-	p.agree(paused, 0, both("pauses", "InconclusiveExperiment"))
+	// While they are paused, only the ordinary Rollout has started the next Experiment.
+	for _, twin := range p.twins() {
+		twin.rollout.WaitPhase(paused, "InconclusiveExperiment")
+	}
+	p.cli("promote")
+	p.agree(progressing, 0, both("experiment app-v2-2-0", "Inconclusive"), both("experiment app-v2-2-0-1", "Running"), resumedReason)
 }

@@ -68,7 +68,7 @@ func TestBlueGreenAnalysesSucceed(t *testing.T) {
 	p.conclude(successful)
 	p.agree(progressing, noStep, switchedToV2...)
 	p.conclude(successful)
-	p.agree(healthy, noStep, both("pods", "v2 v2"))
+	p.agree(healthy, noStep, both("pods", "v2 v2"), blueGreenEnd.makes("Normal SwitchService", "", sent))
 }
 
 func TestBlueGreenPrePromotionAnalysisFails(t *testing.T) {

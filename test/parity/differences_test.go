@@ -26,10 +26,12 @@ var (
 	editedSteps        = documented("Steps edited at rest")
 	healthWhileInvalid = documented("Healthy while invalid")
 	blueGreenEnd       = documented("End of a blue-green update")
+	progressResumes    = documented("Progressing after a pause or retry")
 	previewAfterAbort  = documented("Preview after an abort")
 
 	pauseEndsWithAbort = documented("Paused after an abort").makes("condition Paused", "True RolloutPaused", "False RolloutPaused")
-	resumedReason      = documented("Progressing after a pause").makes("condition Progressing", "Unknown RolloutResumed", "True ReplicaSetUpdated")
+	resumedReason      = progressResumes.makes("condition Progressing", "Unknown RolloutResumed", "True ReplicaSetUpdated")
+	retriedReason      = progressResumes.makes("condition Progressing", "Unknown RolloutRetry", "True ReplicaSetUpdated")
 )
 
 // uncompared are the aspects that are compared only where a scenario states them.

@@ -2,8 +2,7 @@ package parity
 
 import "testing"
 
-// The delays keep an ordinary Rollout's spare pods to the end of the test.
-const nginx = `scaleDownDelaySeconds: 3600, abortScaleDownDelaySeconds: 3600,
+const nginx = `scaleDownDelaySeconds: 1, abortScaleDownDelaySeconds: 1,
 	stableService: main, canaryService: trial, trafficRouting: {nginx: {stableIngress: web}}`
 
 // routedToV2 starts an update with a router, and pauses it at weight 20.
@@ -29,13 +28,13 @@ func TestRoutedPromote(t *testing.T) {
 	p.cli("promote")
 	p.agree(paused, 3, both("ingress app-web-canary", "50"), extraPods.makes("pods", "v1 v1 v2", "v1 v2"))
 	p.cli("promote")
-	p.agree(healthy, 4, both("weights", "main:v2:100 trial:v2:0"), extraPods.makes("pods", "v1 v1 v2 v2", "v2 v2"))
+	p.agree(healthy, 4, both("weights", "main:v2:100 trial:v2:0"), both("pods", "v2 v2"))
 }
 
 func TestRoutedAbort(t *testing.T) {
 	p := routedToV2(t)
 	p.cli("abort")
-	p.agree(degraded, 0, pauseEndsWithAbort, both("ingress app-web-canary", "0"), both("service trial", "v1"), extraPods.makes("pods", "v1 v1 v2", "v1 v1"))
+	p.agree(degraded, 0, pauseEndsWithAbort, both("ingress app-web-canary", "0"), both("service trial", "v1"), both("pods", "v1 v1"))
 }
 
 func TestRoutedNewRevisionMidUpdate(t *testing.T) {

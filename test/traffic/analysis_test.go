@@ -241,7 +241,8 @@ func TestAnAnalysisNeedsAPodOnTheNewRevision(t *testing.T) {
 
 	db.Scale(2)
 	rollout.WaitPausedAt(2)
-	assert.Equal(t, "v1 v2", db.Versions())
+	// After a change at zero replicas, Kubernetes starts both pods on the new template.
+	db.WaitVersions("v1 v2")
 }
 
 func TestADeletedRunIsStartedAgain(t *testing.T) {

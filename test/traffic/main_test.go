@@ -46,6 +46,11 @@ func TestMain(m *testing.M) {
 
 // configure registers this test program as a router plugin and a step plugin, and sends notifications to it.
 func configure(ctx context.Context, c *cluster.Cluster) error {
+	// The CRD does not serve the newest version that the SMI router knows.
+	const serveV1alpha3 = `[{"op": "test", "path": "/spec/versions/1/name", "value": "v1alpha3"}, {"op": "add", "path": "/spec/versions/1/served", "value": true}]`
+	if output, err := c.Command(ctx, "kubectl", "patch", "crd/trafficsplits.split.smi-spec.io", "--type=json", "--patch", serveV1alpha3).CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, output)
+	}
 	program, err := os.Executable()
 	if err != nil {
 		return err

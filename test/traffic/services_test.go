@@ -168,6 +168,6 @@ func TestAPodRecreatedWhileTheControllerIsDownGetsItsTraffic(t *testing.T) {
 		now := r.now()
 		return harness.Equal("pods in the stable subset", len(now.recipients(istioBySubset.shares(now)[0])), 2)
 	})
-	// The hold brings a pod back on the stable revision, whichever it had.
-	h.WaitEndpoints("stable", "cache-0", "cache-1")
+	h.WaitEndpoints("stable", "cache-0")
+	h.WaitEndpoints("canary", "cache-1")
 }

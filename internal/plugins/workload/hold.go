@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -59,13 +58,11 @@ func (h *Held[T]) isOurs() bool {
 func (h *Held[T]) keep() error {
 	facts := h.plugin.driver.Describe(h.Object)
 	annotations := h.Object.GetAnnotations()
-	// A workload that the Rollout made and now only references belongs to the user.
-	disown := !h.call.Workload.FromTemplate && metav1.IsControlledBy(h.Object, h.call.Rollout)
 	// Closing over pods that the last template has reached would downgrade the one now being replaced.
 	if facts.HoldState == HoldOutdated && h.call.Settings.Holds() {
 		facts.HoldState = HoldIntact
 	}
-	if facts.HoldState == HoldIntact && h.isOurs() && h.Object.GetLabels()[api.ManagedLabel] == "true" && !disown {
+	if facts.HoldState == HoldIntact && h.isOurs() && h.Object.GetLabels()[api.ManagedLabel] == "true" && h.disowning() == nil {
 		return nil
 	}
 
@@ -83,19 +80,28 @@ func (h *Held[T]) keep() error {
 			marks[api.HoldUndoneAnnotation] = new(Fingerprint(facts.Template))
 		}
 	}
-	metadata := metadataPatch{Labels: map[string]*string{api.ManagedLabel: new("true")}, Annotations: marks}
-	if disown {
-		metadata.OwnerReferences = new(slices.DeleteFunc(slices.Clone(h.Object.GetOwnerReferences()),
-			func(ref metav1.OwnerReference) bool { return ref.UID == h.call.Rollout.UID }))
+	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: new("true")}, Annotations: marks, Owners: h.disowning()}, &facts.Hold)
+}
+
+// ownerRemoval is how a strategic merge patch takes an entry out of ownerReferences. A shorter list would not.
+type ownerRemoval struct {
+	UID       types.UID `json:"uid"`
+	Directive string    `json:"$patch"`
+}
+
+// disowning gives the user a workload that the Rollout made and now only references.
+func (h *Held[T]) disowning() []ownerRemoval {
+	if h.call.Workload.FromTemplate || !metav1.IsControlledBy(h.Object, h.call.Rollout) {
+		return nil
 	}
-	return h.mergePatch(metadata, &facts.Hold)
+	return []ownerRemoval{{h.call.Rollout.UID, "delete"}}
 }
 
 type metadataPatch struct {
-	ResourceVersion string                   `json:"resourceVersion"`
-	Labels          map[string]*string       `json:"labels,omitempty"`
-	Annotations     map[string]*string       `json:"annotations,omitempty"`
-	OwnerReferences *[]metav1.OwnerReference `json:"ownerReferences,omitempty"`
+	ResourceVersion string             `json:"resourceVersion"`
+	Labels          map[string]*string `json:"labels,omitempty"`
+	Annotations     map[string]*string `json:"annotations,omitempty"`
+	Owners          []ownerRemoval     `json:"ownerReferences,omitempty"`
 }
 
 // mergePatch writes the metadata, and the strategy if there is one, unless the workload has changed at all.

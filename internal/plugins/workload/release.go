@@ -66,5 +66,5 @@ func (h *Held[T]) release(podsMatchTemplate bool) error {
 			h.plugin.driver.Kind().Name(), h.Object.GetName(), encode(strategy)))
 		strategy = h.plugin.driver.Describe(h.Object).Hold
 	}
-	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: nil}, Annotations: marks}, &strategy)
+	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: nil}, Annotations: marks, Owners: h.disowning()}, &strategy)
 }

@@ -109,12 +109,8 @@ func (d *decider) startOver(announceSkip bool) {
 	d.status.Abort, d.status.AbortedAt, d.status.PromoteFull = false, nil, false
 	d.rewind()
 	d.forgetAttempt()
-	switch {
-	case !announceSkip || d.stepCount() == 0:
-	case d.status.StableRS == d.status.CurrentPodHash:
+	if announceSkip && d.stepCount() > 0 && d.status.StableRS == d.status.CurrentPodHash {
 		d.event("SkipSteps", "Rollback to the stable revision")
-	case d.withinRollbackWindow():
-		d.event("SkipSteps", "Rollback to a revision within the rollback window")
 	}
 }
 

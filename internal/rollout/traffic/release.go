@@ -6,13 +6,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/appmesh"
 	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/istio"
-	appmeshutil "github.com/argoproj/argo-rollouts/utils/appmesh"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
@@ -37,10 +33,13 @@ func (r *Router) ReleaseRoutes(ctx context.Context, rollout *api.Rollout) error 
 		case istio.Type:
 			steps = append(steps, func() error { return router.UpdateHash("", "") })
 		case appmesh.Type:
-			steps = append(steps, func() error { return r.releaseVirtualNodes(ctx, rollout.Rollout) })
+			steps = append(steps, func() error { return r.releaseStableNode(ctx, rollout) })
 		}
 		if weighted {
 			steps = append(steps, func() error { return router.SetWeight(0) })
+		}
+		if router.Type() == appmesh.Type {
+			steps = append(steps, func() error { return r.releaseCanaryNode(ctx, rollout) })
 		}
 		for _, step := range steps {
 			if err := step(); err != nil && !isGone(err) {
@@ -58,22 +57,4 @@ func (r *Router) ReleaseRoutes(ctx context.Context, rollout *api.Rollout) error 
 func isGone(err error) bool {
 	return apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, "NamespaceTerminating") ||
 		strings.Contains(err.Error(), "not found") || strings.Contains(err.Error(), "because it is being terminated")
-}
-
-// releaseVirtualNodes leaves the canary node selecting nothing, since App Mesh refuses two nodes that overlap.
-func (r *Router) releaseVirtualNodes(ctx context.Context, rollout *v1alpha1.Rollout) error {
-	group := routingOf(rollout).AppMesh.VirtualNodeGroup
-	if group == nil || group.StableVirtualNodeRef == nil || group.CanaryVirtualNodeRef == nil {
-		return nil
-	}
-	nodes := r.Dynamic.Resource(appmeshutil.GetAppMeshVirtualNodeGVR()).Namespace(rollout.Namespace)
-	release := func(name, hash string) error {
-		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}},"spec":{"podSelector":{"matchLabels":{%q:%s}}}}`,
-			v1alpha1.ManagedByRolloutsKey, v1alpha1.DefaultRolloutUniqueLabelKey, hash)
-		if _, err := nodes.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{}); !apierrors.IsNotFound(err) {
-			return err
-		}
-		return nil
-	}
-	return errors.Join(release(group.CanaryVirtualNodeRef.Name, `"canary-hash"`), release(group.StableVirtualNodeRef.Name, "null"))
 }

@@ -86,6 +86,9 @@ func (r *Router) Apply(ctx context.Context, decision *decide.Decision, workload 
 	if err := r.awaitEndpoints(ctx, decision, workload); err != nil {
 		return err
 	}
+	if err := routers.each(func(router router) error { return r.drainCanaryNode(ctx, router, decision) }); err != nil {
+		return err
+	}
 	if err := routers.each(func(router router) error { return setRoute(router, route, add) }); err != nil {
 		return err
 	}

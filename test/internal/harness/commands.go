@@ -21,6 +21,7 @@ func (h *H) Kubectl(args ...string) string {
 func (h *H) TryKubectl(args ...string) (string, error) {
 	if slices.Contains(args, "delete") {
 		h.noteKubectlDeletions(args)
+		h.forgetGenerations(args)
 	}
 	return h.run("kubectl", args)
 }

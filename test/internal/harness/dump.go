@@ -49,7 +49,8 @@ func (h *H) dump() {
 	if h.Controller != nil {
 		log, _ := os.ReadFile(h.Controller.LogFile)
 		h.logLines("controller log", slices.DeleteFunc(strings.Split(string(log), "\n"), func(line string) bool {
-			return !strings.Contains(line, h.Namespace) && !strings.Contains(line, "forbidden")
+			denied := strings.Contains(line, "forbidden") && !strings.Contains(line, "being terminated")
+			return !denied && (!strings.Contains(line, h.Namespace) || strings.Contains(line, "level=info"))
 		}))
 		if err := h.Controller.Err(); err != nil {
 			h.T.Log(err)

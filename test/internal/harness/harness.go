@@ -187,6 +187,15 @@ func (h *H) patch(resource schema.GroupVersionResource, name string, kind types.
 	h.noteGeneration(object)
 }
 
+// forgetGenerations is for deleted workloads, whose successors count from 1 again.
+func (h *H) forgetGenerations(names []string) {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	for _, name := range names {
+		delete(h.generations, name)
+	}
+}
+
 func (h *H) noteGeneration(object *unstructured.Unstructured) {
 	if _, isWorkload := workloadResources[object.GetKind()]; isWorkload {
 		h.mutex.Lock()

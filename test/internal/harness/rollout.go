@@ -68,6 +68,8 @@ func merge(into, from map[string]any) {
 		inner, innerIsMap := into[key].(map[string]any)
 		if added, isMap := value.(map[string]any); isMap && innerIsMap {
 			merge(inner, added)
+		} else if value == nil {
+			delete(into, key)
 		} else {
 			into[key] = value
 		}
