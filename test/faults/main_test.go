@@ -60,7 +60,7 @@ func ownController(t *testing.T, instanceID string, args ...string) *controller 
 	t.Helper()
 	c, err := startController(t.Context(), instanceID, args...)
 	require.NoError(t, err)
-	t.Cleanup(func() { c.Kill() })
+	t.Cleanup(c.Kill)
 	return c
 }
 

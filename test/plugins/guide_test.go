@@ -2,7 +2,6 @@ package plugins_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,13 +9,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
@@ -158,31 +157,15 @@ spec:
 	h.Eventually(func() error { return harness.Equal("units", s.units(), "v1 v1 v1 v1") })
 }
 
-func TestTheSampleGoesThroughBlueGreen(t *testing.T) {
+func TestBlueGreenIsRefusedForUnitsThatNoServiceCanSelect(t *testing.T) {
 	h := harness.New(t)
 	h.Service("active", "reader")
 	s := applySettings(h)
-	s.Patch(`spec: {strategy: {canary: null, blueGreen: {activeService: active, previewReplicaCount: 1, autoPromotionEnabled: false, scaleDownDelaySeconds: 3600}}}`)
-	first := s.WaitPhase(harness.Healthy).Status.StableRS
-	waitActive := func(revision, units string) {
-		s.Wait(func(rollout *api.Rollout) error {
-			return errors.Join(harness.Equal("active revision", rollout.Status.BlueGreen.ActiveSelector, revision), harness.Equal("units", s.units(), units))
-		})
-	}
+	s.Patch(`spec: {strategy: {canary: null, blueGreen: {activeService: active}}}`)
+	s.WaitInvalid(`"active"`, "reports no labels", "use a canary")
 
 	s.edit("v2")
-	second := s.WaitPhase(harness.Paused).Status.CurrentPodHash
-	waitActive(first, "v2 v1 v1 v1")
-	s.Promote()
-	waitActive(second, "v2 v2 v1 v1")
-	s.Abort()
-	waitActive(first, "v1 v1 v1 v1")
-
-	s.Retry()
-	s.WaitPhase(harness.Paused)
-	s.PromoteFull()
-	assert.NotEmpty(t, s.WaitPhase(harness.Healthy).PluginStatus.Moves)
-	waitActive(second, "v2 v2 v2 v2")
+	h.Stays(time.Second, func() error { return harness.Equal("units", s.units(), "v1 v1 v1 v1") })
 }
 
 func TestTheGuidesConformanceTestPasses(t *testing.T) {

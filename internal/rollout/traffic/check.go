@@ -142,7 +142,7 @@ func (r *Router) checkServices(ctx context.Context, rollout *v1alpha1.Rollout, w
 		case services.Holder(service) != "" && services.Holder(service) != rollout.Name:
 			return field.Invalid(path, name, fmt.Sprintf("Rollout %q already switches this Service: give each Rollout its own", services.Holder(service)))
 		case !slices.ContainsFunc(workload.Groups, func(group resourceplugin.Group) bool { return len(group.Labels) > 0 }):
-			return field.Invalid(path, name, "the plugin reports no labels by which a Service could select a revision: remove the field")
+			return field.Invalid(path, name, "the plugin reports no labels by which a Service could select a revision: use a canary strategy that names no Service")
 		}
 		original, subject := services.Original(service), *rollout
 		if len(subject.Spec.Template.Spec.Containers) == 0 {

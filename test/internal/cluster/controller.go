@@ -113,6 +113,9 @@ func (c *Cluster) StartController(ctx context.Context, options ControllerOptions
 	return controller, nil
 }
 
+// Kill ends the process that is running at the time, which matters where it is put off past a Restart.
+func (c *Controller) Kill() { c.Process.Kill() }
+
 // Restart kills the controller if it is running, and starts it again with the same arguments and log file.
 func (c *Controller) Restart() error {
 	if c.Process != nil {

@@ -91,23 +91,38 @@ func (s *stream) list(ctx context.Context) ([]runtime.Object, metav1.ListInterfa
 }
 
 func (r *recorder) follow(ctx context.Context, source *cache.ListWatch) error {
-	s := &stream{source: source, live: map[types.UID]uint64{}}
-	objects, list, err := s.list(ctx)
-	if err != nil {
-		return err
-	}
-	for _, object := range objects {
-		r.add(s, watch.Event{Type: watch.Added, Object: object})
-	}
-	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), source)
-	if err != nil {
+	s := &stream{source: source}
+	if err := r.start(ctx, s); err != nil {
 		return err
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.streams = append(r.streams, s)
+	return nil
+}
+
+func (r *recorder) start(ctx context.Context, s *stream) error {
+	objects, list, err := s.list(ctx)
+	if err != nil {
+		return err
+	}
+	r.mutex.Lock()
+	s.live = map[types.UID]uint64{}
+	r.mutex.Unlock()
+	for _, object := range objects {
+		r.add(s, watch.Event{Type: watch.Added, Object: object})
+	}
+	watcher, err := watchtools.NewRetryWatcherWithContext(ctx, list.GetResourceVersion(), s.source)
+	if err != nil {
+		return err
+	}
+	_, isCustom := list.(*unstructured.UnstructuredList)
 	go func() {
 		for event := range watcher.ResultChan() {
+			// Applying a CRD makes the API server forget its kind's past. A gap in any other kind is a failure.
+			if isCustom && event.Type == watch.Error && r.start(ctx, s) == nil {
+				return
+			}
 			r.add(s, event)
 		}
 	}()
