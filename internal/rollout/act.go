@@ -84,24 +84,49 @@ func (p *pass) moveTraffic(decision *decide.Decision) (labelFault, routeFault er
 	return labelFault, routeFault
 }
 
-// startRuns names what it starts in the decision's status, and adds it to what has been observed.
+// startRuns names what it starts in the decision's status, and adds it to what has been observed. A name that is
+// stored but has no object yet is a reservation.
 func (p *pass) startRuns(decision *decide.Decision, in *decide.Input) error {
 	status := &decision.Rollout.Status
 	for _, kind := range decision.StartRuns {
-		name, run, err := p.Analyses.Start(standin.Rollout(decision.Rollout, p.workload), kind)
+		var reserved string
+		if stored := *kind.Slot(&p.rollout.Status); stored != nil {
+			if _, exists := in.Runs[stored.Name]; !exists {
+				reserved = stored.Name
+			}
+		}
+		name, run, err := p.Analyses.Start(p.ctx, standin.Rollout(decision.Rollout, p.workload), kind, reserved)
+		if name != "" {
+			in.Runs[name], *kind.Slot(status) = run, &v1alpha1.RolloutAnalysisRunStatus{Name: name, Status: v1alpha1.AnalysisPhasePending}
+		}
 		if err != nil {
 			return err
 		}
-		in.Runs[name], *kind.Slot(status) = run, &v1alpha1.RolloutAnalysisRunStatus{Name: name, Status: v1alpha1.AnalysisPhasePending}
+		if name != reserved {
+			p.comeBackIn(atOnce)
+		}
 	}
-	if !decision.StartExperiment {
-		return nil
+	if decision.StartExperiment {
+		return p.startExperiment(decision, in)
 	}
-	name, experiment, err := p.Experiments.Start(p.ctx, decision.Rollout, p.workload)
-	if err != nil {
-		return err
-	}
-	in.Experiment, status.Canary.CurrentExperiment = experiment, name
-	decision.Events = append(decision.Events, decide.Event{Reason: "ExperimentCreated", Message: "Started Experiment " + name})
 	return nil
+}
+
+func (p *pass) startExperiment(decision *decide.Decision, in *decide.Input) error {
+	var reserved string
+	if in.Experiment == nil {
+		reserved = p.rollout.Status.Canary.CurrentExperiment
+	}
+	name, experiment, err := p.Experiments.Start(p.ctx, decision.Rollout, p.workload, reserved)
+	if name != "" {
+		in.Experiment, decision.Rollout.Status.Canary.CurrentExperiment = experiment, name
+	}
+	switch {
+	case err != nil:
+	case name == reserved:
+		decision.Events = append(decision.Events, decide.Event{Reason: "ExperimentCreated", Message: "Started Experiment " + name})
+	default:
+		p.comeBackIn(atOnce)
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package faults_test
 
 import (
+	"net/http"
 	"slices"
 	"sync/atomic"
 	"syscall"
@@ -10,7 +11,7 @@ import (
 )
 
 // writesPerTerm is how many writes of one run make a leader due to go.
-const writesPerTerm = 6
+const writesPerTerm = 4
 
 // election keeps two controllers running, and deposes the leader when asked: in turn by refusing to renew its lease,
 // which leaves it working until it notices, and by SIGTERM.
@@ -43,7 +44,8 @@ func (e *election) step(t *testing.T) {
 	}
 }
 
-// fault asks for a new leader whenever one has made a few of the run's writes.
+// fault asks for a new leader whenever one has made a few of the run's writes. It may make one more, and
+// is refused the rest, or a short run would end before its lease did.
 func (e *election) fault() fault {
 	var leader *proxy
 	var writes int
@@ -54,6 +56,9 @@ func (e *election) fault() fault {
 		if c.isWrite && applied >= 0 {
 			if writes++; writes >= writesPerTerm {
 				e.due.Store(leader)
+			}
+			if writes > writesPerTerm+1 {
+				return http.StatusServiceUnavailable
 			}
 		}
 		return answered

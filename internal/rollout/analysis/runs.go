@@ -15,7 +15,6 @@ import (
 	analysisutil "github.com/argoproj/argo-rollouts/utils/analysis"
 	"github.com/argoproj/argo-rollouts/utils/annotations"
 	"github.com/argoproj/argo-rollouts/utils/defaults"
-	logutil "github.com/argoproj/argo-rollouts/utils/log"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,6 +22,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/reserve"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/standin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 )
@@ -69,21 +69,18 @@ func summarise(run *v1alpha1.AnalysisRun) decide.Run {
 	return decide.Run{Phase: run.Status.Phase, Message: run.Status.Message, Step: int32(step)}
 }
 
-// Start creates a run, or finds the one that an interrupted attempt created. The Rollout is a stand-in.
-func (r *Runner) Start(rollout *v1alpha1.Rollout, kind decide.RunKind) (string, decide.Run, error) {
+// Start creates a run under the reserved name or, if that is not one for this run, only finds a name to reserve.
+// The name is valid even with an error, unless it is empty. The Rollout is a stand-in.
+func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, kind decide.RunKind, reserved string) (string, decide.Run, error) {
 	wanted, err := r.build(rollout, kind)
 	if err != nil {
 		return "", decide.Run{}, fmt.Errorf("preparing the %s analysis: %w", kind, err)
 	}
-	run, err := analysisutil.CreateWithCollisionCounter(logutil.WithRollout(rollout), r.Client.AnalysisRuns(rollout.Namespace), *wanted)
+	name, err := reserve.OrCreate(ctx, r.Client.AnalysisRuns(rollout.Namespace), wanted, ".", reserved)
 	if err != nil {
-		return "", decide.Run{}, fmt.Errorf("creating AnalysisRun %s: %w", wanted.Name, err)
+		err = fmt.Errorf("creating AnalysisRun %s: %w", wanted.Name, err)
 	}
-	if run.Spec.Terminate {
-		// A stopped run ends as Successful, whatever it would have measured.
-		return "", decide.Run{}, fmt.Errorf("waiting for the earlier AnalysisRun %s to stop", run.Name)
-	}
-	return run.Name, summarise(run), nil
+	return name, summarise(wanted), err
 }
 
 func (r *Runner) build(rollout *v1alpha1.Rollout, kind decide.RunKind) (*v1alpha1.AnalysisRun, error) {

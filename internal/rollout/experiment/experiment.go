@@ -23,6 +23,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/reserve"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/standin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -44,22 +45,13 @@ func (r *Runner) Observe(ctx context.Context, rollout *api.Rollout) (*decide.Run
 	if experiment == nil {
 		// The cache may not have heard of it yet.
 		var err error
-		if experiment, err = r.find(ctx, rollout.Namespace, name); experiment == nil {
-			return nil, err
+		if experiment, err = r.Client.Experiments(rollout.Namespace).Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+			return nil, nil
+		} else if err != nil {
+			return nil, fmt.Errorf("reading Experiment %s: %w", name, err)
 		}
 	}
 	return summarise(rollout.Rollout, experiment), nil
-}
-
-func (r *Runner) find(ctx context.Context, namespace, name string) (*v1alpha1.Experiment, error) {
-	experiment, err := r.Client.Experiments(namespace).Get(ctx, name, metav1.GetOptions{})
-	switch {
-	case apierrors.IsNotFound(err):
-		return nil, nil
-	case err != nil:
-		return nil, fmt.Errorf("reading Experiment %s: %w", name, err)
-	}
-	return experiment, nil
 }
 
 func summarise(rollout *v1alpha1.Rollout, experiment *v1alpha1.Experiment) *decide.Run {
@@ -77,25 +69,18 @@ func summarise(rollout *v1alpha1.Rollout, experiment *v1alpha1.Experiment) *deci
 	return run
 }
 
-// Start creates the current step's Experiment, or finds the one that an interrupted attempt created.
-func (r *Runner) Start(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState) (string, *decide.Run, error) {
+// Start creates the current step's Experiment under the reserved name or, if that is not one for this step, only
+// finds a name to reserve. The name is valid even with an error, unless it is empty.
+func (r *Runner) Start(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState, reserved string) (string, *decide.Run, error) {
 	wanted, err := build(standin.Rollout(rollout, workload), workload)
 	if err != nil {
 		return "", nil, fmt.Errorf("preparing the Experiment: %w", err)
 	}
-	for stem, attempt := wanted.Name, 1; ; attempt++ {
-		experiment, err := r.find(ctx, rollout.Namespace, wanted.Name)
-		if err == nil && experiment == nil {
-			experiment, err = r.Client.Experiments(rollout.Namespace).Create(ctx, wanted, metav1.CreateOptions{})
-		}
-		if err != nil {
-			return "", nil, fmt.Errorf("creating Experiment %s: %w", wanted.Name, err)
-		}
-		if metav1.IsControlledBy(experiment, rollout) && isLive(experiment) {
-			return experiment.Name, summarise(rollout.Rollout, experiment), nil
-		}
-		wanted.Name = fmt.Sprint(stem, "-", attempt)
+	name, err := reserve.OrCreate(ctx, r.Client.Experiments(rollout.Namespace), wanted, "-", reserved)
+	if err != nil {
+		err = fmt.Errorf("creating Experiment %s: %w", wanted.Name, err)
 	}
+	return name, summarise(rollout.Rollout, wanted), err
 }
 
 func isLive(experiment *v1alpha1.Experiment) bool {
