@@ -75,7 +75,7 @@ func newPluginSide(ctx context.Context, options Options, clients *clients, cache
 		side.plugins.Close()
 		return nil, err
 	}
-	side.seam.reconciler = reconciler
+	side.seam.reconciler, clients.rewatch.ring = reconciler, reconciler.DoubtCache
 	side.lead = func(ctx context.Context) {
 		reconciler.Lead(ctx)
 		go rolloutplugin.Run(ctx, rolloutplugin.Options{

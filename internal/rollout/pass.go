@@ -80,6 +80,9 @@ func (p *pass) load(cached *unstructured.Unstructured) (bool, error) {
 		stable, _, _ := unstructured.NestedString(cached.Object, "status", "stableRS")
 		m.current, m.unsavedSince = stable == "", time.Time{}
 	}
+	if m.doubted.Swap(false) {
+		m.current = false
+	}
 	if !m.current {
 		live, err := p.rollouts().Get(p.ctx, p.key.Name, metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || (err == nil && live.GetUID() != cached.GetUID()) {

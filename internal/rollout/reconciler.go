@@ -6,8 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/controller/metrics"
@@ -67,6 +69,8 @@ type memory struct {
 	newest *unstructured.Unstructured
 	// current says that no later write of ours can be missing from newest.
 	current bool
+	// doubted is how another goroutine clears current.
+	doubted atomic.Bool
 	// unsavedSince is when the stored counts and message fell behind.
 	unsavedSince time.Time
 	router       *traffic.Router
@@ -104,6 +108,17 @@ func (r *Reconciler) Wake(key cache.ObjectName) {
 		plugin, _, _ = unstructured.NestedString(object.Object, "spec", "resourcePlugin", "name")
 	}
 	r.queues.add(api.CanonicalPluginName(plugin), key)
+}
+
+// DoubtCache has every Rollout read from the API server once more.
+func (r *Reconciler) DoubtCache() {
+	r.mu.Lock()
+	memories := maps.Clone(r.memories)
+	r.mu.Unlock()
+	for key, m := range memories {
+		m.doubted.Store(true)
+		r.Wake(key)
+	}
 }
 
 func (r *Reconciler) memoryOf(key cache.ObjectName) *memory {

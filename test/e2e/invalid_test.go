@@ -20,6 +20,8 @@ func TestInvalidRolloutTouchesNothingAndRecovers(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 1)
 	generation := db.StatefulSet().Generation
+	// Server-side apply cannot go from a filled canary block to an empty one.
+	const oneStep = "canary: {steps: [{setWeight: 100}]}"
 	for _, c := range []struct {
 		spec    string
 		message []string
@@ -48,10 +50,10 @@ func TestInvalidRolloutTouchesNothingAndRecovers(t *testing.T) {
 		{"strategy: {canary: {steps: [{setWeight: 20, pause: {}}]}}", []string{"steps[0]", "its own step"}},
 		{"strategy: {canary: {steps: [{pause: {duration: soon}}]}}", []string{"steps[0].pause.duration"}},
 	} {
-		db.NewRollout(withoutSteps, c.spec).WaitInvalid(c.message...)
+		db.NewRollout(oneStep, c.spec).WaitInvalid(c.message...)
 		require.Equal(t, generation, db.StatefulSet().Generation, "the set was changed for %s", c.spec)
 	}
-	db.Rollout(withoutSteps)
+	db.Rollout(oneStep)
 	assert.Empty(t, db.Restarts())
 }
 

@@ -283,10 +283,12 @@ func TestGoingBackToTheReleasedController(t *testing.T) {
 	h.Kubectl("delete", "rollout", "cache", "--cascade=orphan")
 	h.Kubectl("delete", "rollout", "agent", "db")
 	h.Eventually(func() error {
-		left, err := manifests.Parse([]byte(h.Kubectl("get", "statefulsets,daemonsets,services,pods,controllerrevisions,rollouts", "--output=json")))
+		left, err := manifests.Parse([]byte(h.Kubectl("get", "statefulsets,daemonsets,services,pods,rollouts", "--output=json")))
 		require.NoError(t, err)
 		items, _, _ := unstructured.NestedFieldNoCopy(left[0].Object, "items")
-		return harness.Equal("marks of ours", strings.Count(fmt.Sprint(items), "resourceplugin.argoproj.io"), 0)
+		// Kubernetes copies a workload's annotations to its revisions, so only our own revisions count.
+		saved := h.Kubectl("get", "controllerrevisions", "--selector", api.OwnerLabel, "--output=name")
+		return errors.Join(harness.Equal("marks of ours", strings.Count(fmt.Sprint(items), "resourceplugin.argoproj.io"), 0), harness.Equal("saved revisions", saved, ""))
 	})
 	assert.Equal(t, dbStrategy, db.StatefulSet().Spec.UpdateStrategy)
 	assert.Equal(t, agentStrategy, agent.DaemonSet().Spec.UpdateStrategy)
