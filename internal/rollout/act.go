@@ -15,6 +15,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/standin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/stepplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/traffic"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
 // invalidError is a plugin's reason why the Rollout cannot work as written.
@@ -51,6 +52,7 @@ func (p *pass) act(plugin caller, in decide.Input, decision decide.Decision) (de
 	if reply.hasWorkload() {
 		p.workload = reply.Workload
 	}
+	p.goalHolds = reply.Phase == resourceplugin.PhaseSuccessful
 	fault := cmp.Or(routeFault, reply.fault, runFault, stepFault, labelFault)
 
 	in.Rollout, in.Now = decision.Rollout, time.Now()

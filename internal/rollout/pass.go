@@ -36,6 +36,8 @@ type pass struct {
 	unreadable error
 	// workload is the plugin's latest report.
 	workload resourceplugin.WorkloadState
+	// goalHolds says that the plugin has nothing left to move.
+	goalHolds bool
 	// after is when to come back, or 0.
 	after time.Duration
 }

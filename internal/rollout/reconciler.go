@@ -22,6 +22,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/utils/keymutex"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -56,7 +57,8 @@ type Reconciler struct {
 	Options
 	queues queues
 	// claiming is held, by workload, between looking for a rival and storing a claim.
-	claiming keymutex.KeyMutex
+	claiming       keymutex.KeyMutex
+	cosmeticWrites flowcontrol.PassiveRateLimiter
 
 	mu       sync.Mutex
 	memories map[cache.ObjectName]*memory
@@ -80,6 +82,7 @@ type memory struct {
 // New returns a reconciler that does nothing until Lead is called.
 func New(options Options) (*Reconciler, error) {
 	r := &Reconciler{Options: options, claiming: keymutex.NewHashed(64), memories: map[cache.ObjectName]*memory{}}
+	r.cosmeticWrites = flowcontrol.NewTokenBucketPassiveRateLimiter(cosmeticRate, cosmeticBurst)
 	r.queues.workers, r.queues.work = options.Workers, r.reconcile
 	r.Source.Hub.OnChange(r.Wake)
 	return r, errors.Join(r.Network.WatchServices(r.Wake), r.Rollouts.AddIndexers(cache.Indexers{workloadIndex: indexByWorkload}))

@@ -22,8 +22,14 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/standin"
 )
 
-// cosmeticDelay is how long counts and messages may lag while pods are moving.
-const cosmeticDelay = 2 * time.Second
+const (
+	// cosmeticDelay is how long counts and messages lag while pods are moving.
+	cosmeticDelay = 2 * time.Second
+	// All Rollouts share a rate for such writes, until the longest delay. Without one, a large batch of updates
+	// would be slowed down by them, and so call for yet more.
+	cosmeticRate, cosmeticBurst = 2, 20
+	longestCosmeticDelay        = 30 * time.Second
+)
 
 // rollouts is a dynamic client, because upstream's typed one would drop our fields.
 func (p *pass) rollouts() dynamic.ResourceInterface {
@@ -99,7 +105,7 @@ func (p *pass) conclude(decision decide.Decision, troubled bool) error {
 	p.comeBackIn(decision.After)
 	change := decide.Compare(p.rollout, decision.Rollout)
 	phase := decision.Rollout.Status.Phase
-	busy := troubled || phase == v1alpha1.RolloutPhaseProgressing || phase == v1alpha1.RolloutPhaseDegraded
+	busy := troubled || (!p.goalHolds && (phase == v1alpha1.RolloutPhaseProgressing || phase == v1alpha1.RolloutPhaseDegraded))
 	switch {
 	case change == decide.Unchanged:
 		p.memory.unsavedSince = time.Time{}
@@ -122,7 +128,11 @@ func (p *pass) putOff() bool {
 	if p.memory.unsavedSince.IsZero() {
 		p.memory.unsavedSince = time.Now()
 	}
-	left := cosmeticDelay - time.Since(p.memory.unsavedSince)
+	waited := time.Since(p.memory.unsavedSince)
+	left := cosmeticDelay - waited
+	if left <= 0 && !p.cosmeticWrites.TryAccept() {
+		left = min(waited, longestCosmeticDelay-waited)
+	}
 	p.comeBackIn(left)
 	return left > 0
 }

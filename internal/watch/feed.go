@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"bytes"
 	"context"
 	"reflect"
 	"sync"
@@ -56,7 +57,12 @@ func (f filter) matches(object metav1.Object) bool {
 func startFeed(ctx context.Context, informer cache.SharedIndexInformer, trim func(Object) Object, clusterScoped bool, wake func(cache.ObjectName)) *feed {
 	f := &feed{informer: informer, clusterScoped: clusterScoped, wake: wake, filters: map[cache.ObjectName][]filter{}}
 	// These calls fail only on an informer that has been started.
-	_ = informer.SetTransform(func(item any) (any, error) { return trim(item.(Object)), nil })
+	_ = informer.SetTransform(func(item any) (any, error) {
+		if packed, isPacked := item.(*packedPod); isPacked {
+			return packed, nil
+		}
+		return pack(trim(item.(Object)))
+	})
 	_ = informer.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
 		if apierrors.IsForbidden(err) || apierrors.IsMethodNotSupported(err) {
 			f.refusal.Store(&refusal{err, time.Now()})
@@ -80,10 +86,8 @@ func startFeed(ctx context.Context, informer cache.SharedIndexInformer, trim fun
 // sameButForVersion is true for the heartbeats and status details that trimming has removed.
 func sameButForVersion(before, after any) bool {
 	switch old := before.(type) {
-	case *corev1.Pod:
-		renumbered := *old
-		renumbered.ResourceVersion = after.(*corev1.Pod).ResourceVersion
-		return reflect.DeepEqual(&renumbered, after)
+	case *packedPod:
+		return bytes.Equal(old.encoded, after.(*packedPod).encoded)
 	case *corev1.Node:
 		renumbered := *old
 		renumbered.ResourceVersion = after.(*corev1.Node).ResourceVersion
@@ -105,6 +109,9 @@ func (f *feed) announce(item any) {
 	for rollout, filters := range f.filters {
 		if !f.clusterScoped && rollout.Namespace != object.GetNamespace() {
 			continue
+		}
+		if packed, isPacked := object.(*packedPod); isPacked {
+			object = packed.peek()
 		}
 		for _, filter := range filters {
 			if filter.matches(object) {

@@ -48,7 +48,7 @@ func (k Kind[T]) Get(ctx context.Context, source Source, namespace, name string)
 		if !found {
 			return none, false, err
 		}
-		return item.(T), true, nil
+		return unpack[T](item), true, nil
 	}
 	object := k.newItem()
 	err := k.request(source.Kube, namespace).Name(name).Do(ctx).Into(object)
@@ -65,7 +65,11 @@ func (k Kind[T]) Get(ctx context.Context, source Source, namespace, name string)
 func (k Kind[T]) List(ctx context.Context, source Source, namespace string, selector labels.Selector) ([]T, error) {
 	var items []T
 	if indexer := source.cached(k.kind); indexer != nil {
-		err := cache.ListAllByNamespace(indexer, namespace, selector, func(item any) { items = append(items, item.(T)) })
+		err := cache.ListAllByNamespace(indexer, namespace, labels.Everything(), func(item any) {
+			if object := unpack[T](item); selector.Matches(labels.Set(object.GetLabels())) {
+				items = append(items, object)
+			}
+		})
 		return items, err
 	}
 	options := &metav1.ListOptions{LabelSelector: k.narrow(selector.String())}
@@ -87,7 +91,7 @@ func (k Kind[T]) ListOwned(ctx context.Context, source Source, namespace string,
 		found, err := indexer.ByIndex(ownerIndex, string(owner))
 		items := make([]T, len(found))
 		for i, item := range found {
-			items[i] = item.(T)
+			items[i] = unpack[T](item)
 		}
 		return items, err
 	}
@@ -104,6 +108,9 @@ func (k Kind[T]) ListOwned(ctx context.Context, source Source, namespace string,
 const ownerIndex = "owner"
 
 func indexByOwner(item any) ([]string, error) {
+	if packed, isPacked := item.(*packedPod); isPacked && packed.owner != "" {
+		return []string{string(packed.owner)}, nil
+	}
 	if ref := metav1.GetControllerOfNoCopy(item.(metav1.Object)); ref != nil {
 		return []string{string(ref.UID)}, nil
 	}

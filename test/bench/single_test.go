@@ -66,9 +66,11 @@ func (s *stage) react(how string, w workload) {
 // reactions updates a StatefulSet. For each pod but the first, it returns the milliseconds between the pod above
 // it turning ready and the partition coming down to it.
 func (f *fleet) reactions() []float64 {
-	pods, err := f.cluster.Kube.CoreV1().Pods(f.namespace).Watch(f.Context(), metav1.ListOptions{})
+	// With no version, a watch first waits for the API server's cache to catch up with writes of other kinds.
+	fromCache := metav1.ListOptions{ResourceVersion: "0"}
+	pods, err := f.cluster.Kube.CoreV1().Pods(f.namespace).Watch(f.Context(), fromCache)
 	require.NoError(f, err)
-	sets, err := f.cluster.Kube.AppsV1().StatefulSets(f.namespace).Watch(f.Context(), metav1.ListOptions{})
+	sets, err := f.cluster.Kube.AppsV1().StatefulSets(f.namespace).Watch(f.Context(), fromCache)
 	require.NoError(f, err)
 	ready, opened := map[string]time.Time{}, map[int]time.Time{}
 	f.changeImage()

@@ -70,7 +70,13 @@ func (s *stage) startController(options cluster.ControllerOptions) requests {
 	if !options.Released {
 		options.Args = slices.Concat(options.Args, strings.Fields(*extraArgs))
 	}
-	var err error
+	pkg := cluster.OurController
+	if options.Released {
+		pkg = cluster.ReleasedController
+	}
+	program, err := cluster.Build(s.Context(), pkg)
+	require.NoError(s, err)
+	require.NoError(s, evictFromPageCache(program))
 	s.controller, err = s.cluster.StartController(s.Context(), options)
 	require.NoError(s, err)
 	err = wait.PollUntilContextTimeout(s.Context(), 100*time.Millisecond, timeout, true, func(context.Context) (bool, error) {

@@ -139,10 +139,17 @@ func (m *mover) advance(v view) error {
 		return nil
 	}
 	if m.Source.Hub != nil && !(next.verb == reopen && next.opening == closed) {
-		if same, err := m.held.Reread(); !same || !isObserved(m.held.Object) {
-			return err
-		}
 		podSource, cached := m.PodSourceBeforeRemoval(len(v.slots))
+		needsVouching := cached && next.pod != nil && next.pod.Ready
+		if needsVouching && !statusVouchesFor(m.held.Object, v) {
+			return nil
+		}
+		// Moving the partition tests the set's generation by itself, so with live pods the set is not read again.
+		if cached || next.verb != reopen {
+			if same, err := m.held.Reread(); !same || !isObserved(m.held.Object) {
+				return err
+			}
+		}
 		budgetSource := m.Source
 		if next.verb == reopen {
 			budgetSource = m.Source.Live()
@@ -152,7 +159,7 @@ func (m *mover) advance(v view) error {
 			return err
 		}
 		confirmed := m.plan(fresh)
-		if !confirmed.sameAs(next) || (cached && next.pod != nil && next.pod.Ready && !statusVouchesFor(m.held.Object, fresh)) {
+		if !confirmed.sameAs(next) || (needsVouching && !statusVouchesFor(m.held.Object, fresh)) {
 			return nil
 		}
 		next, v = confirmed, fresh

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -32,7 +33,12 @@ type Labeller struct {
 // markedGroup holds the pods that were last seen or written with these marks, by name.
 type markedGroup struct {
 	marks v1alpha1.PodTemplateMetadata
-	pods  map[string]*corev1.Pod
+	pods  map[string]podVersion
+}
+
+type podVersion struct {
+	uid             types.UID
+	resourceVersion string
 }
 
 // Watches returns what must wake the Rollout for its pods to stay marked.
@@ -79,7 +85,7 @@ func (l *Labeller) Mark(ctx context.Context, rollout *api.Rollout, workload reso
 			if err != nil {
 				return false, err
 			}
-			if known.pods[name] = written; written != pod {
+			if known.pods[name] = (podVersion{written.UID, written.ResourceVersion}); written != pod {
 				budget--
 			}
 		}
@@ -89,7 +95,7 @@ func (l *Labeller) Mark(ctx context.Context, rollout *api.Rollout, workload reso
 
 func (g *markedGroup) covers(pod *corev1.Pod) bool {
 	known := g.pods[pod.Name]
-	return known != nil && (known.ResourceVersion == pod.ResourceVersion || (known.UID == pod.UID && watch.IsOlder(pod, known)))
+	return known.uid == pod.UID && (known.resourceVersion == pod.ResourceVersion || watch.IsOlder(pod, &metav1.ObjectMeta{ResourceVersion: known.resourceVersion}))
 }
 
 // follow forgets the groups that have gone or have other marks now, and returns those to mark.
@@ -105,7 +111,7 @@ func (l *Labeller) follow(workload resourceplugin.WorkloadState, metadata map[st
 		marks.Labels = mergepatch.Strings{v1alpha1.DefaultRolloutUniqueLabelKey: &group.Revision}.Apply(marks.Labels)
 		known := before[group.Name]
 		if known == nil || !reflect.DeepEqual(known.marks, marks) || len(known.pods) > 2*len(group.Units)+batch {
-			known = &markedGroup{marks: marks, pods: map[string]*corev1.Pod{}}
+			known = &markedGroup{marks: marks, pods: map[string]podVersion{}}
 		}
 		l.groups[group.Name] = known
 	}
