@@ -68,7 +68,7 @@ func newPluginSide(ctx context.Context, options Options, clients *clients, cache
 		BuiltIn: map[string]resourceplugin.ResourcePlugin{api.StatefulSetPlugin: statefulset.New(cluster), api.DaemonSetPlugin: daemonset.New(cluster)},
 	})
 	reconciler, err := rollout.New(rollout.Options{
-		Kube: clients.workloadWrites, Dynamic: clients.dynamic, Rollouts: side.seam.Informer(), Source: source, Plugin: side.plugins.Get,
+		Kube: clients.kube, Dynamic: clients.dynamic, Rollouts: side.seam.Informer(), Source: source, Plugin: side.plugins.Get,
 		Analyses: analyses, Experiments: experiments, Network: side.network, Recorder: recorder, Metrics: side.metrics, Workers: options.Workers.Rollouts,
 	})
 	if err != nil {

@@ -91,6 +91,7 @@ func (n namespaceSeam) Get(name string) (*v1alpha1.Rollout, error) {
 	}
 	ours := pluginRollout(item) != nil
 	if ours {
+		collectSooner()
 		n.seam.reconciler.Take(key)
 	} else {
 		// It may have been ours until now.
