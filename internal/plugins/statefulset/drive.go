@@ -138,7 +138,7 @@ func (m *mover) advance(v view) error {
 	if next.verb == wait {
 		return nil
 	}
-	if m.Source.Hub != nil && !(next.verb == reopen && next.opening == closed) {
+	if m.Source.Hub != nil && (next.verb != reopen || next.opening != closed) {
 		podSource, cached := m.PodSourceBeforeRemoval(len(v.slots))
 		needsVouching := cached && next.pod != nil && next.pod.Ready
 		if needsVouching && !statusVouchesFor(m.held.Object, v) {

@@ -29,7 +29,7 @@ func (d *decider) recordOutcome() {
 	if outcome == nil || outcome.Goal.NewRevision != d.status.CurrentPodHash {
 		return
 	}
-	if outcome.Phase == resourceplugin.PhaseSuccessful && outcome.Goal.RestartAt != nil && !(d.status.Abort && d.workload.CannotRevert) {
+	if outcome.Phase == resourceplugin.PhaseSuccessful && outcome.Goal.RestartAt != nil && (!d.status.Abort || !d.workload.CannotRevert) {
 		d.status.RestartedAt = outcome.Goal.RestartAt
 	}
 	if d.lastMove() == nil && len(outcome.Status) > 0 {

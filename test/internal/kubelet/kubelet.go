@@ -170,7 +170,7 @@ func (k *Kubelet) work(ctx context.Context) {
 }
 
 func (k *Kubelet) syncPod(ctx context.Context, t task) error {
-	object, exists, err := k.pods.GetByKey(t.ObjectName.String())
+	object, exists, err := k.pods.GetByKey(t.String())
 	if err != nil || !exists {
 		return err
 	}
