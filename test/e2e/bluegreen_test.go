@@ -198,6 +198,26 @@ func TestBlueGreenPromotesAtOnceAndKeepsTheOldSideForTheDelay(t *testing.T) {
 	}
 }
 
+func TestBlueGreenScaledDuringTheDelayStillTakesTheNextUpdate(t *testing.T) {
+	for _, mode := range []string{"inPlace", "sideBySide"} {
+		t.Run(mode, func(t *testing.T) {
+			h := harness.New(t)
+			db := h.StatefulSet("db", 2, harness.Parallel)
+			rollout := db.Rollout(blueGreenStrategy(h, "scaleDownDelaySeconds: 600"), "resourcePlugin: {config: {blueGreen: "+mode+"}}")
+			db.SetImage("v2")
+			rollout.WaitMessage("scaleDownDelaySeconds")
+
+			db.Scale(4)
+			h.Eventually(func() error { return harness.Equal("ready pods", db.Count()["v1"]+db.Count()["v2"], 4) })
+			db.SetImage("v3")
+			rollout.Patch(`spec: {strategy: {blueGreen: {scaleDownDelaySeconds: 0}}}`)
+			rollout.WaitPhase(harness.Healthy)
+			assert.Equal(t, "v3 v3 v3 v3", db.Versions())
+			h.WaitEndpoints("active", "db-0", "db-1", "db-2", "db-3")
+		})
+	}
+}
+
 func TestBlueGreenPromotesAfterAutoPromotionSeconds(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2)
