@@ -66,7 +66,7 @@ func (s *stage) react(how string, w workload) {
 // reactions updates a StatefulSet. For each pod but the first, it returns the milliseconds between the pod above
 // it turning ready and the partition coming down to it.
 func (f *fleet) reactions() []float64 {
-	// With no version, a watch first waits for the API server's cache to catch up with writes of other kinds.
+	// With no version, a watch may first wait for the API server's cache to catch up.
 	fromCache := metav1.ListOptions{ResourceVersion: "0"}
 	pods, err := f.cluster.Kube.CoreV1().Pods(f.namespace).Watch(f.Context(), fromCache)
 	require.NoError(f, err)

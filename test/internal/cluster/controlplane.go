@@ -102,6 +102,8 @@ func (c *Cluster) startEtcd() (string, error) {
 	client, peer := "http://"+loopback(clientPort), "http://"+loopback(peerPort)
 	return client, c.startAsset("etcd",
 		"--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--logger=zap", "--log-level=error",
+		// The API server cannot ask an old etcd for its progress, and would refuse to watch a kind that has been quiet.
+		"--experimental-watch-progress-notify-interval=1s",
 		"--listen-client-urls="+client, "--advertise-client-urls="+client,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
 }
