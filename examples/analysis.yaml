@@ -74,6 +74,8 @@ spec:
   resourcePlugin:
     name: statefulset
     workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: sessions}
+    config:
+      onAbort: rollback # Or hold, if the old revision cannot read what the new one writes.
   strategy:
     canary:
       canaryService: sessions-canary

@@ -62,6 +62,8 @@ spec:
   resourcePlugin:
     name: statefulset
     workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: store}
+    config:
+      onAbort: rollback # Or hold, if the old revision cannot read what the new one writes.
   strategy:
     blueGreen:
       activeService: store

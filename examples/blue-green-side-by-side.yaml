@@ -64,6 +64,7 @@ spec:
     name: statefulset
     workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: cache}
     config:
+      onAbort: rollback # Or hold, if the old revision cannot read what the new one writes.
       blueGreen: sideBySide
   strategy:
     blueGreen:

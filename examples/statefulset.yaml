@@ -46,6 +46,8 @@ spec:
   resourcePlugin:
     name: statefulset
     workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}
+    config:
+      onAbort: rollback # Or hold, if the old revision cannot read what the new one writes.
   strategy:
     canary:
       steps:

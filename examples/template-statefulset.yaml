@@ -20,6 +20,7 @@ spec:
   resourcePlugin:
     name: statefulset
     config:
+      onAbort: rollback # Or hold, if the old revision cannot read what the new one writes.
       serviceName: queue-peers
       volumeClaimTemplates:
         - metadata: {name: data}
