@@ -85,6 +85,9 @@ template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, ima
 	// One is created and the other adopted, so their events are compared from here on.
 	p.ordinary.rollout.WaitEvent("RolloutCompleted")
 	p.plugin.rollout.WaitEvent("RolloutCompleted")
+	if strings.Contains(strategy, "Service:") {
+		p.plugin.rollout.WaitEvent("SwitchService", "trial")
+	}
 	metrics := p.plugin.Metrics()
 	p.ordinary.seenEvents, p.plugin.seenEvents = p.ordinary.events(metrics), p.plugin.events(metrics)
 	return p

@@ -75,5 +75,6 @@ func (d *decider) settled(remaining int32) bool {
 		}
 	}
 	activeOnStable := d.spec.Strategy.BlueGreen == nil || d.status.BlueGreen.ActiveSelector == d.status.StableRS
-	return remaining == 0 && activeOnStable
+	routeInForce := !d.hasTraffic() || d.progress.Traffic != nil
+	return remaining == 0 && activeOnStable && routeInForce
 }
