@@ -15,14 +15,15 @@ const (
 	// Timeout is how long anything is waited for. It is generous, for loaded machines.
 	Timeout = 2 * time.Minute
 
-	firstPoll, slowestPoll = 50 * time.Millisecond, 400 * time.Millisecond
+	// Every poll costs the API server CPU, which is what limits the tests.
+	firstPoll, slowestPoll = 100 * time.Millisecond, 600 * time.Millisecond
 )
 
 // Eventually waits until the check returns nil. The last error explains a time-out.
 func (h *H) Eventually(check func() error) {
 	h.T.Helper()
 	deadline := time.Now().Add(Timeout)
-	for pause := firstPoll; ; pause = min(pause*5/4, slowestPoll) {
+	for pause := firstPoll; ; pause = min(pause*3/2, slowestPoll) {
 		err := check()
 		if err == nil {
 			return
