@@ -77,6 +77,8 @@ spec:
   resourcePlugin:
     name: statefulset
     workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: web}
+    config:
+      onAbort: rollback # Or hold, if the old revision cannot read what the new one writes.
   strategy:
     canary:
       stableService: web
