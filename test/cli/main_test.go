@@ -68,10 +68,13 @@ template: {metadata: {labels: {app: %[1]s}}, spec: {containers: [{name: app, ima
 var (
 	ages = regexp.MustCompile(`\b(\d+m)?\d+[sm]\b`)
 	gaps = regexp.MustCompile(`[ \t]+`)
+	// The released commands log this when they end while their watches are still starting.
+	cancelledWatches = regexp.MustCompile(`(?m)^time=.*Failed to watch.*context canceled.*\n`)
 )
 
-// steady takes out what depends on the time: ages, and the column widths that follow from them.
+// steady takes out what depends on the time: ages, the column widths that follow from them, and cancelled watches.
 func steady(output string) string {
+	output = cancelledWatches.ReplaceAllString(output, "")
 	output = gaps.ReplaceAllString(ages.ReplaceAllString(output, "AGE"), " ")
 	return strings.ReplaceAll(output, " \n", "\n")
 }

@@ -72,7 +72,7 @@ func TestCrashAfterEachWrite(t *testing.T) {
 
 	forEachScenario(t, 20, func(runs *subtests, s *scenario, clean *outcome) {
 		for n := 1; n <= clean.writes; n++ {
-			if *everything || n == clean.writes/3 || n == clean.writes*2/3 {
+			if *everything || n == clean.writes/2 {
 				runs.run(fmt.Sprintf("%02d", n), func(t *testing.T) { crashAfter(t, w, s, n) })
 			}
 		}

@@ -160,6 +160,10 @@ func (p *pair) agree(phase v1alpha1.RolloutPhase, step int32, expectations ...ex
 		p.plugin.T.Helper()
 		ordinaryRollout, pluginRollout := p.ordinary.rollout.Wait(position), p.plugin.rollout.Wait(position)
 		ordinary, plugin := p.ordinary.look(ordinaryRollout), p.plugin.look(pluginRollout)
+		// Counting the events is dear, so it waits until the rest agrees.
+		if err := compare(ordinary, plugin, slices.DeleteFunc(slices.Clone(expectations), expectation.isOfAnEvent)); err != nil {
+			return fmt.Errorf("%s at step %d:\n%w", phase, step, err)
+		}
 		metrics := p.plugin.Metrics()
 		ordinaryEvents, pluginEvents := p.ordinary.events(metrics), p.plugin.events(metrics)
 		ordinary.addEvents(p.ordinary.seenEvents, ordinaryEvents)
@@ -175,6 +179,10 @@ func (p *pair) agree(phase v1alpha1.RolloutPhase, step int32, expectations ...ex
 // expectation fixes what an aspect of the two Rollouts is.
 type expectation struct {
 	aspect, ordinary, plugin string
+}
+
+func (e expectation) isOfAnEvent() bool {
+	return strings.HasPrefix(e.aspect, "Normal ") || strings.HasPrefix(e.aspect, "Warning ")
 }
 
 func both(aspect, value string) expectation { return expectation{aspect, value, value} }

@@ -102,6 +102,10 @@ func (h *H) finish() {
 }
 
 func (h *H) removeEverything() {
+	// An idle namespace costs less than its deletion does. Nodes are different: every DaemonSet hears of them.
+	if shared.controller != nil && h.instanceID == "" && h.nodesAdded.Load() == 0 {
+		return
+	}
 	if h.instanceID != "" {
 		h.Controller.Kill()
 	}
