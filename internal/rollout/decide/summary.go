@@ -97,7 +97,7 @@ func (d *decider) waitingFor() string {
 		return d.awaited
 	case d.restartDue() && goal.RestartAt == nil:
 		return "the restart waits until no side that has traffic is down to one pod"
-	case d.remaining(goal) > 0 && d.status.Abort:
+	case d.remaining(goal) > 0 && d.updating() && d.stable().Available < goal.StableUnits && d.newSide(goal).Available >= goal.NewUnits:
 		return fmt.Sprintf("waiting for %d on the stable revision to be available", goal.StableUnits)
 	case d.remaining(goal) > 0:
 		return fmt.Sprintf("waiting for %d on revision %s to be available", goal.NewUnits, goal.NewRevision)
@@ -140,10 +140,11 @@ func (d *decider) setPhase(settled bool, awaited string) {
 
 func (d *decider) announcePause() {
 	before, pauses := d.in.Rollout.Status, d.status.PauseConditions
-	// One pause step may follow another.
-	pausedAnew := len(pauses) > 0 && !slices.ContainsFunc(before.PauseConditions, func(pause v1alpha1.PauseCondition) bool {
-		return pause.Reason == pauses[0].Reason && pause.StartTime.Equal(&pauses[0].StartTime)
-	})
+	// One pause may follow another, even within the second that its start time is rounded to.
+	pausedAnew := len(pauses) > 0 && (positionOf(d.in.Rollout) != positionOf(d.Rollout) ||
+		!slices.ContainsFunc(before.PauseConditions, func(pause v1alpha1.PauseCondition) bool {
+			return pause.Reason == pauses[0].Reason && pause.StartTime.Equal(&pauses[0].StartTime)
+		}))
 	// As with an ordinary Rollout, a pause that the CLI has cleared ends without an event.
 	if len(before.PauseConditions) > 0 && !d.status.Abort && (len(pauses) == 0 || pausedAnew) {
 		d.event(conditions.RolloutResumedReason, conditions.RolloutResumedMessage)
