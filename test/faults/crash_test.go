@@ -88,8 +88,8 @@ func crashAfter(t *testing.T, w *waves, s *scenario, n int) {
 	}}, w.controller)
 	revived := w.join(r)
 	s.play(r)
-	if r.count() < n {
-		r.settle(r.atRest)
+	for before := -1; r.count() < n && r.count() != before; time.Sleep(quiet) {
+		before = r.count()
 	}
 	if r.count() < n {
 		// Runs differ by a few status writes.

@@ -253,6 +253,7 @@ func TestADeletedRunIsStartedAgain(t *testing.T) {
 	rollout := db.Rollout(halfAnalysed)
 	db.SetImage("v2")
 	name := rollout.WaitMessage("waiting for AnalysisRun").Status.Canary.CurrentStepAnalysisRunStatus.Name
+	h.Eventually(func() error { return harness.Equal("runs", phases(h), "[Running]") })
 
 	h.Apply(template("check", "metrics: ["+m.metric("web", "", "")+"]"))
 	require.NoError(t, h.Resource(v1alpha1.AnalysisRunGVR).Delete(h.Ctx, name, metav1.DeleteOptions{}))

@@ -2,6 +2,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/argoproj/argo-rollouts/utils/defaults"
 	experimentutil "github.com/argoproj/argo-rollouts/utils/experiment"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -25,6 +27,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/decide"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/reserve"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/standin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rollout/traffic"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -62,11 +65,32 @@ func summarise(rollout *v1alpha1.Rollout, experiment *v1alpha1.Experiment) *deci
 		return run
 	}
 	for _, template := range canary.Steps[step].Experiment.Templates {
-		if status := experimentutil.GetTemplateStatus(experiment.Status, template.Name); status != nil && template.Weight != nil && status.ServiceName != "" {
-			run.Destinations = append(run.Destinations, v1alpha1.WeightDestination{Weight: *template.Weight, ServiceName: status.ServiceName, PodTemplateHash: status.PodTemplateHash})
+		status := experimentutil.GetTemplateStatus(experiment.Status, template.Name)
+		if status == nil || template.Weight == nil {
+			continue
+		}
+		service := status.ServiceName
+		// Upstream records the Service only as it creates it, and can lose that to its own stale cache. A mesh
+		// that selects on the hash cannot do without the record.
+		if service == "" && status.Status == v1alpha1.TemplateStatusRunning && !traffic.SelectsOnHash(rollout) {
+			service = expectedService(experiment, template.Name)
+		}
+		if service != "" {
+			run.Destinations = append(run.Destinations, v1alpha1.WeightDestination{Weight: *template.Weight, ServiceName: service, PodTemplateHash: status.PodTemplateHash})
 		}
 	}
 	return run
+}
+
+// expectedService names the Service that a running template has, or is empty if it gets none.
+func expectedService(experiment *v1alpha1.Experiment, name string) string {
+	hasPorts := func(container corev1.Container) bool { return len(container.Ports) > 0 }
+	for _, template := range experiment.Spec.Templates {
+		if template.Name == name && template.Service != nil && slices.ContainsFunc(template.Template.Spec.Containers, hasPorts) {
+			return cmp.Or(template.Service.Name, experiment.Name+"-"+name)
+		}
+	}
+	return ""
 }
 
 // Start creates the current step's Experiment under the reserved name or, if that is not one for this step, only

@@ -23,6 +23,8 @@ type pod struct {
 	// readyChanged is when the pod last turned ready or unready, and left when it began to terminate.
 	readyChanged, left time.Time
 	scaledAway         bool
+	// exposed marks the pod that Kubernetes deletes at once on a second change, which is a documented limit.
+	exposed bool
 	// taken says that the pod was removed by the product or on its behalf, while ready. takenStable adds that
 	// it was on the stable revision, and takenAtRest that there was no update or restart to explain it.
 	taken, takenStable, takenAtRest bool
@@ -124,7 +126,7 @@ func (r *replay) podTaken(w *workload, p *pod) {
 	// A pod that has only just come up may have been taken for a broken one, which costs no budget.
 	now := r.change.Seen
 	justUp := p.readyChanged.After(w.updateStarted) && (now.Sub(p.readyChanged) < cacheLag/2 || !p.available(now.Add(-cacheLag/2)))
-	if !p.available(now) || justUp {
+	if !p.available(now) || justUp || p.exposed {
 		return
 	}
 	if down, budget := r.unavailable(w), w.budget(r.total(w)); len(down) >= budget {

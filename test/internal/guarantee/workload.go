@@ -7,6 +7,7 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -43,6 +44,7 @@ func (r *replay) workloadChanged(object metav1.Object) {
 		r.workloads[object.GetUID()] = w
 	}
 	w.Object, w.gone = object, r.change.Deleted || object.GetDeletionTimestamp() != nil
+	before := w.set
 	w.set, _ = object.(*appsv1.StatefulSet)
 	w.daemon, _ = object.(*appsv1.DaemonSet)
 	if w.set == nil {
@@ -57,6 +59,11 @@ func (r *replay) workloadChanged(object metav1.Object) {
 		}
 	}
 	w.opened = opened
+	if before != nil && isOpenMidUpdate(before) && !equality.Semantic.DeepEqual(before.Spec.Template, w.set.Spec.Template) {
+		if highest := w.latest[w.set.Name+"-"+strconv.Itoa(int(start)+len(opened)-1)]; highest != nil {
+			highest.exposed = true
+		}
+	}
 	for p := range w.pods {
 		if _, wanted := opened[p.slot]; !wanted {
 			p.scaledAway = true
@@ -209,4 +216,9 @@ func canaryAllowance(canary *v1alpha1.CanaryStrategy, index, total int) int {
 	}
 	wanted := max((total*share+full-1)/full, int(ptr.Deref(canary.MinPodsPerReplicaSet, 0)))
 	return max(min(wanted, total-1), 1)
+}
+
+// isOpenMidUpdate reports whether we have lowered the set's partition for a step.
+func isOpenMidUpdate(set *appsv1.StatefulSet) bool {
+	return set.Annotations[api.OpenedAnnotation] != ""
 }
