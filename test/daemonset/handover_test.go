@@ -1,6 +1,7 @@
 package daemonset
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -31,20 +32,32 @@ func halfwayBack(h *harness.H) (agent *harness.Workload, rollout *harness.Rollou
 	return agent, rollout, func() { setTermination(h, canary, "0s") }
 }
 
+// The new controller has not seen the stable pod beside the old one, so it must make sure with a twin.
 func TestControllerDiesBeforeReleasingTheStablePod(t *testing.T) {
 	h := harness.New(t)
 	controller := h.OwnController(cluster.ControllerOptions{})
 	agent, _, finishShutdown := halfwayBack(h)
-
 	controller.Kill()
 	finishShutdown()
 	agent.WaitVersions("v1! v1")
 	agent.StaysVersions("v1! v1", quiet)
-	waiting := agent.Pods()[0]
+	stable, since := agent.Pods()[0], len(h.History().Changes)
 
 	require.NoError(t, controller.Restart())
 	agent.WaitVersions("v1 v1")
-	assert.Equal(t, waiting.UID, agent.Pods()[0].UID)
+
+	assert.Equal(t, stable.UID, agent.Pods()[0].UID)
+	var story []string
+	for _, change := range h.History().Changes[since:] {
+		switch pod, isPod := change.Object.(*corev1.Pod); {
+		case isPod && pod.UID != stable.UID:
+			assert.True(t, isGated(*pod), "the twin must never start")
+			story = append(story, fmt.Sprint("twin gone: ", change.Deleted))
+		case isPod && !isGated(*pod):
+			story = append(story, "released")
+		}
+	}
+	assert.Equal(t, []string{"twin gone: false", "twin gone: true", "released"}, slices.Compact(story))
 }
 
 // The test removes the pods itself, which leaves what a controller that died before its next write would.

@@ -52,7 +52,7 @@ func (d driver) Drive(call *workload.Call, held heldSet) error {
 		return err
 	}
 	m.report(slots)
-	if _, err := ungate(call, pods); err != nil {
+	if _, err := d.ungate(call, set, pods); err != nil {
 		return err
 	}
 
@@ -267,7 +267,7 @@ func (d driver) Mend(call *workload.Call, held heldSet) error {
 	call.Watch(watch.RevisionPods.Matching(facts.PodSelector().String()))
 	pods, err := call.LoadPods(call.Source, held.Object, facts, 0)
 	if err == nil {
-		_, err = ungate(call, pods)
+		_, err = d.ungate(call, held.Object, pods)
 	}
 	return err
 }
@@ -282,7 +282,7 @@ func (d driver) Unwind(call *workload.Call, held heldSet) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	waiting, err := ungate(call, pods)
+	waiting, err := d.ungate(call, set, pods)
 	if err != nil {
 		return false, err
 	}
@@ -293,7 +293,7 @@ func (d driver) Unwind(call *workload.Call, held heldSet) (bool, error) {
 		}
 		call.Wait("waiting for " + waiting.leaving.Awaited())
 	} else if waiting != nil {
-		call.Wait("waiting for the DaemonSet controller to remove the pod that " + waiting.pod.Name + " replaces")
+		call.Wait("waiting for the DaemonSet controller to leave pod " + waiting.pod.Name + " alone on its node")
 	}
 	template := history.Holding(&set.Spec.Template)
 	return !slices.ContainsFunc(pods, func(pod *workload.Pod) bool { return pod.Revision != template }), err

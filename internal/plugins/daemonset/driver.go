@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/flowcontrol"
 	appsdefaults "k8s.io/kubernetes/pkg/apis/apps/v1"
 
@@ -21,7 +22,7 @@ import (
 
 // New returns the plugin.
 func New(cluster *workload.Cluster) resourceplugin.ResourcePlugin {
-	return workload.NewPlugin(cluster, driver{retries: flowcontrol.NewBackOff(time.Second, 30*time.Second)})
+	return workload.NewPlugin(cluster, driver{retries: flowcontrol.NewBackOff(time.Second, 30*time.Second), evidence: utilcache.NewExpiring()})
 }
 
 // Check validates a Rollout's use of the plugin without a cluster.
@@ -45,6 +46,8 @@ func Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (wor
 type driver struct {
 	// retries slows down a node on which the DaemonSet controller keeps winning the race to replace a pod.
 	retries *flowcontrol.Backoff
+	// evidence is kept by the UID of a gated pod. Losing it costs a twin.
+	evidence *utilcache.Expiring
 }
 
 func (driver) Kind() watch.Kind[*appsv1.DaemonSet] { return watch.DaemonSets }

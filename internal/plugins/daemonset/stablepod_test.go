@@ -16,10 +16,12 @@ import (
 func TestStablePodHasAValidNameWhateverTheSetIsCalled(t *testing.T) {
 	for _, name := range []string{"agent", strings.Repeat("a", 253), strings.Repeat("a", 53) + ".b", strings.Repeat("a", 53) + "-b"} {
 		s := slotsOf("v2")[0]
-		s.pod.UID = "0123abcd-0000"
-		pod := stablePod(&appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: name}}, &corev1.PodTemplateSpec{}, "v1", s)
+		s.pod.UID = "ffffffff-0000"
+		set := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: name}}
+		pod := stablePod(set, &corev1.PodTemplateSpec{}, "v1", s)
 		assert.Empty(t, validation.IsDNS1123Subdomain(pod.Name), pod.Name)
 		assert.LessOrEqual(t, len(pod.Name), validation.DNS1123LabelMaxLength)
+		assert.Greater(t, twinPod(set, &corev1.PodTemplateSpec{}, s.pod, "a").GenerateName, pod.Name, "the twin must be the one that is deleted")
 	}
 }
 
