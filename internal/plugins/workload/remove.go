@@ -70,11 +70,17 @@ func (c *Call) Remove(pod *Pod, budgets Budgets, gracePeriod *int64) error {
 	if budget := budgets.Covering(pod); budget != nil && apierrors.IsTooManyRequests(err) {
 		return budgetError{budget.Name, pod.Name}
 	}
-	if err != nil {
+	// The reply may be all that was lost, and what follows a removal cannot wait for the next call.
+	if err != nil && (apierrors.IsConflict(err) || !c.isBeingDeleted(pod)) {
 		return fmt.Errorf("removing pod %s: %w", pod.Name, err)
 	}
 	c.removed.add(metav1.GetControllerOfNoCopy(pod).UID, pod.UID)
 	return nil
+}
+
+func (c *Call) isBeingDeleted(pod *Pod) bool {
+	live, found, _ := watch.RevisionPods.Get(c.Ctx, c.Source.Live(), pod.Namespace, pod.Name)
+	return found && live.UID == pod.UID && live.DeletionTimestamp != nil
 }
 
 // removals are the pods that we have removed and the cache still shows running, by workload.
