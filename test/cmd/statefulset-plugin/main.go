@@ -3,13 +3,16 @@
 package main
 
 import (
+	"context"
 	"log"
 
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
@@ -18,6 +21,9 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	config.QPS, config.Burst = 200, 400 // with no cache, every call reads the cluster
-	resourceplugin.Serve(statefulset.New(workload.Live(kubernetes.NewForConfigOrDie(config))))
+	config.QPS, config.Burst = 40, 80
+	kube := kubernetes.NewForConfigOrDie(config)
+	hub := watch.NewHub(context.Background(), kube, nil, "")
+	hub.OnChange(func(cache.ObjectName) {})
+	resourceplugin.Serve(newCatchingUp(statefulset.New(workload.Cached(kube, watch.Source{Kube: kube, Hub: hub}))))
 }
