@@ -29,7 +29,7 @@ func Assets(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%w: set %s", err, AssetsVariable)
 	}
-	prefix := filepath.Join(cache, "rollouts-resource-plugin", "kubernetes-1."+kubernetesMinor)
+	prefix := filepath.Join(cache, "rollouts-resource-plugin", "control-plane-1."+kubernetesMinor)
 	dir := filepath.Join(prefix, "bin")
 	return dir, locked(prefix+".lock", func() error {
 		if missingAssets(dir) == "" {
@@ -63,19 +63,23 @@ func obtainAssets(ctx context.Context, prefix string) error {
 		return err
 	}
 	if _, err := exec.LookPath("micromamba"); err == nil {
-		say("Installing etcd and Kubernetes 1.%s from conda-forge. This happens once and takes about a minute.", kubernetesMinor)
+		say("Installing Kubernetes 1.%s from conda-forge and building etcd. This happens once and takes about 2 minutes.", kubernetesMinor)
+		// Its etcd is too old for the API server to answer lists from its cache, as a real cluster's does.
 		err := run(ctx, "", "micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels",
-			"--channel", "conda-forge", "etcd", "kubernetes-server=1."+kubernetesMinor, "kubernetes-client=1."+kubernetesMinor)
-		if err == nil || ctx.Err() != nil {
+			"--channel", "conda-forge", "kubernetes-server=1."+kubernetesMinor, "kubernetes-client=1."+kubernetesMinor)
+		if err == nil {
+			return buildAssets(ctx, filepath.Join(prefix, "bin"), []string{"etcd"})
+		}
+		if ctx.Err() != nil {
 			return err
 		}
 		say("That failed, so they are built instead: %v", err)
 	}
 	say("Building etcd and Kubernetes 1.%s from source. This happens once and takes about 5 minutes on two cores.", kubernetesMinor)
-	return buildAssets(ctx, filepath.Join(prefix, "bin"))
+	return buildAssets(ctx, filepath.Join(prefix, "bin"), assetNames)
 }
 
-func buildAssets(ctx context.Context, dir string) error {
+func buildAssets(ctx context.Context, dir string, names []string) error {
 	root, err := Root()
 	if err != nil {
 		return err
@@ -93,12 +97,12 @@ func buildAssets(ctx context.Context, dir string) error {
 		flags += fmt.Sprintf(" -X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s",
 			pkg, strings.TrimSpace(string(version)), kubernetesMinor)
 	}
-	for i, name := range assetNames {
+	for i, name := range names {
 		pkg := "k8s.io/kubernetes/cmd/" + name
 		if name == "etcd" {
 			pkg = "go.etcd.io/etcd/server/v3"
 		}
-		say("  %d of %d: %s", i+1, len(assetNames), name)
+		say("  %d of %d: %s", i+1, len(names), name)
 		if err := run(ctx, module, "go", "build", "-buildvcs=false", flags, "-o", filepath.Join(dir, name), pkg); err != nil {
 			return err
 		}
