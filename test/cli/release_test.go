@@ -89,6 +89,7 @@ func TestReleaseMidUpdateWithTheControllerDown(t *testing.T) {
 	cache.SetImage("v2")
 	agent.SetImage("v2")
 	canary.WaitPausedAt(1)
+	blueGreen.WaitMessage("scaleDownDelaySeconds")
 	h.WaitEndpoints("active", "cache-preview-0", "cache-preview-1")
 	controller.Kill()
 	requireAll(h, tree(h, blueGreen.Name), "cache-preview StatefulSet ✔ Healthy AGE active app:v2", "cache-preview-1 Pod")

@@ -110,13 +110,13 @@ func TestBlueGreenAbortWhileTheOriginalIsUpdated(t *testing.T) {
 			blueGreenPaused(rollout)
 			rollout.Patch("spec: {resourcePlugin: {config: {onAbort: " + onAbort + "}}}")
 			// The old pod lingers, which keeps the update where it is.
-			h.Kubectl("patch", "pod", "db-0", "--patch", `{"metadata":{"finalizers":["example.com/linger"]}}`)
+			letGo := h.Linger("db-0")
 			rollout.Promote()
 			db.WaitVersions("v1!")
 
 			rollout.Abort()
 			rollout.WaitPhase(harness.Degraded)
-			h.Kubectl("patch", "pod", "db-0", "--patch", `{"metadata":{"finalizers":null}}`)
+			letGo()
 			previewGone(h, "data-db-0")
 			db.WaitVersions(want.pods)
 			blueGreenServed(h, "active", "db/v1", "db-preview/v2", want.served)
@@ -145,11 +145,11 @@ func TestBlueGreenPreviewIsRemovedAcrossARestart(t *testing.T) {
 	// Each time the controller dies after deleting the set, and before it can delete the claim.
 	dieDuring := func(action func()) {
 		blueGreenPaused(rollout)
-		h.Kubectl("patch", "pod", "db-preview-0", "--patch", `{"metadata":{"finalizers":["example.com/linger"]}}`)
+		letGo := h.Linger("db-preview-0")
 		action()
 		preview.WaitVersions("v2!")
 		controller.Kill()
-		h.Kubectl("patch", "pod", "db-preview-0", "--patch", `{"metadata":{"finalizers":null}}`)
+		letGo()
 		previewGone(h, "data-db-0", "data-db-preview-0")
 		require.NoError(t, controller.Restart())
 		previewGone(h, "data-db-0")

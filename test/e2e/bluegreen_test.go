@@ -199,7 +199,7 @@ func TestBlueGreenPromotesAtOnceAndKeepsTheOldSideForTheDelay(t *testing.T) {
 }
 
 func TestBlueGreenScaledDuringTheDelayStillTakesTheNextUpdate(t *testing.T) {
-	for _, mode := range []string{"inPlace", "sideBySide"} {
+	for mode, scaled := range map[string]string{"inPlace": "v1 v1 v2 v2", "sideBySide": "v1 v1 v1 v1"} {
 		t.Run(mode, func(t *testing.T) {
 			h := harness.New(t)
 			db := h.StatefulSet("db", 2, harness.Parallel)
@@ -208,8 +208,8 @@ func TestBlueGreenScaledDuringTheDelayStillTakesTheNextUpdate(t *testing.T) {
 			rollout.WaitMessage("scaleDownDelaySeconds")
 
 			db.Scale(4)
-			h.Eventually(func() error { return harness.Equal("ready pods", db.Count()["v1"]+db.Count()["v2"], 4) })
-			db.SetImage("v3")
+			db.WaitVersions(scaled)
+			rollout.ChangeAgain(db, "v3")
 			rollout.Patch(`spec: {strategy: {blueGreen: {scaleDownDelaySeconds: 0}}}`)
 			rollout.WaitPhase(harness.Healthy)
 			assert.Equal(t, "v3 v3 v3 v3", db.Versions())

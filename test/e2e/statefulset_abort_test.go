@@ -131,15 +131,14 @@ func TestStatefulSetHoldBrakesARollback(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
 	rollout := pausedCanary(db, 67)
-	// The finalizer keeps the rollback at its first pod until the brake is on.
-	pods := corev1.SchemeGroupVersion.WithResource("pods")
-	h.Patch(pods, "db-2", "metadata: {finalizers: [example.com/wait]}")
+	// This keeps the rollback at its first pod until the brake is on.
+	letGo := h.Linger("db-2")
 	rollout.Abort()
 	db.WaitVersions("v1 v2 v2!")
 
 	rollout.Patch("spec: {" + holdOnAbort + "}")
 	rollout.WaitMessage("1 of 3 pods stay off the stable revision")
-	h.Patch(pods, "db-2", "metadata: {finalizers: null}")
+	letGo()
 	db.WaitVersions("v1 v2 v1")
 	db.StaysVersions("v1 v2 v1", stillFor)
 	waitRolloutCondition(rollout, "DowngradePossible", corev1.ConditionTrue, "db-1")

@@ -93,10 +93,13 @@ func TestNewRevisionAndReturnWhileRouted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := route(harness.New(t), 3, halfThenPause, router)
 			r.db.SetImage("v2")
+			// At the pause the canary has a pod beside the one that Kubernetes takes on the next change.
+			r.rollout.WaitPausedAt(1)
 			r.waitSplit("v1=50 v2=50")
-			r.db.SetImage("v3")
+			r.rollout.ChangeAgain(r.db, "v3")
+			r.rollout.WaitPausedAt(1)
 			r.waitSplit("v1=50 v3=50")
-			r.db.SetImage("v1")
+			r.rollout.ChangeAgain(r.db, "v1")
 			r.rollout.WaitPhase(harness.Healthy)
 			r.waitSplit("v1=100")
 		})

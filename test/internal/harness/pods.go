@@ -39,6 +39,14 @@ func (h *H) DeletePod(name string) {
 	require.NoError(h.T, h.Kube.CoreV1().Pods(h.Namespace).Delete(h.Ctx, name, metav1.DeleteOptions{}))
 }
 
+// Linger keeps a pod from going away once it is deleted, until the function is called.
+func (h *H) Linger(name string) (letGo func()) {
+	h.T.Helper()
+	pods := corev1.SchemeGroupVersion.WithResource("pods")
+	h.Patch(pods, name, "metadata: {finalizers: [example.com/linger]}")
+	return func() { h.Patch(pods, name, "metadata: {finalizers: null}") }
+}
+
 // SetPodState breaks or mends a running pod, and waits until that shows or the pod has been replaced.
 func (h *H) SetPodState(name string, state kubelet.PodState) {
 	h.T.Helper()

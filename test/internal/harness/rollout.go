@@ -119,6 +119,17 @@ func (r *Rollout) SetImage(version string) {
 	r.h.patch(v1alpha1.RolloutGVR, r.Name, types.JSONPatchType, imagePatch(version))
 }
 
+// ChangeAgain sets a StatefulSet's image while its partition is open. Kubernetes then replaces pod after pod until
+// the controller reacts, so the highest is made to linger until it has.
+func (r *Rollout) ChangeAgain(set *Workload, version string) {
+	r.h.T.Helper()
+	pods := set.Pods()
+	letGo := r.h.Linger(pods[len(pods)-1].Name)
+	set.SetImage(version)
+	r.WaitMessage()
+	letGo()
+}
+
 // Delete deletes the Rollout and waits until it has gone.
 func (r *Rollout) Delete() {
 	r.h.T.Helper()
