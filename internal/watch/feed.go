@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"reflect"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes"
@@ -22,13 +20,10 @@ import (
 
 // feed is one informer and the Rollouts that want to hear from it.
 type feed struct {
-	informer      cache.SharedIndexInformer
-	clusterScoped bool
-	wake          func(cache.ObjectName)
-	refusal       atomic.Pointer[refusal]
-
-	mu      sync.RWMutex
-	filters map[cache.ObjectName][]filter
+	informer cache.SharedIndexInformer
+	audience *audience
+	wake     func(cache.ObjectName)
+	refusal  atomic.Pointer[refusal]
 }
 
 type refusal struct {
@@ -45,17 +40,8 @@ func (f *feed) refused() error {
 	return nil
 }
 
-type filter struct {
-	name     string
-	selector labels.Selector
-}
-
-func (f filter) matches(object metav1.Object) bool {
-	return (f.name == "" || f.name == object.GetName()) && f.selector.Matches(labels.Set(object.GetLabels()))
-}
-
 func startFeed(ctx context.Context, informer cache.SharedIndexInformer, trim func(Object) Object, clusterScoped bool, wake func(cache.ObjectName)) *feed {
-	f := &feed{informer: informer, clusterScoped: clusterScoped, wake: wake, filters: map[cache.ObjectName][]filter{}}
+	f := &feed{informer: informer, audience: newAudience(clusterScoped), wake: wake}
 	// These calls fail only on an informer that has been started.
 	_ = informer.SetTransform(func(item any) (any, error) {
 		if packed, isPacked := item.(*packedPod); isPacked {
@@ -100,36 +86,9 @@ func (f *feed) announce(item any) {
 	if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
 		item = tombstone.Obj
 	}
-	object, ok := item.(metav1.Object)
-	if !ok {
-		return
+	if object, ok := item.(metav1.Object); ok {
+		f.audience.tell(object, f.wake)
 	}
-	f.mu.RLock()
-	defer f.mu.RUnlock()
-	for rollout, filters := range f.filters {
-		if !f.clusterScoped && rollout.Namespace != object.GetNamespace() {
-			continue
-		}
-		if packed, isPacked := object.(*packedPod); isPacked {
-			object = packed.peek()
-		}
-		for _, filter := range filters {
-			if filter.matches(object) {
-				f.wake(rollout)
-				break
-			}
-		}
-	}
-}
-
-func (f *feed) setFilters(rollout cache.ObjectName, filters []filter) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if len(filters) == 0 {
-		delete(f.filters, rollout)
-		return
-	}
-	f.filters[rollout] = filters
 }
 
 func (k *kind) informer(kube kubernetes.Interface, namespace string) cache.SharedIndexInformer {

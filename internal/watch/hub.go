@@ -97,7 +97,7 @@ func (h *Hub) resubscribe(rollout cache.ObjectName, old subscription, watches []
 		next.feeds = append(next.feeds, f)
 	}
 	for _, f := range slices.Concat(next.feeds, old.feeds) {
-		f.setFilters(rollout, filters[f])
+		f.audience.set(rollout, filters[f])
 	}
 	if len(errs) == 0 {
 		next.watches = watches
@@ -115,7 +115,7 @@ func (h *Hub) Unsubscribe(rollout cache.ObjectName) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, f := range h.subscriptions[rollout].feeds {
-		f.setFilters(rollout, nil)
+		f.audience.set(rollout, nil)
 	}
 	delete(h.subscriptions, rollout)
 }

@@ -26,12 +26,16 @@ func (s *stage) unused() {
 		// The controller cannot learn that there is no RolloutPlugin without watching for one.
 		return all.where(func(r cluster.Request) bool { return r.Verb == "watch" && r.ObjectRef.Resource != "rolloutplugins" }), s.peakMemory()
 	}
-	releasedWatches, releasedMemory := observe(released)
-	watches, memory := observe(ours)
+	var releasedWatches, watches requests
+	var releasedMemory, memory [rounds]float64
+	for round := range rounds {
+		releasedWatches, releasedMemory[round] = observe(released)
+		watches, memory[round] = observe(ours)
+	}
 	s.Logf("released: %s", releasedWatches)
 	s.Logf("ours: %s", watches)
 	atMostTimes(s.B, "no plugin Rollout, against the released controller: watches", count, float64(len(watches)), float64(len(releasedWatches)), 1)
-	atMostTimes(s.B, "no plugin Rollout: peak memory", mebibytes, memory, releasedMemory, 1.05)
+	atMostTimes(s.B, "no plugin Rollout: peak memory", mebibytes, median(memory[:]), median(releasedMemory[:]), 1.05)
 	f.removeRollouts()
 }
 
