@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -141,9 +142,9 @@ func TestGetShowsAnalysisAndWhatIsAwaited(t *testing.T) {
 	rollout := db.Rollout(`canary: {steps: [{setWeight: 50}, {analysis: {templates: [{templateName: smoke}]}}]}`)
 
 	db.SetImage("v2")
-	analysis := rollout.Wait(func(r *api.Rollout) error {
-		return harness.Equal("analysing", r.Status.Canary.CurrentStepAnalysisRunStatus != nil, true)
-	}).Status.Canary.CurrentStepAnalysisRunStatus.Name
+	// The status names the run before it is made.
+	h.Eventually(func() error { return harness.Contains("the tree", tree(h, "db"), "AnalysisRun", "Job") })
+	analysis := rollout.Get().Status.Canary.CurrentStepAnalysisRunStatus.Name
 	assert.Regexp(t, `(?s)revision:2.*α `+analysis+` AnalysisRun.*revision:1`, tree(h, "db"))
 	run(h, "terminate", "analysisrun", analysis)
 	rollout.WaitPhase(harness.Paused, "Inconclusive")
@@ -152,7 +153,6 @@ func TestGetShowsAnalysisAndWhatIsAwaited(t *testing.T) {
 
 	db.SetImage("crashloop")
 	h.Eventually(func() error {
-
 		return harness.Contains("the tree", tree(h, "db"), "pod db-1", "db-1 Pod ✖ CrashLoopBackOff", "ActualWeight: 0", "Ready: 1")
 	})
 }
@@ -220,10 +220,12 @@ func TestOrdinaryRolloutsAreAsWithTheReleasedCLI(t *testing.T) {
 	rollout := h.Rollout("web")
 	same := func(args ...string) {
 		t.Helper()
-		released, releasedErr := h.Run(cluster.ReleasedCLI, args...)
-		ours, ourErr := h.Run(cluster.OurCLI, args...)
-		assert.Equal(t, steady(released), steady(ours), args)
-		assert.Equal(t, releasedErr == nil, ourErr == nil, args)
+		// The Rollout's counts may change between the two commands.
+		h.Eventually(func() error {
+			released, releasedErr := h.Run(cluster.ReleasedCLI, args...)
+			ours, ourErr := h.Run(cluster.OurCLI, args...)
+			return errors.Join(harness.Equal(fmt.Sprint("the output of ", args), steady(ours), steady(released)), harness.Equal("success", ourErr == nil, releasedErr == nil))
+		})
 	}
 
 	same("lint", "-f", file)
