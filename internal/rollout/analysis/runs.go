@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -139,7 +138,7 @@ func (r *Runner) Tidy(ctx context.Context, rollout *api.Rollout) error {
 			delete(past, name)
 		}
 	}
-	for _, run := range analysisutil.FilterAnalysisRunsToDelete(slices.Collect(maps.Values(past)), standin.History(rollout),
+	for _, run := range analysisutil.FilterAnalysisRunsToDelete(standin.WithDistinctAges(past), standin.History(rollout),
 		defaults.GetAnalysisRunSuccessfulHistoryLimitOrDefault(rollout.Rollout), defaults.GetAnalysisRunUnsuccessfulHistoryLimitOrDefault(rollout.Rollout)) {
 		if run.DeletionTimestamp == nil {
 			errs = append(errs, client.Delete(ctx, run.Name, *metav1.NewPreconditionDeleteOptions(string(run.UID))))

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -151,7 +150,7 @@ func (r *Runner) Tidy(ctx context.Context, rollout *api.Rollout) error {
 			errs = append(errs, experimentutil.Terminate(client, name))
 		}
 	}
-	for _, experiment := range experimentutil.FilterExperimentsToDelete(slices.Collect(maps.Values(past)), standin.History(rollout),
+	for _, experiment := range experimentutil.FilterExperimentsToDelete(standin.WithDistinctAges(past), standin.History(rollout),
 		defaults.GetAnalysisRunSuccessfulHistoryLimitOrDefault(rollout.Rollout), defaults.GetAnalysisRunUnsuccessfulHistoryLimitOrDefault(rollout.Rollout)) {
 		if experiment.DeletionTimestamp == nil {
 			errs = append(errs, client.Delete(ctx, experiment.Name, *metav1.NewPreconditionDeleteOptions(string(experiment.UID))))

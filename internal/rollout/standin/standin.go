@@ -3,6 +3,9 @@ package standin
 
 import (
 	"cmp"
+	"maps"
+	"slices"
+	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -38,4 +41,19 @@ func History(rollout *api.Rollout) []*appsv1.ReplicaSet {
 		history = append(history, ReplicaSet(revision.Hash))
 	}
 	return history
+}
+
+// WithDistinctAges returns shallow copies of the objects, in which the name orders those created in the same second.
+// Upstream's history filters leave such ties to chance, so two passes over a stale cache could each delete another.
+func WithDistinctAges[T any, P interface {
+	*T
+	metav1.Object
+}](byName map[string]P) []P {
+	var copies []P
+	for rank, name := range slices.Sorted(maps.Keys(byName)) {
+		object := P(new(*byName[name]))
+		object.SetCreationTimestamp(metav1.NewTime(object.GetCreationTimestamp().Add(time.Duration(rank))))
+		copies = append(copies, object)
+	}
+	return copies
 }
