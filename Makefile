@@ -16,15 +16,18 @@ manifests:
 
 test: test-unit test-e2e
 
-# The race detector needs a C compiler, which nothing else does.
+# The tests are short of CPU, not of memory, and `make lint` runs go vet.
+GO_TEST := GOGC=400 go test -vet=off
+
+# The race detector needs a C compiler, which nothing else does. Without the tag, the linker drops no unused code.
 UNIT := ./internal/... ./resourceplugin/...
 test-unit:
 	@if command -v $(firstword $(shell go env CC)) >/dev/null; then \
 		echo "Running the unit tests with -race. With an empty Go cache, compiling takes about 7 minutes on two cores."; \
-		CGO_ENABLED=1 go test -race $(UNIT); \
+		CGO_ENABLED=1 $(GO_TEST) -race -tags kustomize_disable_go_plugin_support $(UNIT); \
 	else \
 		echo "Running the unit tests WITHOUT -race, as the C compiler \"$$(go env CC)\" was not found. Install it or set CC."; \
-		go test $(UNIT); \
+		$(GO_TEST) $(UNIT); \
 	fi
 
 # Every other package, CLUSTERS at a time, since each starts a control plane. The first command fetches or builds
@@ -32,7 +35,7 @@ test-unit:
 CLUSTERS ?= 2
 test-e2e:
 	go run ./test/cmd/cluster -prepare
-	@go test -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT)),$(shell go list ./...))
+	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT)),$(shell go list ./...))
 
 GOLANGCI_LINT ?= golangci-lint
 lint:

@@ -35,7 +35,7 @@ func prepare(ctx context.Context) error {
 	if _, err := cluster.Assets(ctx); err != nil {
 		return err
 	}
-	for _, program := range []string{cluster.OurController, cluster.ReleasedCLI} {
+	for _, program := range cluster.Prepared {
 		if _, err := cluster.Build(ctx, program); err != nil {
 			return err
 		}

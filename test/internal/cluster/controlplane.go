@@ -85,7 +85,7 @@ func (c *Cluster) writeKubeconfig(file, server, token, namespace string) error {
 func (c *Cluster) startAsset(name string, args ...string) error {
 	command := exec.Command(filepath.Join(c.assets, name), args...)
 	// Memory is cheaper here than the collector's CPU.
-	command.Env = append(os.Environ(), "GOGC=200")
+	command.Env = append(os.Environ(), "GOGC=400")
 	process, err := StartProcess(command, c.path(name+".log"))
 	if err == nil {
 		c.controlPlane = append(c.controlPlane, process)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -24,6 +25,12 @@ const (
 	ReleasedController = manifests.UpstreamModule + "/cmd/rollouts-controller"
 	ReleasedCLI        = manifests.UpstreamModule + "/cmd/kubectl-argo-rollouts"
 )
+
+// Prepared are the programs that many test packages run. Asking the go command whether one is up to date takes
+// seconds, so make builds them first and sets preparedVariable.
+var Prepared = []string{OurController, OurCLI, ReleasedCLI}
+
+const preparedVariable = "TEST_PROGRAMS_PREPARED"
 
 // Root returns the root of the repository, which must hold the working directory.
 var Root = sync.OnceValues(func() (string, error) {
@@ -59,6 +66,9 @@ func build(ctx context.Context, pkg string) (string, error) {
 		}
 	}
 	program := filepath.Join(dir, path.Base(pkg))
+	if os.Getenv(preparedVariable) != "" && slices.Contains(Prepared, pkg) {
+		return program, nil
+	}
 	slow := time.AfterFunc(5*time.Second, func() {
 		say("Building %s. With an empty Go cache this takes about 6 minutes on two cores.", pkg)
 	})
