@@ -115,7 +115,8 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 		switch {
 		case condition.Type == corev1.PodReady:
 			trimmed.Status.Conditions = []corev1.PodCondition{{Type: condition.Type, Status: condition.Status, LastTransitionTime: condition.LastTransitionTime}}
-		case condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse:
+		case condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse && pod.Spec.NodeName == "":
+			// The scheduler can also report a failure for a pod that it has already bound.
 			trimmed.Status.Reason = condition.Reason
 		}
 	}
