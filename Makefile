@@ -37,9 +37,11 @@ test-e2e:
 	go run ./test/cmd/cluster -prepare
 	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT)),$(shell go list ./...))
 
+# golangci-lint caches findings by content but with absolute paths. Given another checkout's, it reads that
+# checkout's nolint comments, or none, so each path has a cache of its own.
 GOLANGCI_LINT ?= golangci-lint
 lint:
-	'$(GOLANGCI_LINT)' run ./...
+	GOLANGCI_LINT_CACHE="$$PWD/bin/lint-cache/$$(pwd | cksum | cut -d ' ' -f 1)" '$(GOLANGCI_LINT)' run ./...
 	go vet ./...
 
 # A local control plane with the product installed, until Ctrl-C.
