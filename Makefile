@@ -20,7 +20,7 @@ test: test-unit test-e2e
 GO_TEST := GOGC=400 go test -vet=off
 
 # The race detector needs a C compiler, which nothing else does. Without the tag, the linker drops no unused code.
-UNIT := ./internal/... ./resourceplugin/...
+UNIT := ./cmd/... ./internal/... ./pkg/... ./resourceplugin/... ./rollout/... ./utils/...
 test-unit:
 	@if command -v $(firstword $(shell go env CC)) >/dev/null; then \
 		echo "Running the unit tests with -race. With an empty Go cache, compiling takes about 7 minutes on two cores."; \

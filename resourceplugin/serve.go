@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/json"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/wire"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/internal/wire"
 )
 
 // Serve is the whole of a plugin's main function. It answers the controller that started the process, and

@@ -10,7 +10,7 @@ import (
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
 	"k8s.io/klog/v2"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/cli"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli"
 )
 
 func main() {

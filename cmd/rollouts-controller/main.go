@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	_ "k8s.io/client-go/plugin/pkg/client/auth"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manager"
+	"github.com/argoproj-labs/rollouts-resource-plugin/cmd/rollouts-controller/internal/manager"
 )
 
 func main() {

@@ -10,7 +10,7 @@ import (
 	log "github.com/sirupsen/logrus"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manager"
+	"github.com/argoproj-labs/rollouts-resource-plugin/cmd/rollouts-controller/internal/manager"
 )
 
 // settings holds the flags: the manager's options, and what the rest of them are worked out from.

@@ -23,6 +23,12 @@ type Source struct {
 	Hub  *Hub
 }
 
+// Reader is a plugin that can share the caches of the process that it runs in.
+type Reader interface {
+	// ReadFrom is called before any other method.
+	ReadFrom(Source)
+}
+
 // Live is the same source without its caches.
 func (s Source) Live() Source { return Source{Kube: s.Kube} }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"k8s.io/apimachinery/pkg/runtime"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/pluginreply"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/internal/pluginreply"
 )
 
 const (

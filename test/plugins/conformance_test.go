@@ -8,12 +8,12 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/require"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/pluginhost"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/daemonset"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/conformance"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/loader"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
@@ -67,7 +67,7 @@ func TestStatefulSetConformsOverRPC(t *testing.T) {
 	defer func() { stopProcess() }()
 	conform(h, h.StatefulSet("db", 3, harness.Parallel), func() resourceplugin.ResourcePlugin {
 		stopProcess()
-		registry := pluginhost.Load(h.Ctx, pluginhost.Options{Kube: h.Cluster.Kube, RESTConfig: h.Cluster.Config})
+		registry := loader.Load(h.Ctx, loader.Options{Kube: h.Cluster.Kube, RESTConfig: h.Cluster.Config})
 		stopProcess = registry.Close
 		plugin, err := registry.Get("test/statefulset")
 		require.NoError(t, err)

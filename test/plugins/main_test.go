@@ -24,7 +24,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"

@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
 type heldSet = workload.Held[*appsv1.DaemonSet]

@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 	appsdefaults "k8s.io/kubernetes/pkg/apis/apps/v1"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 

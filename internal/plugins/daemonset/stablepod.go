@@ -14,7 +14,7 @@ import (
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
 // stablePod builds the pod that takes the place of a node's. The DaemonSet controller keeps whatever lone pod

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
 // lowestAhead is where the run of pods begins, at the top of the set, that a closed hold would downgrade.

@@ -1,7 +1,7 @@
 package statefulset
 
 import (
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
 func (p planner) unmark() *step {

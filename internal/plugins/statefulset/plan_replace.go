@@ -3,7 +3,7 @@ package statefulset
 import (
 	"time"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
 // brokenAfter is how long a pod must be unready before it is moved forward out of turn. Until then it may only

@@ -61,7 +61,7 @@ func build(ctx context.Context, pkg string) (string, error) {
 	dir := filepath.Join(root, "bin", "test", "released")
 	if strings.HasPrefix(pkg, "./") {
 		dir = filepath.Join(root, "bin", "test", filepath.FromSlash(path.Dir(pkg)))
-		if err := dependOnSources(root, "cmd", "internal", "pkg", "resourceplugin", pkg); err != nil {
+		if err := dependOnSources(root, "cmd", "internal", "pkg", "resourceplugin", "rollout", "utils", pkg); err != nil {
 			return "", err
 		}
 	}

@@ -1,0 +1,92 @@
+package manager
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/argoproj/argo-rollouts/controller/metrics"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/istio"
+	"github.com/argoproj/argo-rollouts/utils/defaults"
+	ingressutil "github.com/argoproj/argo-rollouts/utils/ingress"
+	istioutil "github.com/argoproj/argo-rollouts/utils/istio"
+	"github.com/argoproj/argo-rollouts/utils/record"
+	"github.com/argoproj/argo-rollouts/utils/tolerantinformer"
+	notifications "github.com/argoproj/notifications-engine/pkg/api"
+	"k8s.io/client-go/dynamic/dynamiclister"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/daemonset"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/loader"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout"
+)
+
+// pluginSide is our half of the controller, and the informers that it shares with upstream's.
+type pluginSide struct {
+	rollout.Config
+	seam       *seam
+	plugins    *loader.Registry
+	controller *rollout.Controller
+}
+
+// newPluginSide must come before upstream's NewManager, which reloads the configuration that plugins are fetched with.
+func newPluginSide(ctx context.Context, options Options, clients *clients, caches *caches) (*pluginSide, error) {
+	seam, seamErr := newSeam(caches.argo)
+	ingresses, ingressErr := newIngresses(options, clients, caches)
+	if err := errors.Join(seamErr, ingressErr); err != nil {
+		return nil, err
+	}
+	experiments := tolerantinformer.NewTolerantExperimentInformer(caches.argo)
+	// This server has the same collectors as upstream's private one.
+	collected := caches.analysisMetrics(clients)
+	collected.RolloutLister, collected.ExperimentLister = seam.Lister(), experiments.Lister()
+
+	cluster := workload.Live(clients.workloadWrites)
+	builtIn := map[string]resourceplugin.ResourcePlugin{api.StatefulSetPlugin: statefulset.New(cluster), api.DaemonSetPlugin: daemonset.New(cluster)}
+	plugins := loader.Load(ctx, loader.Options{Kube: clients.kube, RESTConfig: options.Cluster, CallTimeout: options.PluginTimeout, BuiltIn: builtIn})
+	config := rollout.Config{
+		Kube: clients.kube, Dynamic: clients.dynamic, Argo: clients.argo, SMI: clients.smi, WorkloadReads: clients.workloadReads, Metadata: clients.metadata,
+		Rollouts: seam.Informer(), Services: caches.kube.Core().V1().Services().Informer(), Ingresses: ingresses, Istio: newIstio(clients, caches),
+		AnalysisRuns: caches.runs, AnalysisTemplates: caches.templates, ClusterAnalysisTemplates: caches.clusterTemplates, Experiments: experiments,
+		Plugin: plugins.Get, BuiltIn: builtIn, Recorder: newRecorder(clients, caches), Metrics: metrics.NewMetricsServer(collected),
+		Namespace: options.Namespace, InstanceID: options.InstanceID, Workers: options.Workers.Rollouts, SettleDelay: options.SettleDelay, Resync: options.Resync,
+	}
+	controller, err := rollout.New(ctx, config)
+	if err != nil {
+		plugins.Close()
+		return nil, err
+	}
+	seam.enqueue, clients.rewatch.ring = controller.Enqueue, controller.RereadAll
+	return &pluginSide{config, seam, plugins, controller}, nil
+}
+
+// newRecorder counts and notifies as upstream's private one does.
+func newRecorder(clients *clients, caches *caches) record.EventRecorder {
+	notifiers := notifications.NewFactory(record.NewAPIFactorySettings(caches.runs), defaults.Namespace(),
+		caches.notificationSecret.Core().V1().Secrets().Informer(), caches.notificationConfig.Core().V1().ConfigMaps().Informer())
+	return record.NewEventRecorder(clients.kube, metrics.MetricRolloutEventsTotal,
+		metrics.MetricNotificationFailedTotal, metrics.MetricNotificationSuccessTotal, metrics.MetricNotificationSend, notifiers)
+}
+
+func newIngresses(options Options, clients *clients, caches *caches) (*ingressutil.IngressWrap, error) {
+	mode, err := ingressutil.DetermineIngressMode(options.IngressVersion, clients.kube.DiscoveryClient)
+	if err != nil {
+		return nil, fmt.Errorf("choosing the API version of Ingresses: %w", err)
+	}
+	return ingressutil.NewIngressWrapper(mode, clients.kube, caches.kube)
+}
+
+func newIstio(clients *clients, caches *caches) *istio.IstioController {
+	virtualServices, destinationRules := istioutil.GetIstioVirtualServiceGVR(), istioutil.GetIstioDestinationRuleGVR()
+	mesh := &istio.IstioController{IstioControllerConfig: istio.IstioControllerConfig{
+		DynamicClientSet:        clients.istio,
+		VirtualServiceInformer:  caches.istio.ForResource(virtualServices).Informer(),
+		DestinationRuleInformer: caches.istio.ForResource(destinationRules).Informer(),
+	}}
+	mesh.VirtualServiceLister = dynamiclister.New(mesh.VirtualServiceInformer.GetIndexer(), virtualServices)
+	mesh.DestinationRuleLister = dynamiclister.New(mesh.DestinationRuleInformer.GetIndexer(), destinationRules)
+	return mesh
+}

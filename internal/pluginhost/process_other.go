@@ -1,8 +1,0 @@
-//go:build !linux
-
-package pluginhost
-
-import "syscall"
-
-// dieWithParent has no help from the kernel here. The plugin watches its parent instead.
-func dieWithParent() *syscall.SysProcAttr { return nil }

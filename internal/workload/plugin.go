@@ -1,0 +1,222 @@
+package workload
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// Driver is the part of a plugin that knows its kind.
+type Driver[T watch.Object] interface {
+	Kind() watch.Kind[T]
+	// Check validates a Rollout's use of the plugin without a cluster.
+	Check(*v1alpha1.Rollout, resourceplugin.ResourceContext) (Config, error)
+	Describe(T) Facts
+	// Build returns the held workload that the Rollout's template asks for.
+	Build(*Call) T
+	// Revise carries what Build returned into a copy of the live workload, or names an immutable field that differs.
+	Revise(live, desired T) (T, error)
+	// Drive reports on a held workload and, if the call has a goal, takes one step toward it.
+	Drive(*Call, Held[T]) error
+	// Unwind ends whatever is half done before the workload is let go, making the call Running until it has.
+	// It reports whether every pod matches the template.
+	Unwind(*Call, Held[T]) (bool, error)
+	// RemoveExtras deletes what the plugin created beside the workload, making the call Running until it has.
+	RemoveExtras(*Call) error
+}
+
+// mender is a Driver with work that must go on while the workload cannot be driven.
+type mender[T watch.Object] interface {
+	Mend(*Call, Held[T]) error
+}
+
+// Facts is what the shared code needs to know about a workload.
+type Facts struct {
+	Selector *metav1.LabelSelector
+	Template *corev1.PodTemplateSpec
+	// Strategy is spec.updateStrategy as it is, and Hold the one that moves nothing.
+	Strategy, Hold Strategy
+	HoldState      HoldState
+	// Contested returns the field of a declared strategy that fights the hold, or "".
+	Contested func(declared Strategy) string
+}
+
+// PodSelector is Selector, parsed. The API server has validated it.
+func (f Facts) PodSelector() labels.Selector {
+	selector, _ := metav1.LabelSelectorAsSelector(f.Selector)
+	return selector
+}
+
+// Plugin makes a resource plugin of a Driver.
+type Plugin[T watch.Object] struct {
+	cluster *Cluster
+	driver  Driver[T]
+	writes  watch.Writes[T]
+}
+
+// NewPlugin returns the plugin for a driver.
+func NewPlugin[T watch.Object](cluster *Cluster, driver Driver[T]) *Plugin[T] {
+	return &Plugin[T]{cluster: cluster, driver: driver}
+}
+
+// ReadFrom implements watch.Reader.
+func (p *Plugin[T]) ReadFrom(source watch.Source) { p.cluster.Source = source }
+
+// Init has nothing to do: watches start on first use.
+func (p *Plugin[T]) Init() error { return nil }
+
+// Run implements resourceplugin.ResourcePlugin.
+func (p *Plugin[T]) Run(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error) {
+	return p.serve(rollout, input, p.run)
+}
+
+// Abort implements resourceplugin.ResourcePlugin.
+func (p *Plugin[T]) Abort(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error) {
+	return p.serve(rollout, input, func(call *Call) error {
+		call.Aborting = true
+		return p.run(call)
+	})
+}
+
+// Terminate implements resourceplugin.ResourcePlugin.
+func (p *Plugin[T]) Terminate(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error) {
+	return p.serve(rollout, input, p.terminate)
+}
+
+const callTimeout = 25 * time.Second
+
+func (p *Plugin[T]) serve(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, handle func(*Call) error) (resourceplugin.ResourceResult, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
+	defer cancel()
+	call := &Call{Cluster: p.cluster, ResourceContext: input, Ctx: ctx, Rollout: rollout, Now: time.Now()}
+	call.Result.Phase = resourceplugin.PhaseSuccessful
+	return call.finish(handle(call))
+}
+
+// CheckKind refuses a reference that cannot be to the plugin's own kind.
+func CheckKind(ref resourceplugin.WorkloadRef, kind string) error {
+	if !ref.FromTemplate && len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
+		return fmt.Errorf("workloadRef.name is %.80q, which no %s can be called: give its name alone, without a kind or namespace", ref.Name, kind)
+	}
+	if ref.FromTemplate || (ref.Kind == kind && ref.APIVersion == "apps/v1") {
+		return nil
+	}
+	return fmt.Errorf("workloadRef names a %q of %q, but the %s plugin drives an apps/v1 %s: correct the reference or use another plugin",
+		ref.Kind, ref.APIVersion, strings.ToLower(kind), kind)
+}
+
+func (p *Plugin[T]) run(call *Call) error {
+	kind := p.driver.Kind()
+	if err := CheckKind(call.Workload, kind.Name()); err != nil {
+		return InvalidError{err}
+	}
+	call.Watch(kind.Named(call.Workload.Name))
+	var problem error
+	if call.Settings, problem = p.driver.Check(call.Rollout, call.ResourceContext); problem != nil {
+		problem = InvalidError{problem}
+	} else if call.Workload.FromTemplate && call.Rollout.Spec.Selector == nil {
+		problem = Invalidf(`"spec.selector" is missing: give one that matches the labels of spec.template`)
+	}
+
+	held, source := Held[T]{call: call, plugin: p}, call.Source
+	// The workload's own controller writes its status just as a template arrives, so conflicts are common here.
+	err := retry.RetryOnConflict(wait.Backoff{Steps: 5}, func() error {
+		defer func() { source = source.Live() }()
+		return held.take(source, problem)
+	})
+	if err != nil {
+		return err
+	}
+	facts := p.driver.Describe(held.Object)
+	if err := held.warnOfContest(facts); err != nil {
+		return err
+	}
+	if call.Settings.BlueGreen != "" && call.Rollout.Spec.Strategy.BlueGreen == nil {
+		call.Warn("FieldIgnored", "spec.resourcePlugin.config.blueGreen has no effect on a canary")
+	}
+	selector := facts.PodSelector().String()
+	call.Watch(watch.RevisionPods.Matching(selector), watch.Revisions.Matching(selector), watch.Budgets.Matching(""))
+	call.Result.Workload = resourceplugin.WorkloadState{
+		UID: string(held.Object.GetUID()), Generation: held.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true,
+	}
+	return p.driver.Drive(call, held)
+}
+
+// take finds or creates the workload and holds it. problem is what is wrong with the Rollout, if anything.
+func (h *Held[T]) take(source watch.Source, problem error) error {
+	call, kind := h.call, h.plugin.driver.Kind().Name()
+	object, found, err := h.plugin.find(call, source)
+	switch {
+	case err != nil:
+		return err
+	case !found && problem != nil:
+		return problem
+	case !found && call.Workload.FromTemplate:
+		return h.create()
+	case !found:
+		return Invalidf("%s %q was not found in namespace %q: create it or correct workloadRef.name", kind, call.Workload.Name, call.Rollout.Namespace)
+	case object.GetDeletionTimestamp() != nil:
+		return Invalidf("%s %q is being deleted: create it again or delete the Rollout", kind, call.Workload.Name)
+	}
+	if h.Object = object; problem == nil {
+		problem = h.plugin.checkOwner(call, object)
+	}
+	// A workload that we already hold stays held while its Rollout is invalid.
+	if problem == nil || h.isOurs() {
+		if err := h.keep(); err != nil {
+			return err
+		}
+	}
+	if problem == nil && call.Workload.FromTemplate {
+		problem = h.followTemplate()
+	}
+	if mender, ok := h.plugin.driver.(mender[T]); ok && problem != nil && h.isOurs() {
+		if err := mender.Mend(call, *h); err != nil {
+			return err
+		}
+	}
+	return problem
+}
+
+// find does not take the cache's word that the workload is missing.
+func (p *Plugin[T]) find(call *Call, source watch.Source) (T, bool, error) {
+	object, found, err := p.driver.Kind().Get(call.Ctx, source, call.Rollout.Namespace, call.Workload.Name)
+	if found {
+		return p.writes.Newest(object), true, nil
+	}
+	if err != nil {
+		return object, false, err
+	}
+	return p.driver.Kind().Get(call.Ctx, call.Source.Live(), call.Rollout.Namespace, call.Workload.Name)
+}
+
+func (p *Plugin[T]) checkOwner(call *Call, object T) error {
+	kind, name := p.driver.Kind().Name(), object.GetName()
+	if holder := object.GetAnnotations()[api.RolloutAnnotation]; holder != "" && holder != call.Rollout.Name {
+		return Invalidf("%s %q is already managed by Rollout %q: delete one of the two Rollouts, or, if that one is gone, remove the %s's annotation %s",
+			kind, name, holder, kind, api.RolloutAnnotation)
+	}
+	owner := metav1.GetControllerOfNoCopy(object)
+	switch {
+	case owner != nil && owner.UID == call.Rollout.UID:
+	case call.Workload.FromTemplate:
+		return Invalidf("%s %q already exists and does not belong to this Rollout: name it in spec.resourcePlugin.workloadRef instead of giving a template, or rename the Rollout", kind, name)
+	case owner != nil && !call.Settings.AllowOwned:
+		return Invalidf("%s %q is controlled by %s %q, which may undo the hold: set spec.resourcePlugin.config.allowOwned to true if it leaves updateStrategy alone",
+			kind, name, owner.Kind, owner.Name)
+	}
+	return nil
+}

@@ -1,0 +1,301 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/util/completion"
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/kubernetes"
+	watchtools "k8s.io/client-go/tools/watch"
+	"k8s.io/client-go/util/retry"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/services"
+	plugins "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+)
+
+const (
+	releaseExample = `
+	# Hand a StatefulSet back to Kubernetes and remove its Rollout
+	%[1]s release db
+
+	# The same in the middle of an update, which Kubernetes then finishes with no steps
+	%[1]s release db --force`
+
+	// controllerGrace lets a running controller see the deletion, so that it does not take the workload again.
+	controllerGrace = 3 * time.Second
+	releaseInterval = 200 * time.Millisecond
+)
+
+// release is one run of the command.
+type release struct {
+	cli
+	kube    kubernetes.Interface
+	force   bool
+	rollout *api.Rollout
+	// gone is set when only the Rollout's marks are left. The Rollout then has nothing but a name.
+	gone bool
+}
+
+func (c cli) newReleaseCommand() *cobra.Command {
+	var force bool
+	var timeout time.Duration
+	command := &cobra.Command{
+		Use:   "release ROLLOUT_NAME",
+		Short: "Remove a plugin Rollout and hand its workload back to Kubernetes",
+		Long: "This command restores the workload's update strategy and the Services' selectors, and removes the Rollout. " +
+			"It needs no controller and keeps the workload, even one made from the Rollout's template.",
+		Example:           c.Example(releaseExample),
+		SilenceUsage:      true,
+		ValidArgsFunction: completion.RolloutNameCompletionFunc(c.ArgoRolloutsOptions),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return c.UsageErr(command)
+			}
+			ctx, cancel := watchtools.ContextWithOptionalTimeout(command.Context(), timeout)
+			defer cancel()
+			r := &release{cli: c, force: force}
+			err := r.run(ctx, args[0])
+			if err != nil && ctx.Err() != nil {
+				return fmt.Errorf("not finished after %s, so run the command again: %w", timeout, err)
+			}
+			return err
+		},
+	}
+	command.Flags().BoolVar(&force, "force", false, "Release even if Kubernetes would then move pods to a template that no step has approved")
+	command.Flags().DurationVarP(&timeout, "timeout", "t", 5*time.Minute, "How long to wait for pods and preview sets that are being removed. Zero means wait forever")
+	return command
+}
+
+func (r *release) run(ctx context.Context, name string) error {
+	if err := r.connect(); err != nil {
+		return err
+	}
+	config, err := r.RESTClientGetter.ToRESTConfig()
+	if err != nil {
+		return err
+	}
+	// Every pod takes one write, and the default is five a second.
+	config.QPS, config.Burst = 100, 100
+	if r.kube, err = kubernetes.NewForConfig(config); err != nil {
+		return err
+	}
+	claim, err := r.find(ctx, name)
+	if err != nil {
+		return err
+	}
+	if _, builtIn := builtIns[api.CanonicalPluginName(claim.Plugin)]; !builtIn && r.rollout.Claim() != nil {
+		return r.abandon(ctx, claim)
+	}
+	h, err := r.findHolding(ctx, claim)
+	if err != nil {
+		return err
+	}
+	if h != nil {
+		if err := r.prepare(ctx, h); err != nil {
+			return err
+		}
+	}
+	if err := r.deleteRollout(ctx); err != nil {
+		return err
+	}
+	if err := r.restore(ctx, h); err != nil {
+		return err
+	}
+	if err := r.removeFinalizer(ctx); err != nil {
+		return err
+	}
+	// Again, for what a controller that had not seen the deletion may have written meanwhile.
+	if err := r.restore(ctx, h); err != nil {
+		return err
+	}
+	r.reportRemoval()
+	if h == nil {
+		return nil
+	}
+	return r.reportWorkload(ctx, h)
+}
+
+// find reads the Rollout and returns what it has taken on, which an edit of its spec may since have left behind.
+func (r *release) find(ctx context.Context, name string) (api.Claim, error) {
+	object, err := r.rollouts(r.Namespace()).Get(ctx, name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return r.findLeftBehind(ctx, name, err)
+	}
+	if err != nil {
+		return api.Claim{}, err
+	}
+	if !api.IsPluginRollout(object) {
+		return api.Claim{}, fmt.Errorf("rollout %q has no resource plugin, so its pods would go with it: if that is what you want, use kubectl delete", name)
+	}
+	if r.rollout, err = api.FromUnstructured(object); err != nil {
+		return api.Claim{}, err
+	}
+	if claim := r.rollout.Claim(); claim != nil {
+		return *claim, nil
+	}
+	// A spec that names no workload holds none.
+	claim, _ := claimOf(r.rollout)
+	return claim, nil
+}
+
+// findLeftBehind serves someone who has removed the finalizer by hand.
+func (r *release) findLeftBehind(ctx context.Context, name string, notFound error) (api.Claim, error) {
+	for plugin, t := range builtIns {
+		t.namespace = r.Namespace()
+		managed, err := r.workloads(t).List(ctx, metav1.ListOptions{LabelSelector: api.ManagedLabel})
+		if err != nil {
+			return api.Claim{}, errors.Join(notFound, err)
+		}
+		for _, object := range managed.Items {
+			if object.GetAnnotations()[api.RolloutAnnotation] != name {
+				continue
+			}
+			// An empty UID would match the owner label of everything that has none.
+			r.rollout, r.gone = &api.Rollout{Rollout: &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: t.namespace, UID: "gone"}}}, true
+			claim := api.Claim{Plugin: plugin}
+			claim.APIVersion, claim.Kind, claim.Name = object.GetAPIVersion(), t.kind, object.GetName()
+			return claim, nil
+		}
+	}
+	return api.Claim{}, notFound
+}
+
+// abandon removes a Rollout whose plugin only the controller can run. With the finalizer off first, a running
+// controller does not have the plugin remove a workload that it made.
+func (r *release) abandon(ctx context.Context, claim api.Claim) error {
+	if !r.force {
+		return fmt.Errorf("nothing was changed: only the controller can run plugin %q, and does when the Rollout is deleted. "+
+			"Use --force to remove the Rollout and restore its Services, leaving the workload as the plugin has it", claim.Plugin)
+	}
+	if err := r.deleteFront(ctx, metav1.DeletePropagationOrphan); err != nil {
+		return err
+	}
+	propagation := metav1.DeletePropagationBackground
+	if claim.FromTemplate {
+		propagation = metav1.DeletePropagationOrphan
+	}
+	rollouts := r.rollouts(r.rollout.Namespace)
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		object, err := rollouts.Get(ctx, r.rollout.Name, metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		dropFinalizer(object)
+		if object, err = rollouts.Update(ctx, object, metav1.UpdateOptions{}); err != nil {
+			return err
+		}
+		unchanged := &metav1.Preconditions{UID: &r.rollout.UID, ResourceVersion: new(object.GetResourceVersion())}
+		return rollouts.Delete(ctx, r.rollout.Name, metav1.DeleteOptions{Preconditions: unchanged, PropagationPolicy: &propagation})
+	})
+	if err := plugins.IgnoreNotFound(err); err != nil {
+		return err
+	}
+	if err := r.restore(ctx, nil); err != nil {
+		return err
+	}
+	r.reportRemoval()
+	r.warn(fmt.Sprintf("whatever plugin %q has set on %q is still there", claim.Plugin, claim.Name))
+	return nil
+}
+
+// deleteFront removes the RolloutPlugin that owns the Rollout, which would otherwise make it again.
+func (r *release) deleteFront(ctx context.Context, propagation metav1.DeletionPropagation) error {
+	owner := metav1.GetControllerOf(r.rollout)
+	if owner == nil {
+		return nil
+	}
+	if owner.Kind != rolloutplugin.Kind || owner.APIVersion != rolloutplugin.Resource.GroupVersion().String() {
+		r.warn(fmt.Sprintf("%s %q owns the Rollout and may create it again", owner.Kind, owner.Name))
+		return nil
+	}
+	err := r.DynamicClient.Resource(rolloutplugin.Resource).Namespace(r.rollout.Namespace).Delete(ctx, owner.Name,
+		metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(owner.UID)), PropagationPolicy: &propagation})
+	if err == nil {
+		r.say("%s %q deleted", strings.ToLower(owner.Kind), owner.Name)
+	}
+	return plugins.IgnoreNotFound(err)
+}
+
+// deleteRollout gives a running controller a moment to do the rest itself.
+func (r *release) deleteRollout(ctx context.Context) error {
+	if r.gone {
+		return nil
+	}
+	if err := r.deleteFront(ctx, metav1.DeletePropagationBackground); err != nil {
+		return err
+	}
+	rollouts := r.rollouts(r.rollout.Namespace)
+	if err := rollouts.Delete(ctx, r.rollout.Name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(r.rollout.UID))}); err != nil {
+		return plugins.IgnoreNotFound(err)
+	}
+	_ = wait.PollUntilContextTimeout(ctx, releaseInterval, controllerGrace, true, func(ctx context.Context) (bool, error) {
+		_, err := rollouts.Get(ctx, r.rollout.Name, metav1.GetOptions{})
+		return apierrors.IsNotFound(err), nil
+	})
+	return ctx.Err()
+}
+
+// restore widens the Services first, so that none is left selecting pods that are about to go.
+func (r *release) restore(ctx context.Context, h *holding) error {
+	// A GitOps tool may have put the Rollout back already, and the marks are then the new one's.
+	current, err := r.rollouts(r.rollout.Namespace).Get(ctx, r.rollout.Name, metav1.GetOptions{})
+	if err == nil && current.GetUID() != r.rollout.UID {
+		return fmt.Errorf("rollout %q has been created again: remove it from whatever applies it, then release it", r.rollout.Name)
+	}
+	if err := plugins.IgnoreNotFound(err); err != nil {
+		return err
+	}
+	namespace, name := r.rollout.Namespace, r.rollout.Name
+	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return services.ReleaseAll(ctx, r.kube, namespace, name) }); err != nil {
+		return err
+	}
+	if err := r.widenSubsets(ctx); err != nil {
+		return err
+	}
+	if h == nil {
+		return podlabels.Restore(ctx, r.kube, namespace, name, r.rollout.Status.Selector)
+	}
+	selector, err := selectorOf(h.workload)
+	if err != nil {
+		return err
+	}
+	if err := podlabels.Restore(ctx, r.kube, namespace, name, selector); err != nil {
+		return err
+	}
+	return r.letGo(ctx, h)
+}
+
+func (r *release) removeFinalizer(ctx context.Context) error {
+	return plugins.IgnoreNotFound(edit(ctx, r.rollouts(r.rollout.Namespace), r.rollout.Name, func(object *unstructured.Unstructured) error {
+		if object.GetUID() == r.rollout.UID {
+			dropFinalizer(object)
+		}
+		return nil
+	}))
+}
+
+func dropFinalizer(object *unstructured.Unstructured) {
+	object.SetFinalizers(slices.DeleteFunc(object.GetFinalizers(), func(name string) bool { return name == api.Finalizer }))
+}
+
+func (r *release) reportRemoval() {
+	if !r.gone {
+		r.say("rollout %q deleted", r.rollout.Name)
+	}
+	if canary := r.rollout.Spec.Strategy.Canary; canary != nil && canary.TrafficRouting != nil && r.rollout.Status.CurrentPodHash != r.rollout.Status.StableRS {
+		r.warn("the traffic router may still have the weights and routes of the unfinished update: check them before removing the canary Service")
+	}
+}

@@ -1,0 +1,120 @@
+package decide_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/stretchr/testify/require"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+)
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+func randomSpec(random *rand.Rand) string {
+	if random.IntN(5) == 0 {
+		return "strategy: {blueGreen: {activeService: active" + pick(random, "", ", previewService: preview") +
+			pick(random, "", ", autoPromotionEnabled: false") + pick(random, "", ", postPromotionAnalysis: "+analysis) + "}}"
+	}
+	var steps []string
+	for range random.IntN(4) {
+		steps = append(steps, fmt.Sprintf("{setWeight: %d}", pick(random, 1, 20, 50, 75, 99, 100)))
+		steps = append(steps, pick(random, nil, []string{"{pause: {}}"}, []string{"{pause: {duration: 5}}"}, []string{"{analysis: " + analysis + "}"})...)
+	}
+	return canary("steps: [" + strings.Join(steps, ", ") + "]" + pick(random, "", ", stableService: stable, canaryService: canary", ", "+withRouter))
+}
+
+func randomAction(random *rand.Rand) action {
+	start := func(w *world) { w.startUnits() }
+	loseUnit := func(w *world) { w.units[random.IntN(len(w.units))].ready = false }
+	return pick(random, start, start, start, start, start, promote, promote, wait(7*time.Second), wait(7*time.Second),
+		deploy(pick(random, "v1", "v2", "v3", broken)), abort, retry, promoteFull, setPaused(true), loseUnit, scale(2+random.IntN(6)),
+		endRuns(pick(random, v1alpha1.AnalysisPhaseSuccessful, v1alpha1.AnalysisPhaseFailed, v1alpha1.AnalysisPhaseInconclusive)))
+}
+
+// checkDecision asserts what must hold of any decision.
+func checkDecision(t *testing.T, in decide.Input, decision decide.Decision) {
+	before, after, goal, workload := in.Rollout.Status, decision.Rollout.Status, decision.Goal, in.Workload
+	require.True(t, goal.Fits(*workload) && goal.NewUnits >= 0 && goal.StableUnits >= 0, "the goal does not add up: %+v", goal)
+	if after.Abort {
+		require.Zero(t, goal.NewUnits, "an abort wants units on the new revision")
+		require.False(t, goal.Paused, "an abort is paused")
+	}
+	if before.StableRS != "" && after.StableRS != before.StableRS {
+		require.Equal(t, workload.Total, workload.Group(after.StableRS).Available, "promoted before every unit was available")
+	}
+	if after.Phase == v1alpha1.RolloutPhaseHealthy {
+		require.Equal(t, workload.Total, workload.Group(workload.Revision).Available, "Healthy too early")
+	} else {
+		require.NotEmpty(t, after.Message)
+	}
+	if canary := in.Rollout.Spec.Strategy.Canary; canary != nil && after.StableRS != after.CurrentPodHash && after.CurrentStepIndex != nil && int(*after.CurrentStepIndex) < len(canary.Steps) {
+		var weight int32
+		for _, step := range canary.Steps[:*after.CurrentStepIndex+1] {
+			if step.SetWeight != nil {
+				weight = *step.SetWeight
+			}
+		}
+		require.LessOrEqual(t, goal.NewUnits, (workload.Total*weight+99)/100, "more units than the step allows")
+	}
+
+	route := decision.Route
+	if route == nil || workload.Group(after.StableRS).Ready+workload.Group(route.CanaryHash).Ready+workload.Group(after.CurrentPodHash).Ready == 0 {
+		return
+	}
+	if route.Main.Ready+route.Trial.Ready > 0 || route.CanaryHash == "" {
+		require.Positive(t, route.Main.Ready, "the main Service is empty")
+		require.Positive(t, route.Trial.Ready, "the trial Service is empty")
+	}
+	if route.Weight > 0 && workload.Group(route.StableHash).Ready > 0 {
+		require.Positive(t, workload.Group(route.CanaryHash).Ready, "weight rests on an empty canary")
+	}
+	if route.Weight > 0 {
+		require.Contains(t, goal.Serving, route.CanaryHash, "a side with weight is not protected")
+	}
+}
+
+func TestAnyHistoryIsSafeAndEnds(t *testing.T) {
+	for seed := range uint64(150) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 0))
+			spec := randomSpec(random)
+			t.Log(spec)
+			w := newWorld(t, 2+random.IntN(6), spec)
+			w.inspect = func(in decide.Input, decision decide.Decision) { checkDecision(t, in, decision) }
+			for range 80 {
+				randomAction(random)(w)
+				stored := w.rollout
+				untouched := stored.DeepCopy()
+				w.pass()
+				require.Equal(t, decide.Unchanged, decide.Compare(untouched, stored), "Decide changed its input")
+			}
+
+			// From wherever that has led, an abort goes back to stable and a good revision goes through.
+			w.settle()
+			stable := w.status().StableRS
+			finish := func(want string, do ...action) {
+				everywhere := strings.TrimSpace(strings.Repeat(want+" ", len(w.units)))
+				ended := func() bool {
+					return w.revisions() == everywhere && (w.status().Abort || w.status().Phase == v1alpha1.RolloutPhaseHealthy)
+				}
+				for round := 0; round == 0 || (round < 20 && !ended()); round++ {
+					for _, next := range slices.Concat(do, []action{wait(31 * time.Second)}) {
+						next(w)
+						w.settle()
+					}
+				}
+				require.Equal(t, everywhere, w.revisions(), w.status().Message)
+			}
+			abort(w)
+			finish(stable, setPaused(false))
+			finish("last", deploy("last"), promote, endRuns(v1alpha1.AnalysisPhaseSuccessful))
+			require.Equal(t, v1alpha1.RolloutPhaseHealthy, w.status().Phase, w.status().Message)
+		})
+	}
+}

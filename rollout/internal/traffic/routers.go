@@ -1,0 +1,126 @@
+package traffic
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/alb"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/ambassador"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/apisix"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/appmesh"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/istio"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/nginx"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/plugin"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/smi"
+	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/traefik"
+	apisixutil "github.com/argoproj/argo-rollouts/utils/apisix"
+	ingressutil "github.com/argoproj/argo-rollouts/utils/ingress"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
+)
+
+type (
+	router  = trafficrouting.TrafficRoutingReconciler
+	routers []router
+)
+
+// RouterError is a fault of one of upstream's routers.
+type RouterError struct{ error }
+
+func (e RouterError) Unwrap() error { return e.error }
+
+func (all routers) each(do func(router) error) error {
+	for _, router := range all {
+		if err := do(router); err != nil {
+			return RouterError{fmt.Errorf("router %s: %w", router.Type(), err)}
+		}
+	}
+	return nil
+}
+
+func routingOf(rollout *v1alpha1.Rollout) v1alpha1.RolloutTrafficRouting {
+	if canary := rollout.Spec.Strategy.Canary; canary != nil && canary.TrafficRouting != nil {
+		return *canary.TrafficRouting
+	}
+	return v1alpha1.RolloutTrafficRouting{}
+}
+
+// liveIngresses answers the routers' cache reads from the API server, since a stale Ingress that looks right
+// would be left at the wrong weight.
+type liveIngresses struct{ *ingressutil.IngressWrap }
+
+func (l liveIngresses) GetCached(namespace, name string) (*ingressutil.Ingress, error) {
+	return l.Get(context.Background(), namespace, name, metav1.GetOptions{})
+}
+
+// routers returns the strategy's routers, reading live. Without live it returns only those that can work from
+// a cache. ALB writes what it verifies into the status.
+func (n *Network) routers(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, live bool) (routers, error) {
+	routing, namespace, events := routingOf(rollout), rollout.Namespace, n.Recorder
+	var ingresses nginx.IngressWrapper = n.Ingresses
+	if live {
+		ingresses = liveIngresses{n.Ingresses}
+	}
+	type candidate struct {
+		wanted bool
+		build  func() (router, error)
+	}
+	candidates := []candidate{
+		{routing.Istio != nil && live, func() (router, error) {
+			return istio.NewReconciler(rollout, n.Istio.DynamicClientSet, events, nil, nil, nil), nil
+		}},
+		{routing.Istio != nil && !live && n.Istio.VirtualServiceInformer.HasSynced() && n.Istio.DestinationRuleInformer.HasSynced(), func() (router, error) {
+			return istio.NewReconciler(rollout, n.Istio.DynamicClientSet, events, n.Istio.VirtualServiceLister, n.Istio.DestinationRuleLister, nil), nil
+		}},
+		{routing.Nginx != nil, func() (router, error) {
+			return nginx.NewReconciler(nginx.ReconcilerConfig{Rollout: rollout, Client: n.Kube, Recorder: events, ControllerKind: standin.RolloutKind, IngressWrapper: ingresses}), nil
+		}},
+		{routing.ALB != nil, func() (router, error) {
+			return alb.NewReconciler(alb.ReconcilerConfig{Rollout: rollout, Client: n.Kube, Recorder: events, ControllerKind: standin.RolloutKind, IngressWrapper: ingresses, Status: status})
+		}},
+		{routing.SMI != nil && live, func() (router, error) {
+			return smi.NewReconciler(smi.ReconcilerConfig{Rollout: rollout, Client: n.SMI, Recorder: events, ControllerKind: standin.RolloutKind})
+		}},
+		{routing.Ambassador != nil && live, func() (router, error) {
+			return ambassador.NewReconciler(rollout, ambassador.NewDynamicClient(n.Dynamic, namespace), events), nil
+		}},
+		{routing.AppMesh != nil && live, func() (router, error) {
+			return appmesh.NewReconciler(appmesh.ReconcilerConfig{Rollout: rollout, Client: n.Dynamic, Recorder: events}), nil
+		}},
+		{routing.Traefik != nil && live, func() (router, error) {
+			return traefik.NewReconciler(&traefik.ReconcilerConfig{Rollout: rollout, Client: traefik.NewDynamicClient(n.Dynamic, namespace), Recorder: events}), nil
+		}},
+		{routing.Apisix != nil && live, func() (router, error) {
+			return apisix.NewReconciler(&apisix.ReconcilerConfig{Rollout: rollout, Client: apisixutil.NewDynamicClient(n.Dynamic, namespace), Recorder: events}), nil
+		}},
+	}
+	for _, name := range slices.Sorted(maps.Keys(routing.Plugins)) {
+		candidates = append(candidates, candidate{live, func() (router, error) {
+			return plugin.NewReconciler(&plugin.ReconcilerConfig{Rollout: rollout, PluginName: name, Client: n.Kube, Recorder: events})
+		}})
+	}
+
+	var all routers
+	for _, candidate := range candidates {
+		if !candidate.wanted {
+			continue
+		}
+		router, err := candidate.build()
+		if err != nil {
+			return nil, RouterError{fmt.Errorf("starting a router: %w", err)}
+		}
+		all = append(all, router)
+	}
+	return all, nil
+}
+
+// SelectsOnHash reports whether a mesh finds the Rollout's pods by the label that we put on them.
+func SelectsOnHash(rollout *v1alpha1.Rollout) bool {
+	routing := routingOf(rollout)
+	return routing.AppMesh != nil || (routing.Istio != nil && routing.Istio.DestinationRule != nil)
+}

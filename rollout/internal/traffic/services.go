@@ -1,0 +1,157 @@
+package traffic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/argoproj/argo-rollouts/utils/weightutil"
+	corev1 "k8s.io/api/core/v1"
+	discoveryv1 "k8s.io/api/discovery/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/ptr"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/services"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+)
+
+const holderIndex = "resourcePluginHolder"
+
+// WatchServices wakes a Rollout when a Service that it has narrowed changes. Call it before the informer starts.
+func (n *Network) WatchServices(wake func(cache.ObjectName)) error {
+	holderOf := func(item any) []cache.ObjectName {
+		if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
+			item = tombstone.Obj
+		}
+		if service, ok := item.(*corev1.Service); ok && services.Holder(service) != "" {
+			return []cache.ObjectName{cache.NewObjectName(service.Namespace, services.Holder(service))}
+		}
+		return nil
+	}
+	announce := func(item any) {
+		for _, holder := range holderOf(item) {
+			wake(holder)
+		}
+	}
+	_, err := n.Services.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc: announce, DeleteFunc: announce,
+		UpdateFunc: func(before, after any) { announce(before); announce(after) },
+	})
+	return errors.Join(err, n.Services.AddIndexers(cache.Indexers{holderIndex: func(item any) (keys []string, _ error) {
+		for _, holder := range holderOf(item) {
+			keys = append(keys, holder.String())
+		}
+		return keys, nil
+	}}))
+}
+
+// service returns nil if there is none of that name.
+func (r *Router) service(ctx context.Context, namespace, name string, live bool) (*corev1.Service, error) {
+	if item, found, _ := r.Services.GetIndexer().GetByKey(cache.NewObjectName(namespace, name).String()); found && !live {
+		return r.written.Newest(item.(*corev1.Service)), nil
+	}
+	service, err := r.Kube.CoreV1().Services(namespace).Get(ctx, name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("reading Service %q: %w", name, err)
+	}
+	r.written.Record(service)
+	return service, nil
+}
+
+func (r *Router) narrowServices(ctx context.Context, decision *decide.Decision, live bool) error {
+	rollout, route := decision.Rollout, decision.Route
+	main, trial := rollout.Services()
+	for _, name := range slices.Concat(main, trial) {
+		group := route.Trial
+		if slices.Contains(main, name) {
+			group = route.Main
+		}
+		service, err := r.service(ctx, rollout.Namespace, name, live)
+		if err != nil {
+			return err
+		}
+		if service == nil {
+			return fmt.Errorf("waiting for Service %q, which has been deleted", name)
+		}
+		written, err := r.write(ctx, service, services.Narrowed(service, rollout.Name, group.Labels))
+		if err != nil {
+			return err
+		}
+		if !maps.Equal(written.Spec.Selector, service.Spec.Selector) {
+			decision.Events = append(decision.Events, decide.Event{Reason: "SwitchService", Message: fmt.Sprintf("Service %q now selects revision %s", name, group.Revision)})
+		}
+	}
+	return r.releaseOtherServices(ctx, rollout, slices.Concat(main, trial))
+}
+
+func (r *Router) write(ctx context.Context, service, wanted *corev1.Service) (*corev1.Service, error) {
+	written, err := services.Write(ctx, r.Kube, service, wanted)
+	if err == nil && written != service {
+		r.written.Record(written)
+	}
+	return written, err
+}
+
+func (r *Router) releaseOtherServices(ctx context.Context, rollout *api.Rollout, kept []string) error {
+	held, err := r.Services.GetIndexer().ByIndex(holderIndex, cache.MetaObjectToName(rollout).String())
+	if err != nil {
+		return err
+	}
+	for _, item := range held {
+		if service := r.written.Newest(item.(*corev1.Service)); !slices.Contains(kept, service.Name) {
+			if _, err := r.write(ctx, service, services.Original(service)); err != nil && !apierrors.IsNotFound(err) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ErrNoEndpoints says that a weight has to wait for Kubernetes to fill a Service.
+var ErrNoEndpoints = errors.New("waiting for a ready endpoint")
+
+// awaitEndpoints holds back a side's first traffic until its Service really lists one of its pods.
+func (r *Router) awaitEndpoints(ctx context.Context, decision *decide.Decision, workload resourceplugin.WorkloadState) error {
+	rollout, route := decision.Rollout, decision.Route
+	applied := rollout.Status.Canary.Weights
+	if applied == nil || !workload.UnitsArePods {
+		return nil
+	}
+	main, trial := rollout.Services()
+	var names []string
+	var group resourceplugin.Group
+	switch full := weightutil.MaxTrafficWeight(rollout.Rollout); {
+	case applied.Canary.Weight == 0 && route.Weight > 0:
+		names, group = trial, route.Trial
+	case applied.Canary.Weight == full && route.Weight < full:
+		names, group = main, route.Main
+	}
+	if group.Ready == 0 {
+		return nil
+	}
+	for _, name := range names {
+		list, err := r.Kube.DiscoveryV1().EndpointSlices(rollout.Namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name})
+		if err != nil {
+			return fmt.Errorf("reading the endpoints of Service %q: %w", name, err)
+		}
+		if !slices.ContainsFunc(list.Items, func(slice discoveryv1.EndpointSlice) bool { return serves(slice, group) }) {
+			return fmt.Errorf("%w of revision %s in Service %q", ErrNoEndpoints, group.Revision, name)
+		}
+	}
+	return nil
+}
+
+func serves(slice discoveryv1.EndpointSlice, group resourceplugin.Group) bool {
+	return slices.ContainsFunc(slice.Endpoints, func(endpoint discoveryv1.Endpoint) bool {
+		return ptr.Deref(endpoint.Conditions.Ready, true) && endpoint.TargetRef != nil && slices.Contains(group.Units, endpoint.TargetRef.Name)
+	})
+}
