@@ -59,7 +59,7 @@ func (p *pass) run(cached *unstructured.Unstructured) error {
 	case p.unreadable != nil:
 		return p.refuse(p.unreadable)
 	}
-	if err := validate.Rollout(p.rollout); err != nil {
+	if err := validate.Rollout(p.rollout, p.BuiltIn); err != nil {
 		p.keepHold()
 		return p.refuse(err)
 	}
@@ -193,7 +193,7 @@ func (p *pass) refuse(reason error) error {
 // reportMissingBlock writes nothing while it can help it: any write through the released CRD erases our
 // fields for good, whereas applying our CRD again brings them back.
 func (p *pass) reportMissingBlock() error {
-	reason := validate.Rollout(p.rollout)
+	reason := validate.Rollout(p.rollout, p.BuiltIn)
 	p.log.Error(reason)
 	p.emit(p.rollout, []decide.Event{{Warning: true, Reason: string(v1alpha1.InvalidSpec), Message: reason.Error()}})
 	p.comeBackIn(30 * time.Second)

@@ -6,25 +6,33 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/rollout/trafficrouting"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// The built-in plugins. Each also answers to its name with "-plugin".
-const (
-	StatefulSetPlugin = "statefulset"
-	DaemonSetPlugin   = "daemonset"
-)
-
-// CanonicalPluginName maps both spellings of a built-in plugin to one. Other names stay as they are.
+// CanonicalPluginName maps both spellings of a built-in plugin, with and without "-plugin", to the shorter.
+// Any other plugin is called <org>/<name>, and keeps its name.
 func CanonicalPluginName(name string) string {
-	if short := strings.TrimSuffix(name, "-plugin"); short == StatefulSetPlugin || short == DaemonSetPlugin {
-		return short
+	if strings.Contains(name, "/") {
+		return name
 	}
-	return name
+	return strings.TrimSuffix(name, "-plugin")
+}
+
+// MaxUnavailable is the limit that the Rollout's strategy sets, or nil.
+func MaxUnavailable(rollout *v1alpha1.Rollout) *intstr.IntOrString {
+	switch strategy := rollout.Spec.Strategy; {
+	case strategy.Canary != nil:
+		return strategy.Canary.MaxUnavailable
+	case strategy.BlueGreen != nil:
+		return strategy.BlueGreen.MaxUnavailable
+	}
+	return nil
 }
 
 // Workload returns the workload that the spec names, or says why it names none.

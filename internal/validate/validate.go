@@ -4,7 +4,9 @@ package validate
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/validation"
@@ -12,44 +14,44 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/daemonset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
+// Checker is a plugin that can check a Rollout without a cluster. Only a built-in plugin can be one.
+type Checker interface {
+	// Check also names the volumes that the plugin adds to the pods of the Rollout's template.
+	Check(*v1alpha1.Rollout, resourceplugin.ResourceContext) (addedVolumes []string, err error)
+}
+
 // Rollout returns the first reason why the Rollout cannot work as written, saying what to do about it.
-func Rollout(rollout *api.Rollout) error {
+func Rollout(rollout *api.Rollout, builtIn map[string]resourceplugin.ResourcePlugin) error {
 	if rollout.Plugin == nil {
 		return fmt.Errorf("spec.resourcePlugin is missing, probably because the released Rollout CRD has been applied over ours. "+
 			"The workload is left as it is: apply our CRDs again, and then the Rollout's manifest. If this is meant to be an ordinary Rollout, remove its annotation %s", api.ClaimAnnotation)
 	}
 	if rollout.Plugin.Name == "" {
-		return fmt.Errorf("spec.resourcePlugin.name is empty: use %q, %q or the <org>/<name> of a registered plugin", api.StatefulSetPlugin, api.DaemonSetPlugin)
+		return fmt.Errorf("spec.resourcePlugin.name is empty: use %s", PluginChoices(builtIn))
 	}
 	ref, err := rollout.Workload()
 	if err != nil {
 		return err
 	}
-	config, err := builtInConfig(rollout, ref)
-	if err != nil {
-		return err
+	var addedVolumes []string
+	if plugin, ok := builtIn[api.CanonicalPluginName(rollout.Plugin.Name)].(Checker); ok {
+		addedVolumes, err = plugin.Check(rollout.Rollout, resourceplugin.ResourceContext{Config: rollout.Plugin.Config, Workload: ref})
+		if err != nil {
+			return err
+		}
 	}
 	if err := unsupported(rollout.Rollout); err != nil {
 		return err
 	}
-	return upstreamRules(rollout.Rollout, ref, config)
+	return upstreamRules(rollout.Rollout, ref, addedVolumes)
 }
 
-func builtInConfig(rollout *api.Rollout, ref resourceplugin.WorkloadRef) (workload.Config, error) {
-	input := resourceplugin.ResourceContext{Config: rollout.Plugin.Config, Workload: ref}
-	switch api.CanonicalPluginName(rollout.Plugin.Name) {
-	case api.StatefulSetPlugin:
-		return statefulset.Check(rollout.Rollout, input)
-	case api.DaemonSetPlugin:
-		return daemonset.Check(rollout.Rollout, input)
-	}
-	return workload.Config{}, nil
+// PluginChoices says what spec.resourcePlugin.name may be, for an error message.
+func PluginChoices(builtIn map[string]resourceplugin.ResourcePlugin) string {
+	return `"` + strings.Join(slices.Sorted(maps.Keys(builtIn)), `", "`) + `" or the <org>/<name> of a registered plugin`
 }
 
 func unsupported(rollout *v1alpha1.Rollout) error {
@@ -60,7 +62,7 @@ func unsupported(rollout *v1alpha1.Rollout) error {
 	if (canary != nil && canary.AntiAffinity != nil) || (blueGreen != nil && blueGreen.AntiAffinity != nil) {
 		return errors.New(`"antiAffinity" cannot apply, because it would have to change the workload's pod template: remove it, and put any affinity in that template`)
 	}
-	if limit := workload.MaxUnavailable(rollout); limit != nil {
+	if limit := api.MaxUnavailable(rollout); limit != nil {
 		if n, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, true); err != nil || n < 0 {
 			return fmt.Errorf(`"maxUnavailable" is %q: give a count or a percentage`, limit.String())
 		}
@@ -108,13 +110,13 @@ func steps(canary *v1alpha1.CanaryStrategy) error {
 }
 
 // upstreamRules runs upstream's validation on a copy without what it would refuse only for ReplicaSets.
-func upstreamRules(original *v1alpha1.Rollout, ref resourceplugin.WorkloadRef, config workload.Config) error {
+func upstreamRules(original *v1alpha1.Rollout, ref resourceplugin.WorkloadRef, addedVolumes []string) error {
 	rollout := original.DeepCopy()
 	spec := &rollout.Spec
 	if ref.FromTemplate {
-		for _, claim := range config.VolumeClaimTemplates {
-			spec.Template.Spec.Volumes = slices.DeleteFunc(spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == claim.Name })
-			spec.Template.Spec.Volumes = append(spec.Template.Spec.Volumes, corev1.Volume{Name: claim.Name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
+		for _, name := range addedVolumes {
+			spec.Template.Spec.Volumes = slices.DeleteFunc(spec.Template.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == name })
+			spec.Template.Spec.Volumes = append(spec.Template.Spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}})
 		}
 	} else {
 		spec.WorkloadRef = &v1alpha1.ObjectRef{}

@@ -13,6 +13,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 )
 
 const (
@@ -36,12 +37,12 @@ func TestAcceptedRollouts(t *testing.T) {
 		"the reference in the block": block + ", " + plain,
 		"spec.workloadRef":           "resourcePlugin: {name: statefulset-plugin}, workloadRef: " + ref + ", " + plain,
 		"a count without a router":   withCanary("steps: [{setCanaryScale: {replicas: 1}}, {analysis: {templates: [{templateName: a}]}}]"),
-		"fields that are only moot":  withCanary("maxSurge: 1, dynamicStableScale: true, scaleDownDelaySeconds: 5"),
+		"fields without an effect":   withCanary("maxSurge: 1, dynamicStableScale: true, scaleDownDelaySeconds: 5"),
 		"a third party's config":     "resourcePlugin: {name: acme/db, config: {anything: 1}, workloadRef: " + ref + "}, " + plain,
 		"a mounted claim template": `resourcePlugin: {name: statefulset, config: {volumeClaimTemplates: [{metadata: {name: data}}]}}, selector: {matchLabels: {app: db}},
 			template: {metadata: {labels: {app: db}}, spec: {containers: [{name: db, image: db, volumeMounts: [{name: data, mountPath: /data}]}]}}, ` + plain,
 	} {
-		assert.NoError(t, validate.Rollout(parse(t, spec)), name)
+		assert.NoError(t, validate.Rollout(parse(t, spec), builtin.Plugins(nil)), name)
 	}
 }
 
@@ -63,11 +64,11 @@ func TestRefusedRollouts(t *testing.T) {
 		"could never pass":               withCanary("steps: [{analysis: {templates: [{templateName: a}]}}]"),
 		"steps[0].setWeight":             withCanary("steps: [{setWeight: 101}]"),
 	} {
-		assert.ErrorContains(t, validate.Rollout(parse(t, spec)), want)
+		assert.ErrorContains(t, validate.Rollout(parse(t, spec), builtin.Plugins(nil)), want)
 	}
 }
 
-func TestMootFieldsShareOneWarning(t *testing.T) {
+func TestIgnoredFieldsShareOneWarning(t *testing.T) {
 	assert.Empty(t, validate.Warnings(parse(t, withCanary("maxUnavailable: 1"))))
 	warnings := validate.Warnings(parse(t, withCanary("maxSurge: 1, dynamicStableScale: true")))
 	require.Len(t, warnings, 1)

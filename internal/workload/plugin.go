@@ -52,6 +52,15 @@ type Facts struct {
 	HoldState      HoldState
 	// Contested returns the field of a declared strategy that fights the hold, or "".
 	Contested func(declared Strategy) string
+	// Replicas is spec.replicas. A workload with a PodPerNode has none.
+	Replicas   *int32
+	PodPerNode bool
+	// GoverningService gives the pods their DNS names, if the kind has such a Service.
+	GoverningService string
+	// HasClaims says that each pod has volume claims of its own.
+	HasClaims bool
+	// UpdatePending says that the workload's status still tells a current revision from the template's.
+	UpdatePending bool
 }
 
 // PodSelector is Selector, parsed. The API server has validated it.

@@ -15,10 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/daemonset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
 	plugins "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 )
 
 // holding is the built-in workload that a Rollout holds, as it was before the release.
@@ -36,10 +35,7 @@ func (r *release) findHolding(ctx context.Context, claim api.Claim) (*holding, e
 	if err != nil {
 		return nil, err
 	}
-	h := &holding{snapshot: snapshot{rollout: r.rollout, target: t}, plugin: statefulset.New(plugins.Live(r.kube))}
-	if t.kind == daemonSetKind {
-		h.plugin = daemonset.New(plugins.Live(r.kube))
-	}
+	h := &holding{snapshot: snapshot{rollout: r.rollout, target: t}, plugin: builtin.Plugins(r.kube)[api.CanonicalPluginName(claim.Plugin)]}
 	if err := h.readWorkload(ctx, reader{client: r.DynamicClient, namespace: t.namespace}); err != nil || h.workload == nil {
 		return nil, err
 	}

@@ -14,7 +14,9 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 )
 
 const (
@@ -22,14 +24,17 @@ const (
 	daemonSetKind   = "DaemonSet"
 )
 
-var (
-	statefulSets = appsv1.SchemeGroupVersion.WithResource("statefulsets")
+var statefulSets = appsv1.SchemeGroupVersion.WithResource("statefulsets")
 
-	builtIns = map[string]target{
-		api.StatefulSetPlugin: {kind: statefulSetKind, resource: statefulSets, builtIn: true},
-		api.DaemonSetPlugin:   {kind: daemonSetKind, resource: appsv1.SchemeGroupVersion.WithResource("daemonsets"), builtIn: true},
+// builtIns has the kind and resource of each built-in plugin's workloads, by the plugin's name.
+var builtIns = func() map[string]target {
+	targets := map[string]target{}
+	for name, plugin := range builtin.Plugins(nil) {
+		kind, resource := plugin.(workload.BuiltIn).Kind()
+		targets[name] = target{kind: kind, resource: resource, builtIn: true}
 	}
-)
+	return targets
+}()
 
 // target says where a Rollout's workload is in the Kubernetes API.
 type target struct {

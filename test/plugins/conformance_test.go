@@ -8,10 +8,8 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/require"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/daemonset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/conformance"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/loader"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
@@ -53,12 +51,12 @@ spec:
 
 func TestStatefulSetConforms(t *testing.T) {
 	h := harness.New(t)
-	conform(h, h.StatefulSet("db", 3), func() resourceplugin.ResourcePlugin { return statefulset.New(workload.Live(h.Cluster.Kube)) })
+	conform(h, h.StatefulSet("db", 3), func() resourceplugin.ResourcePlugin { return builtin.Plugins(h.Cluster.Kube)["statefulset"] })
 }
 
 func TestDaemonSetConforms(t *testing.T) {
 	h := harness.New(t)
-	conform(h, h.DaemonSet("agent", 3), func() resourceplugin.ResourcePlugin { return daemonset.New(workload.Live(h.Cluster.Kube)) })
+	conform(h, h.DaemonSet("agent", 3), func() resourceplugin.ResourcePlugin { return builtin.Plugins(h.Cluster.Kube)["daemonset"] })
 }
 
 func TestStatefulSetConformsOverRPC(t *testing.T) {

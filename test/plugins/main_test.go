@@ -23,9 +23,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
@@ -147,7 +146,7 @@ func (u *unwatchable) Init() error {
 		return err
 	}
 	config.QPS = -1
-	u.ResourcePlugin = statefulset.New(workload.Live(kubernetes.NewForConfigOrDie(config)))
+	u.ResourcePlugin = builtin.Plugins(kubernetes.NewForConfigOrDie(config))["statefulset"]
 	return u.ResourcePlugin.Init()
 }
 

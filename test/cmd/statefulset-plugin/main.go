@@ -10,10 +10,9 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 )
 
 func main() {
@@ -25,5 +24,7 @@ func main() {
 	kube := kubernetes.NewForConfigOrDie(config)
 	hub := watch.NewHub(context.Background(), kube, nil, "")
 	hub.OnChange(func(cache.ObjectName) {})
-	resourceplugin.Serve(newCatchingUp(statefulset.New(workload.Cached(kube, watch.Source{Kube: kube, Hub: hub}))))
+	plugin := builtin.Plugins(kube)["statefulset"]
+	plugin.(watch.Reader).ReadFrom(watch.Source{Kube: kube, Hub: hub})
+	resourceplugin.Serve(newCatchingUp(plugin))
 }

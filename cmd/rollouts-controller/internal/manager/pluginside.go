@@ -15,11 +15,7 @@ import (
 	notifications "github.com/argoproj/notifications-engine/pkg/api"
 	"k8s.io/client-go/dynamic/dynamiclister"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/daemonset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/plugins/statefulset"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/loader"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout"
 )
@@ -44,8 +40,7 @@ func newPluginSide(ctx context.Context, options Options, clients *clients, cache
 	collected := caches.analysisMetrics(clients)
 	collected.RolloutLister, collected.ExperimentLister = seam.Lister(), experiments.Lister()
 
-	cluster := workload.Live(clients.workloadWrites)
-	builtIn := map[string]resourceplugin.ResourcePlugin{api.StatefulSetPlugin: statefulset.New(cluster), api.DaemonSetPlugin: daemonset.New(cluster)}
+	builtIn := builtin.Plugins(clients.workloadWrites)
 	plugins := loader.Load(ctx, loader.Options{Kube: clients.kube, RESTConfig: options.Cluster, CallTimeout: options.PluginTimeout, BuiltIn: builtIn})
 	config := rollout.Config{
 		Kube: clients.kube, Dynamic: clients.dynamic, Argo: clients.argo, SMI: clients.smi, WorkloadReads: clients.workloadReads, Metadata: clients.metadata,

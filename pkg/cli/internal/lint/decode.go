@@ -81,7 +81,7 @@ func rolloutOf(front *unstructured.Unstructured) (*unstructured.Unstructured, er
 	return rollout, nil
 }
 
-func decodeStrictly[T any](object *unstructured.Unstructured, into *T) error {
+func decodeStrictly(object *unstructured.Unstructured, into any) error {
 	data, err := object.MarshalJSON()
 	if err != nil {
 		return err

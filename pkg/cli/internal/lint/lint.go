@@ -14,6 +14,8 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/manifest"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 )
 
 // Report is what was found, in the order of the file. Each entry starts with the kind and name of its Rollout.
@@ -23,7 +25,10 @@ type Report struct {
 
 // Check lints every plugin Rollout and RolloutPlugin. The namespace is for objects that name none, and may be empty.
 func Check(objects []*unstructured.Unstructured, namespace string) Report {
-	f := file{objects: map[identity][]*unstructured.Unstructured{}, namespace: namespace, holders: map[string]string{}, firstOfKind: map[schema.GroupKind]string{}}
+	f := file{
+		objects: map[identity][]*unstructured.Unstructured{}, firstOfKind: map[schema.GroupKind]string{},
+		namespace: namespace, plugins: builtin.Plugins(nil), claimedBy: map[string]string{},
+	}
 	for _, object := range objects {
 		id := identity{object.GroupVersionKind().GroupKind(), object.GetName()}
 		f.objects[id] = append(f.objects[id], object)
@@ -60,8 +65,9 @@ type file struct {
 	objects     map[identity][]*unstructured.Unstructured
 	firstOfKind map[schema.GroupKind]string
 	namespace   string
-	// holders names the Rollout of each workload met so far.
-	holders map[string]string
+	plugins     map[string]resourceplugin.ResourcePlugin
+	// claimedBy names the Rollout of each workload met so far.
+	claimedBy map[string]string
 }
 
 // find returns nil unless the file has the object where the Rollout would look for it. An unknown namespace may be any.
@@ -84,35 +90,28 @@ func (f file) check(object *unstructured.Unstructured) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := validate.Rollout(rollout); err != nil {
+	if err := validate.Rollout(rollout, f.plugins); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(checkPluginName(rollout.Plugin.Name), f.claimWorkload(rollout)); err != nil {
+	// Validation has already refused a Rollout that names no workload.
+	ref, _ := rollout.Workload()
+	if err := errors.Join(f.checkPluginName(rollout.Plugin.Name), f.claimWorkload(rollout, ref)); err != nil {
 		return nil, err
 	}
 	var warnings []string
 	for _, warning := range validate.Warnings(rollout) {
 		warnings = append(warnings, warning.Message)
 	}
-	w, err := f.workloadOf(rollout)
+	aboutWorkload, err := f.checkWorkload(rollout, ref)
+	warnings = append(warnings, aboutWorkload...)
 	if err != nil {
 		return warnings, err
 	}
-	if w != nil {
-		warnings = append(warnings, w.warnings(rollout)...)
-		if err := validate.Workload(rollout, w.state); err != nil {
-			return warnings, err
-		}
-		if err := f.checkServices(rollout, w.Template.Labels); err != nil {
-			return warnings, err
-		}
-	}
-	return append(warnings, f.nearMisses(rollout)...), f.checkRoutes(rollout)
+	return append(warnings, f.nearMisses(ref)...), f.checkRoutes(rollout)
 }
 
 // nearMisses warns of a likely misspelling: the file has workloads of the right kind, but none of the right name.
-func (f file) nearMisses(rollout *api.Rollout) []string {
-	ref, _ := rollout.Workload()
+func (f file) nearMisses(ref resourceplugin.WorkloadRef) []string {
 	kind := schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind()
 	if other, found := f.firstOfKind[kind]; found && f.objects[identity{kind, ref.Name}] == nil {
 		return []string{fmt.Sprintf("%s %q is not in the file and was not checked, but %q is: make sure that the name is right", ref.Kind, ref.Name, other)}
@@ -120,22 +119,22 @@ func (f file) nearMisses(rollout *api.Rollout) []string {
 	return nil
 }
 
-func checkPluginName(name string) error {
-	if name := api.CanonicalPluginName(name); name == api.StatefulSetPlugin || name == api.DaemonSetPlugin || strings.Contains(name, "/") {
+func (f file) checkPluginName(name string) error {
+	if f.plugins[api.CanonicalPluginName(name)] != nil || strings.Contains(name, "/") {
 		return nil
 	}
-	return fmt.Errorf("spec.resourcePlugin.name is %q: use %q, %q or the <org>/<name> of a registered plugin", name, api.StatefulSetPlugin, api.DaemonSetPlugin)
+	return fmt.Errorf("spec.resourcePlugin.name is %q: use %s", name, validate.PluginChoices(f.plugins))
 }
 
-func (f file) claimWorkload(rollout *api.Rollout) error {
-	ref, err := rollout.Workload()
-	if err != nil || ref.FromTemplate {
-		return err
+// claimWorkload records that the Rollout names the workload, and fails if an earlier Rollout of the file does too.
+func (f file) claimWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef) error {
+	if ref.FromTemplate {
+		return nil
 	}
 	key := strings.Join([]string{rollout.Namespace, ref.APIVersion, ref.Kind, ref.Name}, "/")
-	if holder, taken := f.holders[key]; taken && holder != rollout.Name {
-		return fmt.Errorf("%s %q is also named by %q, and a workload has one Rollout: remove one of the two", ref.Kind, ref.Name, holder)
+	if earlier, claimed := f.claimedBy[key]; claimed && earlier != rollout.Name {
+		return fmt.Errorf("%s %q is also named by %q, and a workload has one Rollout: remove one of the two", ref.Kind, ref.Name, earlier)
 	}
-	f.holders[key] = rollout.Name
+	f.claimedBy[key] = rollout.Name
 	return nil
 }

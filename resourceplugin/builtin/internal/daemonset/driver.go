@@ -25,8 +25,7 @@ func New(cluster *workload.Cluster) resourceplugin.ResourcePlugin {
 	return workload.NewPlugin(cluster, driver{retries: flowcontrol.NewBackOff(time.Second, 30*time.Second), evidence: utilcache.NewExpiring()})
 }
 
-// Check validates a Rollout's use of the plugin without a cluster.
-func Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
+func (driver) Check(_ *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
 	if err := workload.CheckKind(input.Workload, "DaemonSet"); err != nil {
 		return workload.Config{}, err
 	}
@@ -52,13 +51,9 @@ type driver struct {
 
 func (driver) Kind() watch.Kind[*appsv1.DaemonSet] { return watch.DaemonSets }
 
-func (driver) Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
-	return Check(rollout, input)
-}
-
 func (driver) Describe(set *appsv1.DaemonSet) workload.Facts {
 	facts := workload.Facts{
-		Selector: set.Spec.Selector, Template: &set.Spec.Template,
+		Selector: set.Spec.Selector, Template: &set.Spec.Template, PodPerNode: true,
 		Strategy: workload.Strategy{Type: string(set.Spec.UpdateStrategy.Type)},
 		Contested: func(declared workload.Strategy) string {
 			if declared.Type == string(appsv1.RollingUpdateDaemonSetStrategyType) {

@@ -24,8 +24,7 @@ func New(cluster *workload.Cluster) resourceplugin.ResourcePlugin {
 	return workload.NewPlugin(cluster, driver{})
 }
 
-// Check validates a Rollout's use of the plugin without a cluster.
-func Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
+func (driver) Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
 	templateKeys := []string{"volumeClaimTemplates", "serviceName", "podManagementPolicy", "persistentVolumeClaimRetentionPolicy", "ordinals"}
 	if err := workload.CheckKind(input.Workload, "StatefulSet"); err != nil {
 		return workload.Config{}, err
@@ -55,15 +54,13 @@ type driver struct{}
 
 func (driver) Kind() watch.Kind[*appsv1.StatefulSet] { return watch.StatefulSets }
 
-func (driver) Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
-	return Check(rollout, input)
-}
-
 func (driver) Describe(set *appsv1.StatefulSet) workload.Facts {
 	facts := workload.Facts{
 		Selector: set.Spec.Selector, Template: &set.Spec.Template,
 		Strategy: workload.Strategy{Type: string(set.Spec.UpdateStrategy.Type)},
 		Hold:     closed.strategy(set), HoldState: workload.HoldUndone, Contested: contested,
+		Replicas: set.Spec.Replicas, GoverningService: set.Spec.ServiceName, HasClaims: len(set.Spec.VolumeClaimTemplates) > 0,
+		UpdatePending: set.Status.CurrentRevision != set.Status.UpdateRevision,
 	}
 	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		facts.Strategy.RollingUpdate = &workload.RollingUpdate{Partition: rolling.Partition, MaxUnavailable: rolling.MaxUnavailable}

@@ -40,7 +40,7 @@ func TestCheck(t *testing.T) {
 		"a DaemonSet's key":           {ref: referenced("db"), config: map[string]any{"canaryNodeSelector": nil}, want: `unknown key "canaryNodeSelector"`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if _, err := Check(rollout, resourceplugin.ResourceContext{Workload: c.ref, Config: c.config}); c.want == "" {
+			if _, err := (driver{}).Check(rollout, resourceplugin.ResourceContext{Workload: c.ref, Config: c.config}); c.want == "" {
 				assert.NoError(t, err)
 			} else {
 				assert.ErrorContains(t, err, c.want)
