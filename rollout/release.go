@@ -12,21 +12,20 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/services"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/release"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
 )
 
 const (
-	// routerPatience is how long a failing router may hold up a deletion.
+	// routerPatience is how long a failing router may delay a deletion.
 	routerPatience = 2 * time.Minute
-	// unlabelSlice is how long one pass may spend on the pods of a large workload.
-	unlabelSlice = 5 * time.Second
+	// podTimeout is how long one pass may spend on the pods of a large workload.
+	podTimeout = 5 * time.Second
 )
 
-// finalize lets go of everything that a deleted Rollout holds.
+// finalize releases the workload of a deleted Rollout.
 func (p *pass) finalize() error {
 	if !slices.Contains(p.rollout.Finalizers, api.Finalizer) {
 		return nil
@@ -38,11 +37,13 @@ func (p *pass) finalize() error {
 	}
 	// A Rollout that never got the workload must not end another's hold on it.
 	if claim != nil && (p.rollout.Status.StableRS != "" || p.rival(p.key.Namespace+"/"+claim.Name, claim) == "") {
-		if err := p.release(*claim); err != nil {
-			return err
-		}
+		return p.runRelease(*claim, p.removeFinalizer)
 	}
-	finalizers := slices.DeleteFunc(slices.Clone(p.rollout.Finalizers), func(name string) bool { return name == api.Finalizer })
+	return p.removeFinalizer(p.ctx)
+}
+
+func (p *pass) removeFinalizer(context.Context) error {
+	finalizers := release.WithoutFinalizer(p.rollout.Finalizers)
 	if err := p.patch(rolloutPatch{Metadata: metadataPatch{Finalizers: &finalizers}}); !apierrors.IsNotFound(err) {
 		// The reply to a write that deletes the Rollout may still show the finalizer.
 		p.memory.current = false
@@ -51,40 +52,50 @@ func (p *pass) finalize() error {
 	return nil
 }
 
-// release gives back the traffic and the pods' labels, and then the workload. It is done once it returns nil.
-func (p *pass) release(claim api.Claim) error {
-	if err := p.releaseTraffic(); err != nil {
-		return p.explainRelease(err.Error(), err)
-	}
-	slice, cancel := context.WithTimeout(p.ctx, unlabelSlice)
-	defer cancel()
-	if err := podlabels.Restore(slice, p.Kube, p.key.Namespace, p.key.Name, p.rollout.Status.Selector); err != nil {
-		return p.explainRelease(err.Error(), err)
-	}
-	plugin, err := p.Plugin(claim.Plugin)
-	if err != nil {
+// release gives up a workload that the Rollout no longer names. It is done once it returns nil.
+func (p *pass) release(claim api.Claim) error { return p.runRelease(claim, nil) }
+
+func (p *pass) runRelease(claim api.Claim, removeFinalizer func(context.Context) error) error {
+	plugin, unavailable := p.Plugin(claim.Plugin)
+	result, err := release.Procedure{
+		Kube: p.Kube, Rollout: p.rollout, PodSelector: p.rollout.Status.Selector, PodTimeout: podTimeout,
+		RestoreRoutes: p.restoreRoutes, RemoveFinalizer: removeFinalizer,
+		Terminate: func(context.Context) (resourceplugin.ResourceResult, error) {
+			if unavailable != nil {
+				return resourceplugin.ResourceResult{}, unavailable
+			}
+			return p.terminate(plugin, claim)
+		},
+	}.Run(p.ctx)
+	switch {
+	case result.Phase == resourceplugin.PhaseSuccessful:
+		return err
+	case unavailable != nil && errors.Is(err, unavailable):
 		return p.refuse(fmt.Errorf("workload %q cannot be let go, because %w; or run: kubectl argo rollouts release %s", claim.Name, err, p.key.Name))
+	case err != nil:
+		return p.explainRelease(cmp.Or(result.Invalid, err.Error()), err)
 	}
+	return p.explainRelease(cmp.Or(result.Invalid, result.Message), errWaiting)
+}
+
+func (p *pass) terminate(plugin resourceplugin.ResourcePlugin, claim api.Claim) (resourceplugin.ResourceResult, error) {
 	reply := caller{pass: p, plugin: plugin, claim: claim}.call(plugin.Terminate, p.rollout, nil)
 	if reply.Phase != resourceplugin.PhaseSuccessful {
 		p.comeBackIn(time.Second)
-		return p.explainRelease(cmp.Or(reply.Invalid, reply.Message), cmp.Or(reply.fault, errWaiting))
+		return reply.ResourceResult, reply.fault
 	}
 	for _, warning := range reply.Warnings {
 		p.emit(p.rollout, []decide.Event{{Warning: true, Reason: warning.Reason, Message: warning.Message}})
 	}
-	return nil
+	return reply.ResourceResult, nil
 }
 
-func (p *pass) releaseTraffic() error {
-	if err := services.ReleaseAll(p.ctx, p.Kube, p.key.Namespace, p.key.Name); err != nil {
-		return err
-	}
+func (p *pass) restoreRoutes(ctx context.Context) error {
 	// The routers trust that their part of the spec has been validated.
 	if p.unreadable != nil || validate.Routing(p.rollout.Rollout) != nil {
 		return nil
 	}
-	err := p.memory.router.ReleaseRoutes(p.ctx, p.rollout)
+	err := p.memory.router.ReleaseRoutes(ctx, p.rollout)
 	if deleted := p.rollout.DeletionTimestamp; err != nil && deleted != nil && time.Since(deleted.Time) > routerPatience {
 		p.emit(p.rollout, []decide.Event{{Warning: true, Reason: "TrafficRoutingError", Message: "The routes are left as they are: " + err.Error()}})
 		return nil

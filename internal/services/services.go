@@ -77,8 +77,8 @@ func Write(ctx context.Context, kube kubernetes.Interface, service, wanted *core
 	return written, nil
 }
 
-// ReleaseAll restores every Service that a Rollout has narrowed, whether or not its strategy still names it.
-func ReleaseAll(ctx context.Context, kube kubernetes.Interface, namespace, rollout string) error {
+// RestoreAll restores every Service that a Rollout has narrowed, whether or not its strategy still names it.
+func RestoreAll(ctx context.Context, kube kubernetes.Interface, namespace, rollout string) error {
 	list, err := kube.CoreV1().Services(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return fmt.Errorf("listing Services: %w", err)

@@ -259,7 +259,7 @@ func (r *release) restore(ctx context.Context, h *holding) error {
 		return err
 	}
 	namespace, name := r.rollout.Namespace, r.rollout.Name
-	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return services.ReleaseAll(ctx, r.kube, namespace, name) }); err != nil {
+	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return services.RestoreAll(ctx, r.kube, namespace, name) }); err != nil {
 		return err
 	}
 	if err := r.widenSubsets(ctx); err != nil {
