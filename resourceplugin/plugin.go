@@ -12,6 +12,8 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 // ResourcePlugin drives one kind of workload. A returned error means the same as PhaseError.
@@ -29,7 +31,7 @@ type ResourcePlugin interface {
 }
 
 // Phase says how far a call got.
-type Phase string
+type Phase = pluginapi.Phase
 
 const (
 	// PhaseRunning asks for another call on a watched change or after RequeueAfter.
@@ -130,13 +132,4 @@ type Warning struct {
 }
 
 // ResourceStatus is an entry of a Rollout's resourcePluginStatus: one step that moved the workload.
-type ResourceStatus struct {
-	// Index is the step's. A move outside the steps has the index after the last.
-	Index      int            `json:"index"`
-	Name       string         `json:"name"`
-	Phase      Phase          `json:"phase"`
-	Message    string         `json:"message,omitempty"`
-	StartedAt  *metav1.Time   `json:"startedAt,omitempty"`
-	FinishedAt *metav1.Time   `json:"finishedAt,omitempty"`
-	Status     map[string]any `json:"status,omitempty"`
-}
+type ResourceStatus = pluginapi.ResourceStatus

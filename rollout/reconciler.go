@@ -23,10 +23,10 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/experiment"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/rolloutplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/traffic"
 )
 

@@ -1,4 +1,4 @@
-// Package api holds the fields that resource plugins add to a Rollout, and the marks they leave on objects.
+// Package api joins upstream's Rollout with the fields of pkg/apis, and names the marks that we leave on objects.
 package api
 
 import (
@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
@@ -17,27 +18,11 @@ import (
 type Rollout struct {
 	*v1alpha1.Rollout
 	// Plugin is spec.resourcePlugin. It is nil on an ordinary Rollout, and when an old CRD hides it.
-	Plugin *PluginSpec
+	Plugin *pluginapi.PluginSpec
 	// PluginStatus is our part of the status.
 	PluginStatus PluginStatus
 
 	workloadRefNamespace string
-}
-
-// PluginSpec is spec.resourcePlugin.
-type PluginSpec struct {
-	Name        string         `json:"name"`
-	WorkloadRef *WorkloadRef   `json:"workloadRef,omitempty"`
-	Config      map[string]any `json:"config,omitempty"`
-}
-
-// WorkloadRef is spec.resourcePlugin.workloadRef.
-type WorkloadRef struct {
-	APIVersion string `json:"apiVersion,omitempty"`
-	Kind       string `json:"kind,omitempty"`
-	Name       string `json:"name,omitempty"`
-	// Namespace may only repeat the Rollout's. It exists so that another is refused rather than pruned.
-	Namespace string `json:"namespace,omitempty"`
 }
 
 // IsPluginRollout reports whether the object is ours to reconcile.
@@ -47,27 +32,10 @@ func IsPluginRollout(object *unstructured.Unstructured) bool {
 	return hasBlock || hasClaim
 }
 
-// addedFields is the shape of what we add to upstream's type.
-type addedFields struct {
-	Spec struct {
-		ResourcePlugin *PluginSpec `json:"resourcePlugin"`
-		WorkloadRef    WorkloadRef `json:"workloadRef"`
-	} `json:"spec"`
-	Status struct {
-		ResourcePlugin Progress      `json:"resourcePlugin"`
-		Canary         strategyMoves `json:"canary"`
-		BlueGreen      strategyMoves `json:"blueGreen"`
-	} `json:"status"`
-}
-
-type strategyMoves struct {
-	Moves []resourceplugin.ResourceStatus `json:"resourcePluginStatus"`
-}
-
 // FromUnstructured decodes a Rollout. The result shares nothing with the object.
 func FromUnstructured(object *unstructured.Unstructured) (*Rollout, error) {
 	rollout := &Rollout{Rollout: &v1alpha1.Rollout{}}
-	var added addedFields
+	var added pluginapi.RolloutFields
 	if err := errors.Join(
 		runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, rollout.Rollout),
 		runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &added),
@@ -75,15 +43,13 @@ func FromUnstructured(object *unstructured.Unstructured) (*Rollout, error) {
 		return nil, fmt.Errorf("reading Rollout %q: %w", object.GetName(), err)
 	}
 	rollout.ManagedFields = nil
+	// The converter copies everything but the free-form objects.
+	added = *added.DeepCopy()
 	rollout.workloadRefNamespace = added.Spec.WorkloadRef.Namespace
 	rollout.Plugin = added.Spec.ResourcePlugin
-	rollout.PluginStatus = PluginStatus{Progress: added.Status.ResourcePlugin, Moves: added.Status.Canary.Moves}
+	rollout.PluginStatus = PluginStatus{Progress: added.Status.ResourcePlugin, Moves: added.Status.Canary.ResourcePluginStatus}
 	if rollout.Spec.Strategy.BlueGreen != nil {
-		rollout.PluginStatus.Moves = added.Status.BlueGreen.Moves
-	}
-	rollout.PluginStatus = rollout.PluginStatus.DeepCopy()
-	if rollout.Plugin != nil {
-		rollout.Plugin.Config = runtime.DeepCopyJSON(rollout.Plugin.Config)
+		rollout.PluginStatus.Moves = added.Status.BlueGreen.ResourcePluginStatus
 	}
 	return rollout, nil
 }

@@ -2,7 +2,6 @@ package manifests
 
 import (
 	_ "crypto/sha256" // A name with a digest parses only if the algorithm is linked.
-	"encoding/json"
 	"fmt"
 
 	"github.com/distribution/reference"
@@ -20,15 +19,8 @@ func ParseImage(image string) (reference.Named, error) {
 	return name, nil
 }
 
-// setImage also drops upstream's pull policy of Always, under which an image loaded onto the nodes cannot start.
-func (o Objects) setImage(image string) error {
-	const container = "/spec/template/spec/containers/0/"
-	patch, err := json.Marshal([]map[string]string{
-		{"op": "replace", "path": container + "image", "value": image},
-		{"op": "remove", "path": container + "imagePullPolicy"},
-	})
-	if err != nil {
-		return err
-	}
-	return o.patch("Deployment", "argo-rollouts", patch)
+// imagePatch also drops upstream's pull policy of Always, under which an image loaded onto the nodes cannot start.
+func imagePatch(image string) []byte {
+	return fmt.Appendf(nil, `[{op: replace, path: /spec/template/spec/containers/0/image, value: %q},
+		{op: remove, path: /spec/template/spec/containers/0/imagePullPolicy}]`, image)
 }

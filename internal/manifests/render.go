@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,7 +14,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
 // UpstreamModule is the module that the product builds on.
@@ -67,26 +66,30 @@ func Render(root, image string) (*Rendered, error) {
 		return nil, err
 	}
 	ours := filepath.Join(root, "manifests")
-	crdFiles, globErr := fs.Glob(os.DirFS(ours), "crds/*.yaml")
-	for i, file := range crdFiles {
-		crdFiles[i] = filepath.Join(ours, file)
-	}
-	addedCRDs, crdErr := Read(crdFiles...)
+	addedCRDs, crdErr := Read(filepath.Join(ours, "crds", "rolloutplugin.yaml"))
 	clusterWide, clusterErr := Read(filepath.Join(upstream, "manifests", "install.yaml"))
 	namespaced, namespacedErr := Read(filepath.Join(upstream, "manifests", "namespace-install.yaml"))
 	rbac, rbacErr := Read(filepath.Join(ours, "rbac", "controller.yaml"))
 	userRoles, usersErr := Read(filepath.Join(ours, "rbac", "users.yaml"))
 	guard, guardErr := Read(filepath.Join(ours, "guard.yaml"))
+	addedFields, fieldsErr := Read(filepath.Join(ours, "patches", "rollout-fields.yaml"))
 	crdPatch, patchErr := os.ReadFile(filepath.Join(ours, "patches", "rollout-crd.yaml"))
-	if err := errors.Join(globErr, crdErr, clusterErr, namespacedErr, rbacErr, usersErr, guardErr, patchErr); err != nil {
+	rolePatch, roleErr := os.ReadFile(filepath.Join(ours, "patches", "namespace-role.yaml"))
+	bindingPatch, bindingErr := os.ReadFile(filepath.Join(ours, "patches", "namespace-binding.yaml"))
+	if err := errors.Join(crdErr, clusterErr, namespacedErr, rbacErr, usersErr, guardErr, fieldsErr, patchErr, roleErr, bindingErr); err != nil {
 		return nil, err
 	}
 
-	namespacedRBAC, err := confine(rbac)
+	// The patch of the CRD copies its schemas from /generated, and then removes that.
+	lendSchemas, err := json.Marshal([]map[string]any{{"op": "add", "path": "/generated", "value": addedFields[0]}})
+	namespacedRBAC := rbac.deepCopy()
 	if err := errors.Join(err,
+		clusterWide.patch("CustomResourceDefinition", "rollouts.argoproj.io", lendSchemas),
 		clusterWide.patch("CustomResourceDefinition", "rollouts.argoproj.io", crdPatch),
-		clusterWide.setImage(image),
-		namespaced.setImage(image),
+		clusterWide.patch("Deployment", "argo-rollouts", imagePatch(image)),
+		namespaced.patch("Deployment", "argo-rollouts", imagePatch(image)),
+		namespacedRBAC.patch("ClusterRole", "argo-rollouts-resource-plugin", rolePatch),
+		namespacedRBAC.patch("ClusterRoleBinding", "argo-rollouts-resource-plugin", bindingPatch),
 	); err != nil {
 		return nil, err
 	}
@@ -100,22 +103,24 @@ func Render(root, image string) (*Rendered, error) {
 		}
 	}
 	crds = append(crds, addedCRDs...)
+	keptCRDs := crds.deepCopy()
+	for _, crd := range keptCRDs {
+		crd.SetAnnotations(labels.Merge(crd.GetAnnotations(), neverPrune))
+	}
 	return &Rendered{
 		Install:          slices.Concat(crds, rbac, userRoles, rest),
 		NamespaceInstall: slices.Concat(namespacedRBAC, userRoles, namespaced),
-		CRDs:             crds.annotated(neverPrune),
+		CRDs:             keptCRDs,
 		RBAC:             slices.Concat(rbac, userRoles),
 		NamespaceRBAC:    namespacedRBAC,
 		Guard:            guard,
 	}, nil
 }
 
-// annotated returns copies.
-func (o Objects) annotated(annotations labels.Set) Objects {
+func (o Objects) deepCopy() Objects {
 	copies := make(Objects, len(o))
 	for i, object := range o {
 		copies[i] = object.DeepCopy()
-		copies[i].SetAnnotations(labels.Merge(object.GetAnnotations(), annotations))
 	}
 	return copies
 }

@@ -30,6 +30,16 @@ func TestRender(t *testing.T) {
 		}
 	})
 
+	t.Run("the namespace's rights are not cluster-wide", func(t *testing.T) {
+		require.Len(t, rendered.NamespaceRBAC, 2)
+		assert.Equal(t, "Role", rendered.NamespaceRBAC[0].GetKind())
+		assert.Equal(t, "RoleBinding", rendered.NamespaceRBAC[1].GetKind())
+		text, err := rendered.NamespaceRBAC.YAML()
+		require.NoError(t, err)
+		assert.NotRegexp(t, "nodes|Cluster|namespace:", string(text))
+		assert.Contains(t, fmt.Sprint(rendered.RBAC[0].Object), "nodes")
+	})
+
 	t.Run("every CRD that leaves the chart is kept", func(t *testing.T) {
 		charted, err := filepath.Glob(filepath.Join(upstreamDir(t), "manifests", "crds", "*-crd.yaml"))
 		require.NoError(t, err)

@@ -1,6 +1,8 @@
+// Package rolloutplugin translates between a RolloutPlugin and the Rollout that it owns, for the controller and the CLI.
 package rolloutplugin
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -9,13 +11,9 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
-
-// Kind is the kind that this package reconciles.
-const Kind = "RolloutPlugin"
-
-// Resource is where the API server serves Kind.
-var Resource = v1alpha1.SchemeGroupVersion.WithResource("rolloutplugins")
 
 const subscriptionPrefix = "notifications.argoproj.io/"
 
@@ -26,29 +24,30 @@ var sharedFields = []string{
 }
 
 // NewRollout returns the Rollout that a RolloutPlugin stands for, or says why it stands for none.
-func NewRollout(front *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func NewRollout(owner *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	rollout := &unstructured.Unstructured{}
 	rollout.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(rollouts.RolloutKind))
-	rollout.SetNamespace(front.GetNamespace())
-	rollout.SetName(front.GetName())
-	rollout.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(front, Resource.GroupVersion().WithKind(Kind))})
-	return alignedRollout(front, rollout)
+	rollout.SetNamespace(owner.GetNamespace())
+	rollout.SetName(owner.GetName())
+	rollout.SetOwnerReferences([]metav1.OwnerReference{*metav1.NewControllerRef(owner, pluginapi.SchemeGroupVersion.WithKind(pluginapi.RolloutPluginKind))})
+	return Aligned(owner, rollout)
 }
 
-// alignedRollout returns a copy of the Rollout in which everything the RolloutPlugin decides is as it says.
-func alignedRollout(front, current *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	wanted, _, err := unstructured.NestedMap(front.Object, "spec")
+// Aligned returns a copy of the Rollout in which everything the RolloutPlugin decides is as it says.
+// The spec stays unstructured, so that a wrong or misspelt field reaches the check that can name it.
+func Aligned(owner, current *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	wanted, _, err := unstructured.NestedMap(owner.Object, "spec")
 	if err != nil {
 		return nil, err
 	}
 	block, hasPlugin := wanted["plugin"].(map[string]any)
 	ref, hasRef := wanted["workloadRef"].(map[string]any)
 	if !hasPlugin || !hasRef {
-		return nil, fmt.Errorf("a %s needs spec.plugin and spec.workloadRef", Kind)
+		return nil, errors.New("a RolloutPlugin needs spec.plugin and spec.workloadRef")
 	}
-	if namespace, _ := ref["namespace"].(string); namespace != "" && namespace != front.GetNamespace() {
-		return nil, fmt.Errorf("spec.workloadRef.namespace is %q, but a %s only manages workloads of its own namespace: create it in %q",
-			namespace, Kind, namespace)
+	if namespace, _ := ref["namespace"].(string); namespace != "" && namespace != owner.GetNamespace() {
+		return nil, fmt.Errorf("spec.workloadRef.namespace is %q, but a RolloutPlugin only manages workloads of its own namespace: create it in %q",
+			namespace, namespace)
 	}
 	delete(ref, "namespace")
 	block["workloadRef"] = ref
@@ -66,14 +65,19 @@ func alignedRollout(front, current *unstructured.Unstructured) (*unstructured.Un
 			spec[field] = dropNulls(value)
 		}
 	}
-	rollout.SetLabels(mirrorKeys(rollout.GetLabels(), front.GetLabels(), func(key string) bool {
+	rollout.SetLabels(mirrorKeys(rollout.GetLabels(), owner.GetLabels(), func(key string) bool {
 		return key == v1alpha1.LabelKeyControllerInstanceID
 	}))
-	rollout.SetAnnotations(mirrorKeys(rollout.GetAnnotations(), front.GetAnnotations(), func(key string) bool {
+	rollout.SetAnnotations(mirrorKeys(rollout.GetAnnotations(), owner.GetAnnotations(), func(key string) bool {
 		return strings.HasPrefix(key, subscriptionPrefix)
 	}))
 	return rollout, nil
 }
+
+var fieldNames = strings.NewReplacer("spec.resourcePlugin.workloadRef", "spec.workloadRef", "spec.resourcePlugin", "spec.plugin")
+
+// Reword makes a message about the Rollout name the fields of the RolloutPlugin, which is what the user can edit.
+func Reword(message string) string { return fieldNames.Replace(message) }
 
 // dropNulls does what the API server does to a Rollout, which would otherwise never look up to date.
 func dropNulls(value any) any {

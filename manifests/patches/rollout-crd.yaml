@@ -1,68 +1,24 @@
-# A JSON patch for the Rollout CRD of Argo Rollouts.
-- op: add
-  path: /spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/resourcePlugin
-  value:
-    description: Hands the Rollout to a resource plugin, which updates a workload other than a ReplicaSet.
-    type: object
-    required: [name]
-    properties:
-      name:
-        description: statefulset, daemonset, or the <org>/<name> of a plugin listed in the argo-rollouts-config ConfigMap.
-        type: string
-        minLength: 1
-        maxLength: 253
-      workloadRef:
-        description: The workload to update. Leave it out when spec.workloadRef or spec.template names the workload.
-        type: object
-        properties:
-          apiVersion: {type: string}
-          kind: {type: string}
-          name: {type: string}
-          namespace:
-            description: May only repeat the namespace of the Rollout.
-            type: string
-      config:
-        description: The plugin's own settings.
-        type: object
-        x-kubernetes-preserve-unknown-fields: true
-
-# Declared so that another namespace is refused by the controller rather than pruned by the API server.
-- op: add
-  path: /spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/workloadRef/properties/namespace
-  value:
-    description: With a resource plugin, may only repeat the namespace of the Rollout.
-    type: string
-
-- op: add
-  path: /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/resourcePlugin
-  value:
-    description: What the controller remembers about a Rollout that has a resource plugin.
-    type: object
-    x-kubernetes-preserve-unknown-fields: true
-
-- op: add
-  path: /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/canary/properties/resourcePluginStatus
-  value:
-    description: One entry for each step that has moved the workload during this update.
-    type: array
-    items:
-      type: object
-      x-kubernetes-preserve-unknown-fields: true
-      properties:
-        index: {type: integer, format: int32}
-        name: {type: string}
-        phase: {type: string}
-        message: {type: string}
-        startedAt: {type: string, format: date-time}
-        finishedAt: {type: string, format: date-time}
-        status:
-          description: The plugin's own state. Only the last entry has it.
-          type: object
-          x-kubernetes-preserve-unknown-fields: true
-
+# A JSON patch for the Rollout CRD of Argo Rollouts. While it is applied, /generated holds rollout-fields.yaml, which
+# `make generate` writes from pkg/apis. That file is only a source of schemas, and is never installed.
+#
+# workloadRef.namespace is declared so that another namespace is refused by the controller rather than pruned.
 - op: copy
-  from: /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/canary/properties/resourcePluginStatus
+  from: /generated/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/resourcePlugin
+  path: /spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/resourcePlugin
+- op: copy
+  from: /generated/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/workloadRef/properties/namespace
+  path: /spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/workloadRef/properties/namespace
+- op: copy
+  from: /generated/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/resourcePlugin
+  path: /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/resourcePlugin
+- op: copy
+  from: /generated/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/canary/properties/resourcePluginStatus
+  path: /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/canary/properties/resourcePluginStatus
+- op: copy
+  from: /generated/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/blueGreen/properties/resourcePluginStatus
   path: /spec/versions/0/schema/openAPIV3Schema/properties/status/properties/blueGreen/properties/resourcePluginStatus
+- op: remove
+  path: /generated
 
 # This sits on spec because a rule on the field itself is skipped whenever the field is absent.
 - op: add

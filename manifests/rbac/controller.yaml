@@ -9,6 +9,10 @@ metadata:
     app.kubernetes.io/name: argo-rollouts-resource-plugin
     app.kubernetes.io/part-of: argo-rollouts
 rules:
+  # This rule stays first, which is where patches/namespace-role.yaml removes it from.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
   # create and delete are for workloads made from a Rollout's template, and for preview sets.
   - apiGroups: [apps]
     resources: [statefulsets, daemonsets]
@@ -39,9 +43,6 @@ rules:
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list]
-  - apiGroups: [""]
-    resources: [nodes]
-    verbs: [list, watch]
   - apiGroups: [argoproj.io]
     resources: [rolloutplugins]
     verbs: [get, list, watch]

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/manifest"
 )
 
@@ -74,8 +74,8 @@ func (c cli) createAll(call call, objects []*unstructured.Unstructured, watch bo
 
 func (c cli) createOne(call call, object *unstructured.Unstructured, watch bool) error {
 	resource := v1alpha1.RolloutGVR
-	if manifest.IsArgo(object, rolloutplugin.Kind) {
-		resource = rolloutplugin.Resource
+	if manifest.IsArgo(object, pluginapi.RolloutPluginKind) {
+		resource = pluginapi.RolloutPluginGVR
 	}
 	namespace := object.GetNamespace()
 	if namespace == "" {

@@ -21,9 +21,9 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/services"
 	plugins "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 const (
@@ -217,11 +217,11 @@ func (r *release) deleteFront(ctx context.Context, propagation metav1.DeletionPr
 	if owner == nil {
 		return nil
 	}
-	if owner.Kind != rolloutplugin.Kind || owner.APIVersion != rolloutplugin.Resource.GroupVersion().String() {
+	if owner.Kind != pluginapi.RolloutPluginKind || owner.APIVersion != pluginapi.RolloutPluginGVR.GroupVersion().String() {
 		r.warn(fmt.Sprintf("%s %q owns the Rollout and may create it again", owner.Kind, owner.Name))
 		return nil
 	}
-	err := r.DynamicClient.Resource(rolloutplugin.Resource).Namespace(r.rollout.Namespace).Delete(ctx, owner.Name,
+	err := r.DynamicClient.Resource(pluginapi.RolloutPluginGVR).Namespace(r.rollout.Namespace).Delete(ctx, owner.Name,
 		metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(owner.UID)), PropagationPolicy: &propagation})
 	if err == nil {
 		r.say("%s %q deleted", strings.ToLower(owner.Kind), owner.Name)

@@ -205,7 +205,7 @@ func TestCreateReadsWholeFiles(t *testing.T) {
 	assert.Contains(t, fail(h, "create", "-f", save(h, strings.Replace(rollout, "canary", "canery", 1))), `unknown field "spec.strategy.canery"`)
 	assert.Equal(t, "analysistemplate.argoproj.io/smoke created\nrollout.argoproj.io/db created\n",
 		run(h, "create", "-f", save(h, "\ufeff"+strings.ReplaceAll(template+"---\n"+rollout, "\n", "\r\n"))))
-	assert.Equal(t, map[string]any{"onAbort": "hold"}, h.Rollout("db").Get().Plugin.Config)
+	assert.Equal(t, map[string]any{"onAbort": "hold"}, map[string]any(h.Rollout("db").Get().Plugin.Config))
 
 	assert.Contains(t, fail(h, "status", "db"), `StatefulSet "db" was not found`)
 	requireAll(h, tree(h, "db"), "▤ db StatefulSet ⚠ NotFound")

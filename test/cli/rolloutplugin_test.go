@@ -11,13 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
 func frontFor(name string) string {
-	return manifestOf(rolloutplugin.Kind, name, "plugin: {name: statefulset-plugin}\n"+referenceTo(name)+"\nstrategy: {"+halfThenPause+"}")
+	return manifestOf(pluginapi.RolloutPluginKind, name, "plugin: {name: statefulset-plugin}\n"+referenceTo(name)+"\nstrategy: {"+halfThenPause+"}")
 }
 
 // waitRow waits until kubectl's row for the RolloutPlugin holds every part.
@@ -31,7 +31,7 @@ func waitRow(h *harness.H, name string, parts ...string) {
 // Not parallel: it takes the CRD away from the whole cluster, and has put it back before the others begin.
 func TestControllerStartsWithoutTheRolloutPluginCRD(t *testing.T) {
 	h := harness.Serial(t)
-	name := rolloutplugin.Resource.GroupResource().String()
+	name := pluginapi.RolloutPluginGVR.GroupResource().String()
 	install := h.Cluster.Manifests.Install
 	at := slices.IndexFunc(install, func(object *unstructured.Unstructured) bool { return object.GetName() == name })
 	h.Kubectl("delete", "crd", name)

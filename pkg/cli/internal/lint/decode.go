@@ -17,6 +17,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 // readRollout refuses what the API server would refuse or drop. A RolloutPlugin gives the Rollout it stands for.
@@ -24,7 +25,7 @@ func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 	if version := v1alpha1.SchemeGroupVersion.String(); original.GetAPIVersion() != version {
 		return nil, fmt.Errorf("apiVersion is %q: use %q", original.GetAPIVersion(), version)
 	}
-	if kind := original.GetKind(); kind != rollouts.RolloutKind && kind != rolloutplugin.Kind {
+	if kind := original.GetKind(); kind != rollouts.RolloutKind && kind != pluginapi.RolloutPluginKind {
 		return nil, fmt.Errorf("kind is %q, but only a %q has spec.resourcePlugin", kind, rollouts.RolloutKind)
 	}
 	if original.GetName() == "" && original.GetGenerateName() == "" {
@@ -40,7 +41,7 @@ func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 	nested, _, _ := unstructured.NestedString(object.Object, "spec", "resourcePlugin", "workloadRef", "namespace")
 	object.SetNamespace(cmp.Or(object.GetNamespace(), namespace, plain, nested))
 
-	if object.GetKind() == rolloutplugin.Kind {
+	if object.GetKind() == pluginapi.RolloutPluginKind {
 		if object, err = rolloutOf(object); err != nil {
 			return nil, err
 		}
@@ -66,12 +67,12 @@ func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 	return api.FromUnstructured(object)
 }
 
-func rolloutOf(front *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	rollout, err := rolloutplugin.NewRollout(front)
+func rolloutOf(owner *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	rollout, err := rolloutplugin.NewRollout(owner)
 	if err != nil {
 		return nil, err
 	}
-	given, _ := front.Object["spec"].(map[string]any)
+	given, _ := owner.Object["spec"].(map[string]any)
 	carried, _ := rollout.Object["spec"].(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if key != "plugin" && key != "workloadRef" && given[key] != nil && (carried[key] == nil || key == "resourcePlugin") {

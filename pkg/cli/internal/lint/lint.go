@@ -13,6 +13,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/manifest"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
@@ -40,7 +41,7 @@ func Check(objects []*unstructured.Unstructured, namespace string) Report {
 			continue
 		}
 		about := func(message string) string {
-			if object.GetKind() == rolloutplugin.Kind {
+			if object.GetKind() == pluginapi.RolloutPluginKind {
 				message = rolloutplugin.Reword(message)
 			}
 			return fmt.Sprintf("%s %q: %s", object.GetKind(), object.GetName(), message)

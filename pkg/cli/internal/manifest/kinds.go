@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 // IsArgo reports whether the object is of one of Argo Rollouts' kinds.
@@ -16,5 +16,5 @@ func IsArgo(object *unstructured.Unstructured, kind string) bool {
 // UsesPlugin reports whether upstream's commands would refuse or misread the object. A plugin block counts
 // whatever the kind, so that a misspelt kind is reported rather than passed over.
 func UsesPlugin(object *unstructured.Unstructured) bool {
-	return IsArgo(object, rolloutplugin.Kind) || (object.GroupVersionKind().Group == rollouts.Group && api.IsPluginRollout(object))
+	return IsArgo(object, pluginapi.RolloutPluginKind) || (object.GroupVersionKind().Group == rollouts.Group && api.IsPluginRollout(object))
 }

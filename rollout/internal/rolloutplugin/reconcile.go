@@ -15,6 +15,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 var (
@@ -31,22 +33,23 @@ type specError struct{ error }
 type nameTakenError struct{ name string }
 
 func (e nameTakenError) Error() string {
-	return fmt.Sprintf("a Rollout named %q exists and does not belong to this %s: delete it, or use another name", e.name, Kind)
+	return fmt.Sprintf("a Rollout named %q exists and does not belong to this RolloutPlugin: delete it, or use another name", e.name)
 }
 
 type reconciler struct {
-	client   dynamic.Interface
-	fronts   cache.Store
+	client dynamic.Interface
+	// owners holds the RolloutPlugins.
+	owners   cache.Store
 	rollouts cache.Store
 }
 
 func (r *reconciler) reconcile(ctx context.Context, key string) error {
-	front := cached(r.fronts, key)
-	if front == nil || front.GetDeletionTimestamp() != nil {
+	owner := cached(r.owners, key)
+	if owner == nil || owner.GetDeletionTimestamp() != nil {
 		return nil
 	}
-	rollout, problem := r.ensureRollout(ctx, key, front)
-	var next status
+	rollout, problem := r.ensureRollout(ctx, key, owner)
+	var next pluginapi.RolloutPluginStatus
 	if rollout != nil {
 		decoded, err := api.FromUnstructured(rollout)
 		if err != nil {
@@ -58,39 +61,39 @@ func (r *reconciler) reconcile(ctx context.Context, key string) error {
 	switch {
 	case problem == nil:
 	case errors.Is(problem, errPredecessor):
-		next.Phase, next.Message, problem = phaseProgressing, problem.Error(), nil
+		next.Phase, next.Message, problem = pluginapi.RolloutPluginProgressing, problem.Error(), nil
 	case errors.As(problem, &specError{}), apierrors.IsInvalid(problem), apierrors.IsBadRequest(problem):
-		next.Phase, next.Message, problem = phaseFailed, Reword(problem.Error()), nil
+		next.Phase, next.Message, problem = pluginapi.RolloutPluginFailed, rolloutplugin.Reword(problem.Error()), nil
 	case errors.As(problem, &nameTakenError{}), apierrors.IsForbidden(problem):
-		next.Phase, next.Message = phaseFailed, problem.Error()
+		next.Phase, next.Message = pluginapi.RolloutPluginFailed, problem.Error()
 	default:
 		return problem
 	}
-	if err := r.writeStatus(ctx, front, next); err != nil {
+	if err := r.writeStatus(ctx, owner, next); err != nil {
 		return err
 	}
 	return problem
 }
 
 // ensureRollout returns the RolloutPlugin's own Rollout if it has one, even when it could not be updated.
-func (r *reconciler) ensureRollout(ctx context.Context, key string, front *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	client := r.client.Resource(v1alpha1.RolloutGVR).Namespace(front.GetNamespace())
+func (r *reconciler) ensureRollout(ctx context.Context, key string, owner *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	client := r.client.Resource(v1alpha1.RolloutGVR).Namespace(owner.GetNamespace())
 	current := cached(r.rollouts, key)
 	if current == nil {
 		var err error
-		if current, err = client.Get(ctx, front.GetName(), metav1.GetOptions{}); apierrors.IsNotFound(err) {
-			return r.createRollout(ctx, front)
+		if current, err = client.Get(ctx, owner.GetName(), metav1.GetOptions{}); apierrors.IsNotFound(err) {
+			return r.createRollout(ctx, owner)
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	if !metav1.IsControlledBy(current, front) {
-		if owner := metav1.GetControllerOf(current); owner != nil && owner.Kind == Kind && owner.Name == front.GetName() {
+	if !metav1.IsControlledBy(current, owner) {
+		if other := metav1.GetControllerOf(current); other != nil && other.Kind == owner.GetKind() && other.Name == owner.GetName() {
 			return nil, errPredecessor
 		}
-		return nil, nameTakenError{front.GetName()}
+		return nil, nameTakenError{owner.GetName()}
 	}
-	wanted, err := alignedRollout(front, current)
+	wanted, err := rolloutplugin.Aligned(owner, current)
 	if err != nil {
 		return current, specError{err}
 	}
@@ -104,20 +107,20 @@ func (r *reconciler) ensureRollout(ctx context.Context, key string, front *unstr
 	return updated, nil
 }
 
-func (r *reconciler) createRollout(ctx context.Context, front *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	rollout, err := NewRollout(front)
+func (r *reconciler) createRollout(ctx context.Context, owner *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	rollout, err := rolloutplugin.NewRollout(owner)
 	if err != nil {
 		return nil, specError{err}
 	}
 	// The Rollout may be missing because its owner was just deleted. A new one would take hold of the workload again.
-	live, err := r.client.Resource(Resource).Namespace(front.GetNamespace()).Get(ctx, front.GetName(), metav1.GetOptions{})
+	live, err := r.client.Resource(pluginapi.RolloutPluginGVR).Namespace(owner.GetNamespace()).Get(ctx, owner.GetName(), metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
-	if live.GetResourceVersion() != front.GetResourceVersion() {
+	if live.GetResourceVersion() != owner.GetResourceVersion() {
 		return nil, errStale
 	}
-	created, err := r.client.Resource(v1alpha1.RolloutGVR).Namespace(front.GetNamespace()).
+	created, err := r.client.Resource(v1alpha1.RolloutGVR).Namespace(owner.GetNamespace()).
 		Create(ctx, rollout, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
 	if err != nil {
 		return nil, fmt.Errorf("creating the Rollout: %w", err)
@@ -125,15 +128,15 @@ func (r *reconciler) createRollout(ctx context.Context, front *unstructured.Unst
 	return created, nil
 }
 
-func (r *reconciler) writeStatus(ctx context.Context, front *unstructured.Unstructured, next status) error {
-	next.ObservedGeneration = front.GetGeneration()
+func (r *reconciler) writeStatus(ctx context.Context, owner *unstructured.Unstructured, next pluginapi.RolloutPluginStatus) error {
+	next.ObservedGeneration = owner.GetGeneration()
 	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&next)
-	if err != nil || equality.Semantic.DeepEqual(front.Object["status"], object) {
+	if err != nil || equality.Semantic.DeepEqual(owner.Object["status"], object) {
 		return err
 	}
-	front = front.DeepCopy()
-	front.Object["status"] = object
-	_, err = r.client.Resource(Resource).Namespace(front.GetNamespace()).UpdateStatus(ctx, front, metav1.UpdateOptions{})
+	owner = owner.DeepCopy()
+	owner.Object["status"] = object
+	_, err = r.client.Resource(pluginapi.RolloutPluginGVR).Namespace(owner.GetNamespace()).UpdateStatus(ctx, owner, metav1.UpdateOptions{})
 	return err
 }
 

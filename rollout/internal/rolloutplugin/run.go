@@ -20,6 +20,8 @@ import (
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
+
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 const workers = 4
@@ -53,14 +55,14 @@ func Run(ctx context.Context, opts Options) {
 }
 
 func available(ctx context.Context, opts Options) error {
-	served, err := opts.Discovery.ServerResourcesForGroupVersion(Resource.GroupVersion().String())
+	served, err := opts.Discovery.ServerResourcesForGroupVersion(pluginapi.SchemeGroupVersion.String())
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == Resource.Resource }) {
-		return fmt.Errorf("the API server does not serve %s", Resource.GroupResource())
+	if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == pluginapi.RolloutPluginGVR.Resource }) {
+		return fmt.Errorf("the API server does not serve %s", pluginapi.RolloutPluginGVR.GroupResource())
 	}
-	_, err = opts.Dynamic.Resource(Resource).Namespace(opts.Namespace).List(ctx, metav1.ListOptions{Limit: 1})
+	_, err = opts.Dynamic.Resource(pluginapi.RolloutPluginGVR).Namespace(opts.Namespace).List(ctx, metav1.ListOptions{Limit: 1})
 	return err
 }
 
@@ -76,9 +78,9 @@ func serve(ctx context.Context, opts Options) error {
 	}()
 
 	instance := controllerutil.InstanceIDRequirement(opts.InstanceID)
-	fronts := dynamicinformer.NewFilteredDynamicInformer(opts.Dynamic, Resource, opts.Namespace, 0, nil,
+	owners := dynamicinformer.NewFilteredDynamicInformer(opts.Dynamic, pluginapi.RolloutPluginGVR, opts.Namespace, 0, nil,
 		func(list *metav1.ListOptions) { list.LabelSelector = instance.String() }).Informer()
-	if err := fronts.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
+	if err := owners.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
 		if apierrors.IsNotFound(err) || apierrors.IsForbidden(err) {
 			stop(err)
 			return
@@ -94,7 +96,7 @@ func serve(ctx context.Context, opts Options) error {
 			queue.Add(key)
 		}
 	}
-	for _, informer := range []cache.SharedIndexInformer{fronts, opts.Rollouts} {
+	for _, informer := range []cache.SharedIndexInformer{owners, opts.Rollouts} {
 		handle, err := informer.AddEventHandlerWithResyncPeriod(cache.ResourceEventHandlerFuncs{
 			AddFunc: enqueue, UpdateFunc: func(_, object any) { enqueue(object) }, DeleteFunc: enqueue,
 		}, 0)
@@ -103,13 +105,13 @@ func serve(ctx context.Context, opts Options) error {
 		}
 		defer func() { _ = informer.RemoveEventHandler(handle) }()
 	}
-	running.Go(func() { fronts.RunWithContext(ctx) })
-	if !cache.WaitForCacheSync(ctx.Done(), fronts.HasSynced, opts.Rollouts.HasSynced) {
+	running.Go(func() { owners.RunWithContext(ctx) })
+	if !cache.WaitForCacheSync(ctx.Done(), owners.HasSynced, opts.Rollouts.HasSynced) {
 		return context.Cause(ctx)
 	}
 
 	log.Info("Reconciling RolloutPlugins")
-	r := &reconciler{client: opts.Dynamic, fronts: fronts.GetStore(), rollouts: opts.Rollouts.GetStore()}
+	r := &reconciler{client: opts.Dynamic, owners: owners.GetStore(), rollouts: opts.Rollouts.GetStore()}
 	for range workers {
 		running.Go(func() { r.work(ctx, queue) })
 	}

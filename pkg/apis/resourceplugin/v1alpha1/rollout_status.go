@@ -1,0 +1,122 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Every object of the status keeps unknown fields and requires none, so that the schema of one release stores
+// whatever the controller of another writes.
+
+// RolloutStatus is what is added to a Rollout's status.
+type RolloutStatus struct {
+	// ResourcePlugin is what the controller remembers about a Rollout that has a resource plugin.
+	ResourcePlugin Progress `json:"resourcePlugin"`
+	// Canary is what is added to the status of a canary update.
+	Canary StrategyStatus `json:"canary,omitzero"`
+	// BlueGreen is what is added to the status of a blue-green update.
+	BlueGreen StrategyStatus `json:"blueGreen,omitzero"`
+}
+
+// StrategyStatus is what is added to status.canary and to status.blueGreen.
+type StrategyStatus struct {
+	// ResourcePluginStatus has one entry for each step that has moved the workload during this update.
+	ResourcePluginStatus []ResourceStatus `json:"resourcePluginStatus,omitempty"`
+}
+
+// ResourceStatus is an entry of a Rollout's resourcePluginStatus: one step that moved the workload.
+// +kubebuilder:pruning:PreserveUnknownFields
+type ResourceStatus struct {
+	// Index is the step's, counted from 0. A move outside the steps has the index after the last.
+	// +kubebuilder:validation:Format=int32
+	Index int `json:"index"`
+	// Name is the plugin's name.
+	Name string `json:"name"`
+	// Phase says how far the move got: Running, Successful, Failed or Error.
+	Phase Phase `json:"phase"`
+	// Message is what the plugin last said about the move.
+	Message string `json:"message,omitempty"`
+	// StartedAt is when the move began.
+	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+	// FinishedAt is when the move ended.
+	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`
+	// Status is the plugin's own state. Only the last entry has it.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Status map[string]any `json:"status,omitempty"`
+}
+
+// Phase says how far a call to a plugin got. Package resourceplugin names its values.
+type Phase string
+
+// Progress is a Rollout's status.resourcePlugin.
+// +kubebuilder:pruning:PreserveUnknownFields
+type Progress struct {
+	// WorkloadUID identifies the adopted workload.
+	WorkloadUID string `json:"workloadUID,omitempty"`
+	// DesiredReplicas is how many units (pods, or groups of pods) the workload should have.
+	DesiredReplicas int32 `json:"desiredReplicas,omitempty"`
+	// Revisions are the ones seen lately, in the order they first appeared.
+	Revisions []Revision `json:"revisions,omitempty"`
+	// Stage is how far a blue-green update has come: empty during the preview, then Promoting, Switched and Replacing.
+	Stage Stage `json:"stage,omitempty"`
+	// StageSince is when the update reached its stage.
+	StageSince *metav1.MicroTime `json:"stageSince,omitempty"`
+	// Traffic is where requests go.
+	Traffic *Traffic `json:"traffic,omitempty"`
+	// Remaining is the fewest units that have been out of place while working toward the target. Only a new low
+	// is progress, so a pod that keeps crashing and recovering does not put off the deadline.
+	Remaining int32 `json:"remaining,omitempty"`
+	// Target identifies what the update is working toward. When it changes, the progress deadline starts again.
+	Target string `json:"target,omitempty"`
+	// Warned identifies the warnings that have had their event.
+	Warned []string `json:"warned,omitempty"`
+}
+
+// RevisionNumber is the number of the revision with this hash, or 0.
+func (p Progress) RevisionNumber(hash string) int64 {
+	for _, revision := range p.Revisions {
+		if revision.Hash == hash {
+			return revision.Number
+		}
+	}
+	return 0
+}
+
+// Revision is one version of the workload's template.
+// +kubebuilder:pruning:PreserveUnknownFields
+type Revision struct {
+	// Hash identifies the template.
+	Hash string `json:"hash"`
+	// Number is what the annotation rollout.argoproj.io/revision was when this revision was last the current one.
+	Number int64 `json:"number"`
+	// WasStable is true if an update to this revision has ever been completed.
+	WasStable bool `json:"wasStable,omitempty"`
+}
+
+// Stage is a part of a blue-green update.
+type Stage string
+
+const (
+	// StagePreview runs the preview, its analysis and the pause.
+	StagePreview Stage = ""
+	// StagePromoting grows the new side until it can take the traffic.
+	StagePromoting Stage = "Promoting"
+	// StageSwitched has the active Service on the new side, with the old one kept to go back to.
+	StageSwitched Stage = "Switched"
+	// StageReplacing replaces what is left of the old side.
+	StageReplacing Stage = "Replacing"
+)
+
+// Traffic is where requests go. Groups of pods are named as the plugin names them.
+// +kubebuilder:pruning:PreserveUnknownFields
+type Traffic struct {
+	// Main is the group of pods behind the stable or active Service.
+	Main string `json:"main,omitempty"`
+	// Trial is the group of pods behind the canary or preview Service.
+	Trial string `json:"trial,omitempty"`
+	// Serving are the groups that have traffic or lost it too recently to be emptied.
+	Serving []string `json:"serving,omitempty"`
+	// DrainingSince is when the traffic left a group that is still listed as serving.
+	DrainingSince *metav1.MicroTime `json:"drainingSince,omitempty"`
+	// RouteSteps are the indexes of the header and mirror steps in force.
+	RouteSteps []int32 `json:"routeSteps,omitempty"`
+}
