@@ -1,5 +1,5 @@
-// Package cli is upstream's command tree, with the commands that fail on a plugin Rollout mended.
-package cli
+// Package commands has our versions of the commands that upstream gets wrong on a plugin Rollout, and `release`.
+package commands
 
 import (
 	"context"
@@ -9,13 +9,11 @@ import (
 	"strings"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	upstream "github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/cmd"
 	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/options"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -33,10 +31,9 @@ type call struct {
 	stock func() error
 }
 
-// NewCommand returns the root command.
-func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
-	c := cli{options.NewArgoRolloutsOptions(streams)}
-	root := upstream.NewCmdArgoRollouts(c.ArgoRolloutsOptions)
+// Extend puts our commands into upstream's command tree. Each falls back on upstream's for an ordinary Rollout.
+func Extend(root *cobra.Command, shared *options.ArgoRolloutsOptions) {
+	c := cli{shared}
 	for path, run := range map[string]func(call) error{
 		"create":        c.create,
 		"dashboard":     dashboard,
@@ -57,7 +54,6 @@ func NewCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		}
 	}
 	root.AddCommand(c.newReleaseCommand())
-	return root
 }
 
 // onPluginRollout runs ours when the first argument names a plugin Rollout, and upstream's otherwise.
