@@ -30,7 +30,7 @@ type Labeller struct {
 	groups map[string]*markedGroup
 }
 
-// markedGroup holds the pods that were last seen or written with these marks, by name.
+// markedGroup records the pods that were last seen or written with these marks, by name.
 type markedGroup struct {
 	marks v1alpha1.PodTemplateMetadata
 	pods  map[string]podVersion
@@ -64,7 +64,7 @@ func (l *Labeller) Mark(ctx context.Context, rollout *api.Rollout, workload reso
 		return true, nil
 	}
 	kind, budget := podKind(workload), batch
-	for _, group := range l.follow(workload, metadata) {
+	for _, group := range l.refreshGroups(workload, metadata) {
 		known, selector := l.groups[group.Name], labels.SelectorFromValidatedSet(group.Labels)
 		for _, name := range group.Units {
 			pod, found, err := kind.Get(ctx, l.Source, rollout.Namespace, name)
@@ -93,13 +93,14 @@ func (l *Labeller) Mark(ctx context.Context, rollout *api.Rollout, workload reso
 	return true, nil
 }
 
+// covers reports whether the pod is known to have the marks. A copy from before our write counts, as the cache lags.
 func (g *markedGroup) covers(pod *corev1.Pod) bool {
 	known := g.pods[pod.Name]
 	return known.uid == pod.UID && (known.resourceVersion == pod.ResourceVersion || watch.IsOlder(pod, &metav1.ObjectMeta{ResourceVersion: known.resourceVersion}))
 }
 
-// follow forgets the groups that have gone or have other marks now, and returns those to mark.
-func (l *Labeller) follow(workload resourceplugin.WorkloadState, metadata map[string]*v1alpha1.PodTemplateMetadata) []resourceplugin.Group {
+// refreshGroups forgets the groups that have gone or have other marks now, and returns those to mark.
+func (l *Labeller) refreshGroups(workload resourceplugin.WorkloadState, metadata map[string]*v1alpha1.PodTemplateMetadata) []resourceplugin.Group {
 	before := l.groups
 	l.groups = map[string]*markedGroup{}
 	groups := slices.DeleteFunc(slices.Clone(workload.Groups), func(group resourceplugin.Group) bool { return group.Revision == "" })
@@ -110,7 +111,9 @@ func (l *Labeller) follow(workload resourceplugin.WorkloadState, metadata map[st
 		}
 		marks.Labels = mergepatch.Strings{v1alpha1.DefaultRolloutUniqueLabelKey: &group.Revision}.Apply(marks.Labels)
 		known := before[group.Name]
-		if known == nil || !reflect.DeepEqual(known.marks, marks) || len(known.pods) > 2*len(group.Units)+batch {
+		// Records of pods that have gone pile up, so a group starts afresh once they are most of it.
+		mostlyGone := known != nil && len(known.pods) > 2*len(group.Units)+batch
+		if known == nil || mostlyGone || !reflect.DeepEqual(known.marks, marks) {
 			known = &markedGroup{marks: marks, pods: map[string]podVersion{}}
 		}
 		l.groups[group.Name] = known

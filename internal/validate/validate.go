@@ -12,6 +12,7 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/validation"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -76,9 +77,11 @@ func unsupported(rollout *v1alpha1.Rollout) error {
 	return steps(canary)
 }
 
+// steps also follows whether the new revision has any pod at each step. The latest setWeight decides that, unless a
+// setCanaryScale overrides it.
 func steps(canary *v1alpha1.CanaryStrategy) error {
-	var byWeight bool
-	var byScale *bool
+	var podsByWeight bool
+	var podsByScale *bool
 	for i, step := range canary.Steps {
 		path := fmt.Sprintf("spec.strategy.canary.steps[%d]", i)
 		actions := []bool{step.SetWeight != nil, step.Pause != nil, step.Analysis != nil, step.Experiment != nil,
@@ -88,11 +91,11 @@ func steps(canary *v1alpha1.CanaryStrategy) error {
 		}
 		switch scale := step.SetCanaryScale; {
 		case step.SetWeight != nil:
-			if byWeight = *step.SetWeight > 0; canary.TrafficRouting == nil {
-				byScale = nil
+			if podsByWeight = *step.SetWeight > 0; canary.TrafficRouting == nil {
+				podsByScale = nil
 			}
 		case scale != nil && scale.MatchTrafficWeight:
-			byScale = nil
+			podsByScale = nil
 		case scale != nil:
 			size := scale.Replicas
 			if size == nil {
@@ -101,15 +104,16 @@ func steps(canary *v1alpha1.CanaryStrategy) error {
 			if size == nil || *size < 0 {
 				return fmt.Errorf("%q needs replicas or weight, of 0 or more, or matchTrafficWeight", path+".setCanaryScale")
 			}
-			byScale = new(*size > 0)
-		case step.Analysis != nil && ((byScale == nil && !byWeight) || (byScale != nil && !*byScale)):
+			podsByScale = new(*size > 0)
+		case step.Analysis != nil && !ptr.Deref(podsByScale, podsByWeight):
 			return fmt.Errorf("%q would run with no pod on the new revision, and so could never pass: put a setWeight or setCanaryScale step before it", path+".analysis")
 		}
 	}
 	return nil
 }
 
-// upstreamRules runs upstream's validation on a copy without what it would refuse only for ReplicaSets.
+// upstreamRules runs upstream's validation on a copy of the Rollout. The copy lacks what upstream refuses only
+// because its own Rollouts run ReplicaSets.
 func upstreamRules(original *v1alpha1.Rollout, ref resourceplugin.WorkloadRef, addedVolumes []string) error {
 	rollout := original.DeepCopy()
 	spec := &rollout.Spec

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"context"
 	"reflect"
 	"strings"
 
@@ -15,18 +16,30 @@ import (
 // BuiltIn is what a built-in plugin offers the CLI beyond the plugin contract. Every Plugin implements it.
 type BuiltIn interface {
 	resourceplugin.ResourcePlugin
-	// Kind returns the kind of workload that the plugin drives, and its resource in the Kubernetes API.
-	Kind() (string, schema.GroupVersionResource)
+	// Kind describes the kind of workload that the plugin drives.
+	Kind() KindInfo
 	// Declared describes a workload without a cluster. If the Rollout has a template, that is the workload
 	// that the plugin would make. Otherwise decode is called to fill in the one that the Rollout refers to.
 	Declared(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, decode func(runtime.Object) error) (Facts, Config, error)
+	// WouldMove describes the pods that Kubernetes would move if the named workload were not held, or returns "".
+	WouldMove(ctx context.Context, rollout *v1alpha1.Rollout, name string) (string, error)
+}
+
+// KindInfo describes a kind of workload.
+type KindInfo struct {
+	Name       string
+	Resource   schema.GroupVersionResource
+	PodPerNode bool
 }
 
 // Kind implements BuiltIn.
-func (p *Plugin[T]) Kind() (string, schema.GroupVersionResource) {
-	kind := p.driver.Kind().Name()
-	return kind, appsv1.SchemeGroupVersion.WithResource(strings.ToLower(kind) + "s")
+func (p *Plugin[T]) Kind() KindInfo {
+	name := p.driver.Kind().Name()
+	return KindInfo{name, appsv1.SchemeGroupVersion.WithResource(strings.ToLower(name) + "s"), p.driver.Describe(newObject[T]()).PodPerNode}
 }
+
+// newObject returns an empty object. T is a pointer type, so new(T) would not.
+func newObject[T any]() T { return reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T) }
 
 // Declared implements BuiltIn.
 func (p *Plugin[T]) Declared(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, decode func(runtime.Object) error) (Facts, Config, error) {
@@ -37,7 +50,7 @@ func (p *Plugin[T]) Declared(rollout *v1alpha1.Rollout, input resourceplugin.Res
 	if input.Workload.FromTemplate {
 		return p.driver.Describe(p.driver.Build(&Call{Rollout: rollout, Settings: config})), config, nil
 	}
-	object := reflect.New(reflect.TypeFor[T]().Elem()).Interface().(T)
+	object := newObject[T]()
 	err = decode(object)
 	return p.driver.Describe(object), config, err
 }

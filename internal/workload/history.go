@@ -19,7 +19,7 @@ import (
 // History is a workload's ControllerRevisions and our saved copy of the stable one, by revision hash.
 type History struct {
 	own, saved map[string]revision
-	// preferred are the names that win when two revisions hold the same template.
+	// preferred are the names that win when two revisions have the same template.
 	preferred []string
 }
 
@@ -38,9 +38,9 @@ func HashOf(name string) string { return name[strings.LastIndexByte(name, '-')+1
 
 // Defaulted returns a copy of the template as the API server would store it.
 func Defaulted(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
-	holder := corev1.PodTemplate{Template: *template.DeepCopy()}
-	coredefaults.SetObjectDefaults_PodTemplate(&holder)
-	return holder.Template
+	wrapper := corev1.PodTemplate{Template: *template.DeepCopy()}
+	coredefaults.SetObjectDefaults_PodTemplate(&wrapper)
+	return wrapper.Template
 }
 
 // Fingerprint is the same for templates that differ only in how they were serialised.
@@ -59,31 +59,49 @@ func (c *Call) LoadHistory(workload metav1.Object, facts Facts) (*History, error
 	if err != nil {
 		return nil, err
 	}
-	history := &History{own: map[string]revision{}, saved: map[string]revision{}}
+	history := newHistory(workload, own, saved, c.decode)
 	history.Prefer(c.Rollout.Status.StableRS, c.Rollout.Status.CurrentPodHash)
-	for _, object := range own {
+	return history, nil
+}
+
+// NewHistory is for a caller that has listed the revisions itself: those that the workload's selector matches,
+// and the copies that SaveStable has made for its Rollout.
+func NewHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevision) *History {
+	return newHistory(workload, selected, saved, decodeRevision)
+}
+
+func newHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevision, decode func(*appsv1.ControllerRevision) *decoded) *History {
+	history := &History{own: map[string]revision{}, saved: map[string]revision{}}
+	for _, object := range selected {
 		// A DaemonSet's pods carry this label's value, whatever the revision is called.
 		hash, labelled := object.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
 		if !labelled {
 			hash = HashOf(object.Name)
 		}
-		if content := c.decode(object); content != nil && object.Revision >= history.Number(hash) {
+		if content := decode(object); content != nil && metav1.IsControlledBy(object, workload) && object.Revision >= history.Number(hash) {
 			history.own[hash] = revision{object, content}
 		}
 	}
 	for _, object := range saved {
-		if content := c.decode(object); content != nil {
+		if content := decode(object); content != nil {
 			history.saved[object.Annotations[api.RevisionAnnotation]] = revision{object, content}
 		}
 	}
-	return history, nil
+	return history
 }
 
-// decode returns nil for a revision that holds no pod template.
+// decode is decodeRevision with a cache, which is safe because a revision's data never changes.
 func (c *Cluster) decode(object *appsv1.ControllerRevision) *decoded {
 	if known, found := c.templates.Get(object.UID); found {
 		return known.(*decoded)
 	}
+	content := decodeRevision(object)
+	c.templates.Add(object.UID, content)
+	return content
+}
+
+// decodeRevision returns nil for a revision that has no pod template.
+func decodeRevision(object *appsv1.ControllerRevision) *decoded {
 	var patch struct {
 		Spec struct {
 			Template *corev1.PodTemplateSpec `json:"template"`
@@ -92,9 +110,7 @@ func (c *Cluster) decode(object *appsv1.ControllerRevision) *decoded {
 	if err := json.Unmarshal(object.Data.Raw, &patch); err != nil || patch.Spec.Template == nil {
 		return nil
 	}
-	content := &decoded{template: patch.Spec.Template, fingerprint: Fingerprint(patch.Spec.Template)}
-	c.templates.Add(object.UID, content)
-	return content
+	return &decoded{template: patch.Spec.Template, fingerprint: Fingerprint(patch.Spec.Template)}
 }
 
 // Prefer adds names for Canonical to choose, after those it has.
@@ -108,7 +124,7 @@ func (h *History) find(hash string) (revision, bool) {
 	return found, ok
 }
 
-// Canonical returns the name that the Rollout knows a revision by. A control-plane upgrade can mint a second
+// Canonical returns the name that the Rollout knows a revision by. A control-plane upgrade can create a second
 // revision of an unchanged template, and that is no update.
 func (h *History) Canonical(hash string) string {
 	subject, known := h.find(hash)
@@ -131,10 +147,16 @@ func (h *History) Template(hash string) *corev1.PodTemplateSpec {
 	return nil
 }
 
-// Matches reports whether a revision holds this template.
+// Matches reports whether a revision has this template.
 func (h *History) Matches(hash string, template *corev1.PodTemplateSpec) bool {
 	found, ok := h.find(hash)
 	return ok && found.fingerprint == Fingerprint(template)
+}
+
+// Stored returns the workload's own ControllerRevision or else our copy of it, or nil if both are lost.
+func (h *History) Stored(hash string) *appsv1.ControllerRevision {
+	found, _ := h.find(hash)
+	return found.object
 }
 
 // Own returns the workload's own ControllerRevision, or nil.

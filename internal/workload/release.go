@@ -1,10 +1,12 @@
 package workload
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -20,7 +22,7 @@ func (p *Plugin[T]) terminate(call *Call) error {
 	if CheckKind(call.Workload, kind.Name()) != nil {
 		return nil
 	}
-	// Letting go is rare and final, so it reads nothing from a cache.
+	// A release is rare and final, so it reads nothing from a cache.
 	live := *call.Cluster
 	live.Source = call.Source.Live()
 	call.Cluster = &live
@@ -43,13 +45,49 @@ func (p *Plugin[T]) terminate(call *Call) error {
 	if call.Workload.FromTemplate && metav1.IsControlledBy(object, call.Rollout) && !orphaning {
 		return held.delete()
 	}
-	matches, err := p.driver.Unwind(call, held)
-	if err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
+	if _, err := p.driver.Unwind(call, held); err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
 		return err
 	}
-	return held.release(matches)
+	pods, err := p.wouldMove(call, object)
+	if err != nil {
+		return err
+	}
+	return held.release(pods == "")
 }
 
+// WouldMove implements BuiltIn.
+func (p *Plugin[T]) WouldMove(ctx context.Context, rollout *v1alpha1.Rollout, name string) (string, error) {
+	call := &Call{Cluster: p.cluster, Ctx: ctx, Rollout: rollout}
+	object, found, err := p.driver.Kind().Get(ctx, call.Source, rollout.Namespace, name)
+	if !found {
+		return "", err
+	}
+	return p.wouldMove(call, object)
+}
+
+// wouldMove describes the pods that only the hold keeps off the workload's template, or returns "".
+func (p *Plugin[T]) wouldMove(call *Call, object T) (string, error) {
+	facts := p.driver.Describe(object)
+	history, err := call.LoadHistory(object, facts)
+	if err != nil {
+		return "", err
+	}
+	pods, err := call.LoadPods(call.Source, object, facts, 0)
+	if err != nil {
+		return "", err
+	}
+	total, template := len(pods), history.Holding(facts.Template)
+	if others := slices.DeleteFunc(pods, func(pod *Pod) bool { return pod.Revision == template }); len(others) > 0 {
+		return fmt.Sprintf("%d of %d pods", len(others), total), nil
+	}
+	// A missing pod would come back on the template, which no step has approved unless the update is over.
+	if podsMissing := facts.Replicas != nil && total < int(*facts.Replicas); podsMissing && facts.UpdatePending {
+		return "the missing pods", nil
+	}
+	return "", nil
+}
+
+// release takes our marks off the workload, and restores its update strategy unless that would move pods.
 func (h *Held[T]) release(podsMatchTemplate bool) error {
 	marks := map[string]*string{}
 	for _, key := range []string{api.RolloutAnnotation, api.OpenedAnnotation, api.HoldUndoneAnnotation, api.TemplateHashAnnotation, api.TakenNodesAnnotation} {

@@ -32,14 +32,14 @@ const (
 	canary    = "canary: {stableService: stable, steps: [{setWeight: 20}, {pause: {}}]}"
 	header    = "---\napiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: db}\nspec:\n  strategy: {" + canary + "}\n"
 
-	referring   = header + "  resourcePlugin: {name: statefulset, " + reference + "}\n"
-	plainRef    = header + "  resourcePlugin: {name: statefulset}\n  " + reference + "\n"
-	templated   = header + "  resourcePlugin: {name: statefulset}" + podSpec
-	ordinary    = header + podSpec
-	front       = "---\napiVersion: argoproj.io/v1alpha1\nkind: RolloutPlugin\nmetadata: {name: db}\nspec:\n  plugin: {name: statefulset-plugin}\n  " + reference + "\n  strategy: {" + canary + "}\n"
-	statefulSet = "---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\nspec:\n  replicas: 3\n  serviceName: peers" + podSpec
-	service     = "---\napiVersion: v1\nkind: Service\nmetadata: {name: stable}\nspec: {selector: {app: db}}\n"
-	ingress     = "---\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: web}\n" +
+	referring     = header + "  resourcePlugin: {name: statefulset, " + reference + "}\n"
+	plainRef      = header + "  resourcePlugin: {name: statefulset}\n  " + reference + "\n"
+	templated     = header + "  resourcePlugin: {name: statefulset}" + podSpec
+	ordinary      = header + podSpec
+	rolloutPlugin = "---\napiVersion: argoproj.io/v1alpha1\nkind: RolloutPlugin\nmetadata: {name: db}\nspec:\n  plugin: {name: statefulset-plugin}\n  " + reference + "\n  strategy: {" + canary + "}\n"
+	statefulSet   = "---\napiVersion: apps/v1\nkind: StatefulSet\nmetadata: {name: db}\nspec:\n  replicas: 3\n  serviceName: peers" + podSpec
+	service       = "---\napiVersion: v1\nkind: Service\nmetadata: {name: stable}\nspec: {selector: {app: db}}\n"
+	ingress       = "---\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: web}\n" +
 		"spec: {rules: [{http: {paths: [{pathType: Prefix, path: /, backend: {service: {name: stable}}}]}}]}\n"
 	virtualService = "---\napiVersion: networking.istio.io/v1\nkind: VirtualService\nmetadata: {name: web}\n" +
 		"spec: {http: [{name: main, route: [{destination: {host: stable}, weight: 100}, {destination: {host: trial}}]}]}\n"
@@ -67,7 +67,7 @@ func TestLintIsSilentOnGoodFiles(t *testing.T) {
 		"resourcePlugin.workloadRef":   referring + statefulSet + service,
 		"spec.workloadRef":             statefulSet + plainRef,
 		"template":                     templated + "  replicas: 3\n",
-		"RolloutPlugin":                front + statefulSet,
+		"RolloutPlugin":                rolloutPlugin + statefulSet,
 		"DaemonSet":                    asDaemonSet(referring + statefulSet),
 		"no workload in the file":      referring,
 		"another plugin":               with(referring, "statefulset", "acme/fleet, config: {any: thing}"),
@@ -93,7 +93,7 @@ func TestLintWarns(t *testing.T) {
 		`StatefulSet "db" has no readiness probe`:               referring + with(statefulSet, probe, ""),
 		`DaemonSet "db" has no readiness probe`:                 asDaemonSet(with(templated, probe, "")),
 		"set spec.resourcePlugin.config.onAbort":                referring + statefulSet + "  " + claims,
-		"set spec.plugin.config.onAbort":                        front + statefulSet + "  " + claims,
+		"set spec.plugin.config.onAbort":                        rolloutPlugin + statefulSet + "  " + claims,
 		"has volume claims":                                     configured(templated, claims),
 		"spec.replicas has no effect":                           referring + "  replicas: 3\n" + statefulSet,
 		`"db" is not in the file and was not checked, but "bd"`: referring + with(statefulSet, "{name: db}", "{name: bd}"),
@@ -111,8 +111,8 @@ func TestLintRefuses(t *testing.T) {
 	for cause, content := range map[string]string{
 		`unknown field "spec.strategy.canary.steps[0].setweight"`: with(referring, "setWeight", "setweight"),
 		`unknown field "spec.resourcePlugin.workload"`:            with(referring, "workloadRef", "workload"),
-		`unknown field "spec.plugin.version"`:                     with(front, "-plugin}", "-plugin, version: 1}"),
-		`spec has the unknown field "replicas"`:                   front + "  replicas: 3\n",
+		`unknown field "spec.plugin.version"`:                     with(rolloutPlugin, "-plugin}", "-plugin, version: 1}"),
+		`spec has the unknown field "replicas"`:                   rolloutPlugin + "  replicas: 3\n",
 		`StatefulSet "db": unknown field "spec.partition"`:        referring + statefulSet + "  partition: 1\n",
 		"steps.setWeight must be of type int32, not string":       with(referring, "20", "20%"),
 		"spec.resourcePlugin is empty":                            header + "  resourcePlugin:\n",
@@ -121,7 +121,7 @@ func TestLintRefuses(t *testing.T) {
 		"named more than once":                                    referring + podSpec,
 		"drives an apps/v1 DaemonSet":                             with(referring, "statefulset", "daemonset"),
 		"SetWeight needs to be between 0 and 100":                 with(referring, "20", "120"),
-		"only manages workloads of its own namespace":             with(front, "a: {name: db}", "a: {name: db, namespace: a}", "kind: StatefulSet,", "kind: StatefulSet, namespace: b,"),
+		"only manages workloads of its own namespace":             with(rolloutPlugin, "a: {name: db}", "a: {name: db, namespace: a}", "kind: StatefulSet,", "kind: StatefulSet, namespace: b,"),
 		"a workload has one Rollout":                              referring + with(plainRef, "a: {name: db}", "a: {name: second}"),
 		`Service "peers", which governs the workload`:             with(referring, "stable,", "peers,") + statefulSet,
 		"needs two replicas":                                      with(templated, canary, "blueGreen: {activeService: stable}"),
@@ -142,7 +142,7 @@ func TestLintRefuses(t *testing.T) {
 }
 
 func TestLintReportsEveryRollout(t *testing.T) {
-	_, err := runLint(with(referring, "20", "120") + with(front, "statefulset-plugin", "other"))
+	_, err := runLint(with(referring, "20", "120") + with(rolloutPlugin, "statefulset-plugin", "other"))
 	assert.ErrorContains(t, err, `Rollout "db": spec.strategy.steps[0].setWeight`)
 	assert.ErrorContains(t, err, `RolloutPlugin "db": spec.plugin.name is "other"`)
 }

@@ -10,19 +10,16 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/manifest"
 )
 
 func (c cli) create(call call) error {
-	paths, pathsErr := call.Flags().GetStringArray("filename")
-	watch, watchErr := call.Flags().GetBool("watch")
-	if err := errors.Join(pathsErr, watchErr); err != nil {
-		return err
-	}
+	paths, watch := cmdutil.GetFlagStringArray(call.Command, "filename"), cmdutil.GetFlagBool(call.Command, "watch")
 	if len(paths) == 0 || (watch && len(paths) > 1) {
-		return call.stock()
+		return call.upstream()
 	}
 	if err := c.connect(); err != nil {
 		return err
@@ -36,7 +33,7 @@ func (c cli) create(call call) error {
 		case slices.ContainsFunc(objects, manifest.UsesPlugin):
 			err = c.createAll(call, objects, watch)
 		default:
-			err = call.stockOn(content)
+			err = call.upstreamOn(content)
 		}
 		if err != nil {
 			return err
@@ -55,16 +52,6 @@ func (c cli) createAll(call call, objects []*unstructured.Unstructured, watch bo
 		return errors.New("--watch needs a file with one Rollout and nothing else")
 	}
 	for _, object := range objects {
-		if !manifest.UsesPlugin(object) {
-			content, err := object.MarshalJSON()
-			if err == nil {
-				err = call.stockOn(content)
-			}
-			if err != nil {
-				return err
-			}
-			continue
-		}
 		if err := c.createOne(call, object, watch); err != nil {
 			return err
 		}
@@ -73,6 +60,9 @@ func (c cli) createAll(call call, objects []*unstructured.Unstructured, watch bo
 }
 
 func (c cli) createOne(call call, object *unstructured.Unstructured, watch bool) error {
+	if !manifest.UsesPlugin(object) {
+		return call.upstreamOnObjects(object)
+	}
 	resource := v1alpha1.RolloutGVR
 	if manifest.IsArgo(object, pluginapi.RolloutPluginKind) {
 		resource = pluginapi.RolloutPluginGVR
@@ -91,9 +81,5 @@ func (c cli) createOne(call call, object *unstructured.Unstructured, watch bool)
 	if !watch {
 		return nil
 	}
-	noColor, err := call.Flags().GetBool("no-color")
-	if err != nil {
-		return err
-	}
-	return c.watchTree(call.Context(), namespace, created.GetName(), noColor, 0)
+	return c.watchTree(call.Context(), namespace, created.GetName(), cmdutil.GetFlagBool(call.Command, "no-color"), 0)
 }

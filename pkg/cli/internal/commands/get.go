@@ -2,7 +2,6 @@ package commands
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"os/signal"
@@ -12,6 +11,7 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/cmd/get"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
@@ -19,16 +19,11 @@ import (
 const redrawInterval = 500 * time.Millisecond
 
 func (c cli) get(call call, rollout *api.Rollout) error {
-	watch, watchErr := call.Flags().GetBool("watch")
-	noColor, colorErr := call.Flags().GetBool("no-color")
-	seconds, timeoutErr := call.Flags().GetInt("timeout-seconds")
-	if err := errors.Join(watchErr, colorErr, timeoutErr); err != nil {
-		return err
-	}
-	if watch {
+	noColor, seconds := cmdutil.GetFlagBool(call.Command, "no-color"), cmdutil.GetFlagInt(call.Command, "timeout-seconds")
+	if cmdutil.GetFlagBool(call.Command, "watch") {
 		return c.watchTree(call.Context(), rollout.Namespace, rollout.Name, noColor, time.Duration(seconds)*time.Second)
 	}
-	s, err := c.takeSnapshot(call.Context(), reader{client: c.DynamicClient, namespace: rollout.Namespace}, rollout.Name)
+	s, err := c.takeSnapshot(call.Context(), c.reader(rollout.Namespace), rollout.Name)
 	if err != nil {
 		return err
 	}

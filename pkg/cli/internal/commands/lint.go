@@ -1,21 +1,21 @@
 package commands
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/lint"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/manifest"
 )
 
 func (c cli) lint(call call) error {
-	path, err := call.Flags().GetString("filename")
-	if err != nil || path == "" {
-		return call.stock()
+	path := cmdutil.GetFlagString(call.Command, "filename")
+	if path == "" {
+		return call.upstream()
 	}
 	content, objects, err := c.load(path)
 	if err != nil {
@@ -25,9 +25,9 @@ func (c cli) lint(call call) error {
 		c.warn(path + " holds no objects")
 	}
 	if !slices.ContainsFunc(objects, manifest.UsesPlugin) {
-		return call.stockOn(content)
+		return call.upstreamOn(content)
 	}
-	// The flag alone, so that the result does not depend on a kubeconfig.
+	// The namespace comes from the flag alone, so that the result does not depend on a kubeconfig.
 	report := lint.Check(objects, *c.ConfigFlags.Namespace)
 	for _, warning := range report.Warnings {
 		c.warn(warning)
@@ -36,20 +36,8 @@ func (c cli) lint(call call) error {
 	for _, message := range report.Errors {
 		problems = append(problems, errors.New(message))
 	}
-	return errors.Join(append(problems, lintOrdinary(call, objects))...)
-}
-
-// lintOrdinary gives upstream the rest of the file.
-func lintOrdinary(call call, objects []*unstructured.Unstructured) error {
-	var documents [][]byte
-	for _, object := range slices.DeleteFunc(objects, manifest.UsesPlugin) {
-		document, err := object.MarshalJSON()
-		if err != nil {
-			return err
-		}
-		documents = append(documents, document)
-	}
-	return call.stockOn(bytes.Join(documents, []byte("\n---\n")))
+	ordinary := slices.DeleteFunc(objects, manifest.UsesPlugin)
+	return errors.Join(append(problems, call.upstreamOnObjects(ordinary...))...)
 }
 
 // load returns a file's content and the objects in it.

@@ -20,7 +20,7 @@ func (c cli) list(call call) error {
 		return err
 	}
 	c.RolloutsClient = sizedClientset{c.RolloutsClientset(), c}
-	return call.stock()
+	return call.upstream()
 }
 
 type sizedClientset struct {

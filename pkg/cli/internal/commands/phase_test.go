@@ -17,7 +17,7 @@ func TestJudge(t *testing.T) {
 		degraded = v1alpha1.RolloutPhaseDegraded
 		waiting  = v1alpha1.RolloutPhaseProgressing
 	)
-	builtIn, other := target{kind: statefulSetKind, name: "db", builtIn: true}, target{kind: "Fleet", name: "db"}
+	builtIn, other := target{kind: "StatefulSet", name: "db", builtIn: true}, target{kind: "Fleet", name: "db"}
 	live := func(uid types.UID, generation int64) *unstructured.Unstructured {
 		object := &unstructured.Unstructured{}
 		object.SetUID(uid)

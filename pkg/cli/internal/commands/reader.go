@@ -34,6 +34,11 @@ type reader struct {
 	watches   map[query]cache.SharedIndexInformer
 }
 
+func (c cli) reader(namespace string) reader {
+	return reader{client: c.DynamicClient, namespace: namespace}
+}
+
+// read returns the objects that the query selects. They may be a watch's own, and must not be changed.
 func read[T any](ctx context.Context, r reader, q query) ([]*T, error) {
 	informer := r.watches[q]
 	if informer != nil && informer.HasSynced() {

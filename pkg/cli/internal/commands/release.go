@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/util/completion"
+	istioutil "github.com/argoproj/argo-rollouts/utils/istio"
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,10 +20,10 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/services"
-	plugins "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/release"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
 const (
@@ -39,14 +39,18 @@ const (
 	releaseInterval = 200 * time.Millisecond
 )
 
-// release is one run of the command.
-type release struct {
+// releaser is one run of the release command.
+type releaser struct {
 	cli
 	kube    kubernetes.Interface
 	force   bool
 	rollout *api.Rollout
-	// gone is set when only the Rollout's marks are left. The Rollout then has nothing but a name.
+	// gone says that the Rollout was deleted earlier, and only its marks are left. rollout then has only a name.
 	gone bool
+	// managed is nil unless the Rollout manages a workload through a built-in plugin.
+	managed *managedWorkload
+	// missingRule names the Istio DestinationRule of the Rollout if that could not be found.
+	missingRule string
 }
 
 func (c cli) newReleaseCommand() *cobra.Command {
@@ -66,7 +70,7 @@ func (c cli) newReleaseCommand() *cobra.Command {
 			}
 			ctx, cancel := watchtools.ContextWithOptionalTimeout(command.Context(), timeout)
 			defer cancel()
-			r := &release{cli: c, force: force}
+			r := &releaser{cli: c, force: force}
 			err := r.run(ctx, args[0])
 			if err != nil && ctx.Err() != nil {
 				return fmt.Errorf("not finished after %s, so run the command again: %w", timeout, err)
@@ -79,7 +83,7 @@ func (c cli) newReleaseCommand() *cobra.Command {
 	return command
 }
 
-func (r *release) run(ctx context.Context, name string) error {
+func (r *releaser) run(ctx context.Context, name string) error {
 	if err := r.connect(); err != nil {
 		return err
 	}
@@ -97,39 +101,37 @@ func (r *release) run(ctx context.Context, name string) error {
 		return err
 	}
 	if _, builtIn := builtIns[api.CanonicalPluginName(claim.Plugin)]; !builtIn && r.rollout.Claim() != nil {
-		return r.abandon(ctx, claim)
+		return r.releaseWithoutPlugin(ctx, claim)
 	}
-	h, err := r.findHolding(ctx, claim)
-	if err != nil {
+	if r.managed, err = r.findManaged(ctx, claim); err != nil {
 		return err
 	}
-	if h != nil {
-		if err := r.prepare(ctx, h); err != nil {
+	if r.managed != nil {
+		if err := r.refuseUnapprovedUpdate(ctx); err != nil {
+			return err
+		}
+		if err := r.disownWorkload(ctx); err != nil {
 			return err
 		}
 	}
 	if err := r.deleteRollout(ctx); err != nil {
 		return err
 	}
-	if err := r.restore(ctx, h); err != nil {
-		return err
+	// The second round undoes what a controller that had not yet seen the deletion may have written meanwhile.
+	for range 2 {
+		if err := r.runProcedure(ctx); err != nil {
+			return err
+		}
 	}
-	if err := r.removeFinalizer(ctx); err != nil {
-		return err
-	}
-	// Again, for what a controller that had not seen the deletion may have written meanwhile.
-	if err := r.restore(ctx, h); err != nil {
-		return err
-	}
-	r.reportRemoval()
-	if h == nil {
+	r.reportRollout()
+	if r.managed == nil {
 		return nil
 	}
-	return r.reportWorkload(ctx, h)
+	return r.reportWorkload(ctx)
 }
 
-// find reads the Rollout and returns what it has taken on, which an edit of its spec may since have left behind.
-func (r *release) find(ctx context.Context, name string) (api.Claim, error) {
+// find reads the Rollout and returns the workload that it has claimed, even if its spec now names another.
+func (r *releaser) find(ctx context.Context, name string) (api.Claim, error) {
 	object, err := r.rollouts(r.Namespace()).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return r.findLeftBehind(ctx, name, err)
@@ -146,13 +148,13 @@ func (r *release) find(ctx context.Context, name string) (api.Claim, error) {
 	if claim := r.rollout.Claim(); claim != nil {
 		return *claim, nil
 	}
-	// A spec that names no workload holds none.
+	// A spec that names no workload gives an empty claim, and there is then only the Rollout to remove.
 	claim, _ := claimOf(r.rollout)
 	return claim, nil
 }
 
-// findLeftBehind serves someone who has removed the finalizer by hand.
-func (r *release) findLeftBehind(ctx context.Context, name string, notFound error) (api.Claim, error) {
+// findLeftBehind finds the workload of a Rollout that was deleted after its finalizer had been removed by hand.
+func (r *releaser) findLeftBehind(ctx context.Context, name string, notFound error) (api.Claim, error) {
 	for plugin, t := range builtIns {
 		t.namespace = r.Namespace()
 		managed, err := r.workloads(t).List(ctx, metav1.ListOptions{LabelSelector: api.ManagedLabel})
@@ -173,14 +175,14 @@ func (r *release) findLeftBehind(ctx context.Context, name string, notFound erro
 	return api.Claim{}, notFound
 }
 
-// abandon removes a Rollout whose plugin only the controller can run. With the finalizer off first, a running
-// controller does not have the plugin remove a workload that it made.
-func (r *release) abandon(ctx context.Context, claim api.Claim) error {
+// releaseWithoutPlugin removes a Rollout whose plugin only the controller can run. The finalizer comes off before
+// the deletion, so that a running controller does not have the plugin delete a workload that it made.
+func (r *releaser) releaseWithoutPlugin(ctx context.Context, claim api.Claim) error {
 	if !r.force {
 		return fmt.Errorf("nothing was changed: only the controller can run plugin %q, and does when the Rollout is deleted. "+
 			"Use --force to remove the Rollout and restore its Services, leaving the workload as the plugin has it", claim.Plugin)
 	}
-	if err := r.deleteFront(ctx, metav1.DeletePropagationOrphan); err != nil {
+	if err := r.deleteRolloutPlugin(ctx, metav1.DeletePropagationOrphan); err != nil {
 		return err
 	}
 	propagation := metav1.DeletePropagationBackground
@@ -193,26 +195,26 @@ func (r *release) abandon(ctx context.Context, claim api.Claim) error {
 		if err != nil {
 			return err
 		}
-		dropFinalizer(object)
+		object.SetFinalizers(release.WithoutFinalizer(object.GetFinalizers()))
 		if object, err = rollouts.Update(ctx, object, metav1.UpdateOptions{}); err != nil {
 			return err
 		}
 		unchanged := &metav1.Preconditions{UID: &r.rollout.UID, ResourceVersion: new(object.GetResourceVersion())}
 		return rollouts.Delete(ctx, r.rollout.Name, metav1.DeleteOptions{Preconditions: unchanged, PropagationPolicy: &propagation})
 	})
-	if err := plugins.IgnoreNotFound(err); err != nil {
+	if err := workload.IgnoreNotFound(err); err != nil {
 		return err
 	}
-	if err := r.restore(ctx, nil); err != nil {
+	if err := r.runProcedure(ctx); err != nil {
 		return err
 	}
-	r.reportRemoval()
+	r.reportRollout()
 	r.warn(fmt.Sprintf("whatever plugin %q has set on %q is still there", claim.Plugin, claim.Name))
 	return nil
 }
 
-// deleteFront removes the RolloutPlugin that owns the Rollout, which would otherwise make it again.
-func (r *release) deleteFront(ctx context.Context, propagation metav1.DeletionPropagation) error {
+// deleteRolloutPlugin removes the RolloutPlugin that owns the Rollout, which would otherwise make it again.
+func (r *releaser) deleteRolloutPlugin(ctx context.Context, propagation metav1.DeletionPropagation) error {
 	owner := metav1.GetControllerOf(r.rollout)
 	if owner == nil {
 		return nil
@@ -226,20 +228,20 @@ func (r *release) deleteFront(ctx context.Context, propagation metav1.DeletionPr
 	if err == nil {
 		r.say("%s %q deleted", strings.ToLower(owner.Kind), owner.Name)
 	}
-	return plugins.IgnoreNotFound(err)
+	return workload.IgnoreNotFound(err)
 }
 
-// deleteRollout gives a running controller a moment to do the rest itself.
-func (r *release) deleteRollout(ctx context.Context) error {
+// deleteRollout also gives a running controller a moment to do the release itself.
+func (r *releaser) deleteRollout(ctx context.Context) error {
 	if r.gone {
 		return nil
 	}
-	if err := r.deleteFront(ctx, metav1.DeletePropagationBackground); err != nil {
+	if err := r.deleteRolloutPlugin(ctx, metav1.DeletePropagationBackground); err != nil {
 		return err
 	}
 	rollouts := r.rollouts(r.rollout.Namespace)
 	if err := rollouts.Delete(ctx, r.rollout.Name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(r.rollout.UID))}); err != nil {
-		return plugins.IgnoreNotFound(err)
+		return workload.IgnoreNotFound(err)
 	}
 	_ = wait.PollUntilContextTimeout(ctx, releaseInterval, controllerGrace, true, func(ctx context.Context) (bool, error) {
 		_, err := rollouts.Get(ctx, r.rollout.Name, metav1.GetOptions{})
@@ -248,52 +250,79 @@ func (r *release) deleteRollout(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// restore widens the Services first, so that none is left selecting pods that are about to go.
-func (r *release) restore(ctx context.Context, h *holding) error {
+// runProcedure does what the controller does for a deleted Rollout, and says what it is waiting for meanwhile.
+func (r *releaser) runProcedure(ctx context.Context) error {
 	// A GitOps tool may have put the Rollout back already, and the marks are then the new one's.
 	current, err := r.rollouts(r.rollout.Namespace).Get(ctx, r.rollout.Name, metav1.GetOptions{})
 	if err == nil && current.GetUID() != r.rollout.UID {
 		return fmt.Errorf("rollout %q has been created again: remove it from whatever applies it, then release it", r.rollout.Name)
 	}
-	if err := plugins.IgnoreNotFound(err); err != nil {
+	if err := workload.IgnoreNotFound(err); err != nil {
 		return err
 	}
-	namespace, name := r.rollout.Namespace, r.rollout.Name
-	if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return services.RestoreAll(ctx, r.kube, namespace, name) }); err != nil {
-		return err
+	procedure := release.Procedure{
+		Kube: r.kube, Rollout: r.rollout, PodSelector: r.rollout.Status.Selector,
+		RestoreRoutes: r.restoreSubsets, Terminate: r.terminate, RemoveFinalizer: r.removeFinalizer,
 	}
-	if err := r.widenSubsets(ctx); err != nil {
-		return err
+	if r.managed != nil {
+		procedure.PodSelector = r.managed.object.selector()
 	}
-	if h == nil {
-		return podlabels.Restore(ctx, r.kube, namespace, name, r.rollout.Status.Selector)
-	}
-	selector, err := selectorOf(h.workload)
-	if err != nil {
-		return err
-	}
-	if err := podlabels.Restore(ctx, r.kube, namespace, name, selector); err != nil {
-		return err
-	}
-	return r.letGo(ctx, h)
+	var awaited string
+	return wait.PollUntilContextCancel(ctx, releaseInterval, true, func(ctx context.Context) (bool, error) {
+		result, err := procedure.Run(ctx)
+		if apierrors.IsConflict(err) {
+			return false, nil
+		}
+		if result.Phase == resourceplugin.PhaseRunning && result.Message != awaited {
+			awaited = result.Message
+			r.say("%s", awaited)
+		}
+		return result.Phase == resourceplugin.PhaseSuccessful, err
+	})
 }
 
-func (r *release) removeFinalizer(ctx context.Context) error {
-	return plugins.IgnoreNotFound(edit(ctx, r.rollouts(r.rollout.Namespace), r.rollout.Name, func(object *unstructured.Unstructured) error {
+// restoreSubsets keeps Istio's subsets from selecting on a label that the pods are about to lose. The rest of a
+// router's state stays, because only the controller can run the routers.
+func (r *releaser) restoreSubsets(ctx context.Context) error {
+	canary := r.rollout.Spec.Strategy.Canary
+	if canary == nil || canary.TrafficRouting == nil || canary.TrafficRouting.Istio == nil || canary.TrafficRouting.Istio.DestinationRule == nil {
+		return nil
+	}
+	name := canary.TrafficRouting.Istio.DestinationRule.Name
+	err := edit(ctx, r.DynamicClient.Resource(istioutil.GetIstioDestinationRuleGVR()).Namespace(r.rollout.Namespace), name, func(rule *unstructured.Unstructured) error {
+		if rule.GetAnnotations()[v1alpha1.ManagedByRolloutsKey] != r.rollout.Name {
+			return nil
+		}
+		unstructured.RemoveNestedField(rule.Object, "metadata", "annotations", v1alpha1.ManagedByRolloutsKey)
+		for _, subset := range nestedMaps(rule, "spec", "subsets") {
+			unstructured.RemoveNestedField(subset, "labels", v1alpha1.DefaultRolloutUniqueLabelKey)
+		}
+		return nil
+	})
+	// The rule may well exist under another API version, so the user is told. It must not block an emergency exit.
+	if apierrors.IsNotFound(err) {
+		r.missingRule = name
+		return nil
+	}
+	return err
+}
+
+func (r *releaser) removeFinalizer(ctx context.Context) error {
+	return workload.IgnoreNotFound(edit(ctx, r.rollouts(r.rollout.Namespace), r.rollout.Name, func(object *unstructured.Unstructured) error {
 		if object.GetUID() == r.rollout.UID {
-			dropFinalizer(object)
+			object.SetFinalizers(release.WithoutFinalizer(object.GetFinalizers()))
 		}
 		return nil
 	}))
 }
 
-func dropFinalizer(object *unstructured.Unstructured) {
-	object.SetFinalizers(slices.DeleteFunc(object.GetFinalizers(), func(name string) bool { return name == api.Finalizer }))
-}
-
-func (r *release) reportRemoval() {
+func (r *releaser) reportRollout() {
 	if !r.gone {
 		r.say("rollout %q deleted", r.rollout.Name)
+	}
+	if r.missingRule != "" {
+		r.warn(fmt.Sprintf("DestinationRule %q was not found in %s: if it exists, remove the label %s from its subsets",
+			r.missingRule, istioutil.GetIstioDestinationRuleGVR().GroupVersion(), v1alpha1.DefaultRolloutUniqueLabelKey))
 	}
 	if canary := r.rollout.Spec.Strategy.Canary; canary != nil && canary.TrafficRouting != nil && r.rollout.Status.CurrentPodHash != r.rollout.Status.StableRS {
 		r.warn("the traffic router may still have the weights and routes of the unfinished update: check them before removing the canary Service")

@@ -2,6 +2,7 @@
 package commands
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -27,8 +29,8 @@ type cli struct {
 type call struct {
 	*cobra.Command
 	args []string
-	// stock runs upstream's version of the command.
-	stock func() error
+	// upstream runs upstream's version of the command.
+	upstream func() error
 }
 
 // Extend puts our commands into upstream's command tree. Each falls back on upstream's for an ordinary Rollout.
@@ -48,9 +50,9 @@ func Extend(root *cobra.Command, shared *options.ArgoRolloutsOptions) {
 		if err != nil || len(rest) > 0 {
 			panic(fmt.Sprintf("upstream has no %q command", path))
 		}
-		stock := command.RunE
+		upstream := command.RunE
 		command.RunE = func(command *cobra.Command, args []string) error {
-			return run(call{Command: command, args: args, stock: func() error { return stock(command, args) }})
+			return run(call{Command: command, args: args, upstream: func() error { return upstream(command, args) }})
 		}
 	}
 	root.AddCommand(c.newReleaseCommand())
@@ -60,16 +62,16 @@ func Extend(root *cobra.Command, shared *options.ArgoRolloutsOptions) {
 func (c cli) onPluginRollout(argCount int, ours func(call, *api.Rollout) error) func(call) error {
 	return func(call call) error {
 		if len(call.args) != argCount {
-			return call.stock()
+			return call.upstream()
 		}
 		if err := c.connect(); err != nil {
 			return err
 		}
 		object, err := c.rollouts(c.Namespace()).Get(call.Context(), call.args[0], metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || (err == nil && !api.IsPluginRollout(object)) {
-			return call.stock()
+			return call.upstream()
 		}
-		// No falling back on other errors: upstream's `set image` could then edit a Deployment of the workload's name.
+		// Any other error must not fall back, because upstream's `set image` could then edit a Deployment of the workload's name.
 		if err != nil {
 			return err
 		}
@@ -112,9 +114,22 @@ func (c cli) warn(message string) {
 	_, _ = fmt.Fprintln(c.ErrOut, "Warning:", message)
 }
 
-// stockOn runs upstream's command with content as its only --filename. The user's file may be a pipe, and is
+// upstreamOnObjects runs upstream's command on a file of these objects.
+func (call call) upstreamOnObjects(objects ...*unstructured.Unstructured) error {
+	var documents [][]byte
+	for _, object := range objects {
+		document, err := object.MarshalJSON()
+		if err != nil {
+			return err
+		}
+		documents = append(documents, document)
+	}
+	return call.upstreamOn(bytes.Join(documents, []byte("\n---\n")))
+}
+
+// upstreamOn runs upstream's command with content as its only --filename. The user's file may be a pipe, and is
 // read only once.
-func (call call) stockOn(content []byte) error {
+func (call call) upstreamOn(content []byte) error {
 	file, err := os.CreateTemp("", "kubectl-argo-rollouts-*")
 	if err != nil {
 		return err
@@ -133,5 +148,5 @@ func (call call) stockOn(content []byte) error {
 	if err != nil {
 		return err
 	}
-	return call.stock()
+	return call.upstream()
 }

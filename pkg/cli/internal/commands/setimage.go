@@ -1,14 +1,10 @@
 package commands
 
 import (
-	"context"
 	"fmt"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/util/retry"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
@@ -19,7 +15,7 @@ func (c cli) setImage(call call, rollout *api.Rollout) error {
 		return fmt.Errorf("%q is not CONTAINER=IMAGE", call.args[1])
 	}
 	if claim, err := claimOf(rollout); err == nil && claim.FromTemplate {
-		return call.stock()
+		return call.upstream()
 	}
 	t, err := c.targetOf(rollout)
 	if err != nil {
@@ -39,10 +35,7 @@ func replaceImage(workload *unstructured.Unstructured, wanted, image string) err
 	var names []string
 	replaced := false
 	for _, list := range []string{"initContainers", "containers"} {
-		field, _, _ := unstructured.NestedFieldNoCopy(workload.Object, "spec", "template", "spec", list)
-		items, _ := field.([]any)
-		for _, item := range items {
-			container, _ := item.(map[string]any)
+		for _, container := range nestedMaps(workload, "spec", "template", "spec", list) {
 			name, named := container["name"].(string)
 			if !named {
 				continue
@@ -60,19 +53,4 @@ func replaceImage(workload *unstructured.Unstructured, wanted, image string) err
 		return fmt.Errorf("%s %s has no pod template at spec.template: edit it directly", workload.GetKind(), workload.GetName())
 	}
 	return fmt.Errorf("unable to find container named %q: %s %s has %s", wanted, workload.GetKind(), workload.GetName(), strings.Join(names, ", "))
-}
-
-// edit updates an object as it is now, keeping the fields that this build does not know.
-func edit(ctx context.Context, client dynamic.ResourceInterface, name string, change func(*unstructured.Unstructured) error) error {
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		object, err := client.Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		if err := change(object); err != nil {
-			return err
-		}
-		_, err = client.Update(ctx, object, metav1.UpdateOptions{})
-		return err
-	})
 }

@@ -10,17 +10,19 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
 var pods = corev1.SchemeGroupVersion.WithResource("pods")
 
-// snapshot is everything that `get rollout` shows. Its lists may hold objects that belong to others.
+// snapshot is everything that `get rollout` shows. Its lists may include objects that belong to others.
 type snapshot struct {
 	rollout  *api.Rollout
 	target   target
 	workload *unstructured.Unstructured
-	history  history
-	previews []*appsv1.StatefulSet
+	history  *workload.History
+	// previews are the temporary workloads of a side-by-side blue-green update.
+	previews []*podOwner
 	pods     []*corev1.Pod
 
 	runs           []*v1alpha1.AnalysisRun
@@ -37,7 +39,7 @@ func (c cli) takeSnapshot(ctx context.Context, r reader, name string) (*snapshot
 	if len(found) == 0 {
 		return nil, apierrors.NewNotFound(v1alpha1.RolloutGVR.GroupResource(), name)
 	}
-	s := &snapshot{}
+	s := &snapshot{history: &workload.History{}}
 	if s.rollout, err = api.FromUnstructured(found[0]); err != nil {
 		return nil, err
 	}
@@ -59,19 +61,14 @@ func (s *snapshot) readWorkload(ctx context.Context, r reader) error {
 	if !s.target.builtIn {
 		return nil
 	}
-	if s.history, err = readHistory(ctx, r, s.rollout, s.workload); err != nil {
+	var owner *podOwner
+	if owner, s.history, err = readHistory(ctx, r, s.rollout, s.workload); err != nil {
 		return err
 	}
-	if s.target.kind == statefulSetKind {
-		if s.previews, err = read[appsv1.StatefulSet](ctx, r, query{resource: statefulSets, selector: ownedBy(s.rollout)}); err != nil {
-			return err
-		}
-	}
-	selector, err := selectorOf(s.workload)
-	if err != nil {
+	if s.previews, err = read[podOwner](ctx, r, query{resource: s.target.resource, selector: ownedBy(s.rollout)}); err != nil {
 		return err
 	}
-	s.pods, err = read[corev1.Pod](ctx, r, query{resource: pods, selector: selector})
+	s.pods, err = read[corev1.Pod](ctx, r, query{resource: pods, selector: owner.selector()})
 	return err
 }
 

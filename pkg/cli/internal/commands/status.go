@@ -10,6 +10,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
@@ -18,18 +19,13 @@ const statusInterval = 500 * time.Millisecond
 
 // status has upstream's output and errors, which pipelines match on.
 func (c cli) status(call call, rollout *api.Rollout) error {
-	watch, watchErr := call.Flags().GetBool("watch")
-	timeout, timeoutErr := call.Flags().GetDuration("timeout")
-	if err := errors.Join(watchErr, timeoutErr); err != nil {
-		return err
-	}
 	ctx := call.Context()
 	last, err := c.liveVerdict(ctx, rollout)
 	switch {
 	case err != nil:
 		return err
-	case watch:
-		if last, err = c.awaitVerdict(ctx, rollout, last, timeout); err != nil {
+	case cmdutil.GetFlagBool(call.Command, "watch"):
+		if last, err = c.awaitVerdict(ctx, rollout, last, cmdutil.GetFlagDuration(call.Command, "timeout")); err != nil {
 			return err
 		}
 	case last.final():
@@ -63,7 +59,7 @@ func (c cli) awaitVerdict(ctx context.Context, rollout *api.Rollout, last verdic
 		switch {
 		case apierrors.IsNotFound(err), apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 			return false, err
-		// The first may be no more than the time-out drawing near.
+		// One failure alone is not worth a warning: the client also refuses a request that is too close to the timeout.
 		case failures == 2 && ctx.Err() == nil:
 			c.warn(err.Error())
 		case err == nil && next != last:
@@ -78,7 +74,7 @@ func (c cli) awaitVerdict(ctx context.Context, rollout *api.Rollout, last verdic
 	return last, err
 }
 
-// liveVerdict reads past every cache: a change made just before the command must count.
+// liveVerdict asks the API server and no cache, because a change made just before the command must count.
 func (c cli) liveVerdict(ctx context.Context, rollout *api.Rollout) (verdict, error) {
 	rollout, err := c.reread(ctx, rollout)
 	if err != nil {

@@ -25,12 +25,12 @@ const (
 
 // render draws upstream's summary, then its tree with a level for the workload.
 func (v view) render(noColor bool) string {
-	var stock, out strings.Builder
+	var printed, out strings.Builder
 	printer := &get.GetOptions{NoColor: noColor}
-	printer.Out = &stock
+	printer.Out = &printed
 	printer.PrintRollout(v.RolloutInfo)
 	// A blank line ends the summary, and the tree has none.
-	out.WriteString(stock.String()[:strings.LastIndex(stock.String(), "\n\n")+2])
+	out.WriteString(printed.String()[:strings.LastIndex(printed.String(), "\n\n")+2])
 
 	table := ansiterm.NewTabWriter(&out, 0, 0, 2, ' ', 0)
 	printer.PrintHeader(table)

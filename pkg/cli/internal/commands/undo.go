@@ -4,23 +4,20 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
+	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	plugins "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
 func (c cli) undo(call call, rollout *api.Rollout) error {
-	ctx := call.Context()
-	number, err := call.Flags().GetInt64("to-revision")
-	if err != nil {
-		return err
-	}
+	ctx, number := call.Context(), cmdutil.GetFlagInt64(call.Command, "to-revision")
 	t, err := c.targetOf(rollout)
 	if err != nil {
 		return fmt.Errorf("cannot undo: %w", err)
@@ -28,32 +25,28 @@ func (c cli) undo(call call, rollout *api.Rollout) error {
 	if !t.builtIn {
 		return fmt.Errorf("cannot undo: only the built-in plugins' earlier templates can be read: apply the earlier %s again", t)
 	}
-	workload, err := c.workloads(t).Get(ctx, t.name, metav1.GetOptions{})
+	object, err := c.workloads(t).Get(ctx, t.name, metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
-	revisions, err := readHistory(ctx, reader{client: c.DynamicClient, namespace: t.namespace}, rollout, workload)
+	owner, history, err := readHistory(ctx, c.reader(t.namespace), rollout, object)
 	if err != nil {
 		return err
 	}
-	client, current := c.rollouts(rollout.Namespace), rollout.Spec.Template
+	client, current := c.rollouts(rollout.Namespace), &rollout.Spec.Template
 	if !t.fromTemplate {
-		owner, err := convert[podOwner](workload)
-		if err != nil {
-			return err
-		}
-		client, current = c.workloads(t), owner.Spec.Template
+		client, current = c.workloads(t), &owner.Spec.Template
 	}
 
-	chosen, err := chooseRevision(rollout.PluginStatus.Revisions, revisions, current, number)
+	chosen, err := chooseRevision(rollout.PluginStatus.Revisions, history, current, number)
 	if err != nil {
 		return fmt.Errorf("cannot undo Rollout %s: %w", rollout.Name, err)
 	}
-	if sameTemplate(chosen.template, current) {
+	if history.Matches(chosen, current) {
 		c.say("skipped rollback (current template already matches revision %d)", number)
 		return nil
 	}
-	template, err := chosen.rawTemplate()
+	template, err := rawTemplate(history.Stored(chosen))
 	if err != nil {
 		return err
 	}
@@ -66,41 +59,35 @@ func (c cli) undo(call call, rollout *api.Rollout) error {
 	return err
 }
 
-// chooseRevision returns the numbered revision, or for 0 the newest that differs from the current template. That
-// is right even when the controller has not seen the current one yet.
-func chooseRevision(numbered []api.Revision, revisions history, current corev1.PodTemplateSpec, number int64) (revision, error) {
+// chooseRevision returns the hash of the numbered revision, or for 0 of the newest that differs from the current
+// template. That is right even when the controller has not seen the current template yet.
+func chooseRevision(numbered []api.Revision, history *workload.History, current *corev1.PodTemplateSpec, number int64) (string, error) {
 	newestFirst := slices.SortedFunc(slices.Values(numbered), func(a, b api.Revision) int { return cmp.Compare(b.Number, a.Number) })
-	var available []string
+	var available []int64
 	for _, candidate := range newestFirst {
-		found, kept := revisions[candidate.Hash]
-		if !kept {
+		if history.Stored(candidate.Hash) == nil {
 			continue
 		}
-		if candidate.Number == number || (number == 0 && !sameTemplate(found.template, current)) {
-			return found, nil
+		if candidate.Number == number || (number == 0 && !history.Matches(candidate.Hash, current)) {
+			return candidate.Hash, nil
 		}
-		available = append(available, strconv.FormatInt(candidate.Number, 10))
+		available = append(available, candidate.Number)
 	}
 	if number == 0 {
-		return revision{}, fmt.Errorf("no earlier revision is in its history, which has %v", available)
+		return "", fmt.Errorf("no earlier revision is in its history, which has %v", available)
 	}
-	return revision{}, fmt.Errorf("unable to find specified revision %d in history, which has %v", number, available)
-}
-
-// sameTemplate compares templates as the API server would store them in a workload. A Rollout's has no defaults.
-func sameTemplate(a, b corev1.PodTemplateSpec) bool {
-	return plugins.Fingerprint(&a) == plugins.Fingerprint(&b)
+	return "", fmt.Errorf("unable to find specified revision %d in history, which has %v", number, available)
 }
 
 // rawTemplate keeps the fields that this build does not know, without which it would be another revision.
-func (r revision) rawTemplate() (map[string]any, error) {
+func rawTemplate(r *appsv1.ControllerRevision) (map[string]any, error) {
 	var data map[string]any
 	if err := json.Unmarshal(r.Data.Raw, &data); err != nil {
 		return nil, err
 	}
 	template, found, err := unstructured.NestedMap(data, "spec", "template")
 	if err != nil || !found {
-		return nil, fmt.Errorf("ControllerRevision %s holds no pod template", r.Name)
+		return nil, fmt.Errorf("ControllerRevision %s has no pod template", r.Name)
 	}
 	delete(template, "$patch")
 	unstructured.RemoveNestedField(template, "metadata", "creationTimestamp")

@@ -17,7 +17,7 @@ import (
 	"k8s.io/kubectl/pkg/util/podutils"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	plugins "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
 // group is the pods of one revision, or of a preview set.
@@ -28,7 +28,7 @@ type group struct {
 	pods             []*corev1.Pod
 }
 
-// view is a snapshot in the form that upstream prints, where each group passes for a ReplicaSet.
+// view is a snapshot in the form that upstream prints, where each group is presented as a ReplicaSet.
 type view struct {
 	*apiclient.RolloutInfo
 	snapshot *snapshot
@@ -65,22 +65,22 @@ func (s *snapshot) groups() map[types.UID]*group {
 	ofRevision := func(hash string) *group {
 		if groups[types.UID(hash)] == nil {
 			g := &group{name: hash, kind: "Revision", hash: hash}
-			if found, kept := s.history[hash]; kept {
-				g.name, g.kind, g.created, g.template = s.target.name+"-"+hash, "ControllerRevision", found.CreationTimestamp, found.template
+			if stored := s.history.Stored(hash); stored != nil {
+				g.name, g.kind, g.created, g.template = s.target.name+"-"+hash, "ControllerRevision", stored.CreationTimestamp, *s.history.Template(hash)
 			}
 			groups[types.UID(hash)] = g
 		}
 		return groups[types.UID(hash)]
 	}
 	for _, numbered := range s.rollout.PluginStatus.Revisions {
-		_, kept := s.history[numbered.Hash]
+		kept := s.history.Stored(numbered.Hash) != nil
 		if kept || numbered.Hash == s.rollout.Status.StableRS || numbered.Hash == s.rollout.Status.CurrentPodHash {
 			ofRevision(numbered.Hash)
 		}
 	}
 	for _, set := range s.previews {
 		if hash := set.Annotations[api.RevisionAnnotation]; hash != "" && set.Name != s.target.name {
-			groups[set.UID] = &group{name: set.Name, kind: statefulSetKind, hash: hash, created: set.CreationTimestamp, template: set.Spec.Template}
+			groups[set.UID] = &group{name: set.Name, kind: s.target.kind, hash: hash, created: set.CreationTimestamp, template: set.Spec.Template}
 		}
 	}
 	for _, pod := range s.pods {
@@ -90,7 +90,7 @@ func (s *snapshot) groups() map[types.UID]*group {
 		}
 		g := groups[owner.UID]
 		if owner.UID == s.workload.GetUID() {
-			g = ofRevision(plugins.HashOf(pod.Labels[appsv1.ControllerRevisionHashLabelKey]))
+			g = ofRevision(workload.HashOf(pod.Labels[appsv1.ControllerRevisionHashLabelKey]))
 		}
 		if g != nil {
 			g.pods = append(g.pods, pod)
@@ -126,7 +126,7 @@ func (g *group) asReplicaSet(rollout *api.Rollout, uid types.UID) *appsv1.Replic
 func (v view) annotate(set *apiclient.ReplicaSetInfo) {
 	g := v.groups[set.ObjectMeta.UID]
 	nodes := map[string]string{}
-	if v.snapshot.target.kind == daemonSetKind {
+	if v.snapshot.target.podPerNode {
 		for _, pod := range g.pods {
 			nodes[pod.Name] = cmp.Or(pod.Spec.NodeName, "<none>")
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,19 +18,12 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 )
 
-const (
-	statefulSetKind = "StatefulSet"
-	daemonSetKind   = "DaemonSet"
-)
-
-var statefulSets = appsv1.SchemeGroupVersion.WithResource("statefulsets")
-
 // builtIns has the kind and resource of each built-in plugin's workloads, by the plugin's name.
 var builtIns = func() map[string]target {
 	targets := map[string]target{}
 	for name, plugin := range builtin.Plugins(nil) {
-		kind, resource := plugin.(workload.BuiltIn).Kind()
-		targets[name] = target{kind: kind, resource: resource, builtIn: true}
+		kind := plugin.(workload.BuiltIn).Kind()
+		targets[name] = target{kind: kind.Name, resource: kind.Resource, podPerNode: kind.PodPerNode, builtIn: true}
 	}
 	return targets
 }()
@@ -41,6 +33,7 @@ type target struct {
 	kind, namespace, name string
 	resource              schema.GroupVersionResource
 	builtIn, fromTemplate bool
+	podPerNode            bool
 }
 
 func (t target) String() string { return t.kind + " " + t.name }

@@ -51,13 +51,13 @@ func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 			Plugin *api.PluginSpec `json:"resourcePlugin"`
 		} `json:"spec"`
 	}
-	stock := object.DeepCopy()
+	ordinary := object.DeepCopy()
 	block, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "resourcePlugin")
-	unstructured.RemoveNestedField(stock.Object, "spec", "resourcePlugin")
-	unstructured.RemoveNestedField(stock.Object, "spec", "workloadRef", "namespace")
+	unstructured.RemoveNestedField(ordinary.Object, "spec", "resourcePlugin")
+	unstructured.RemoveNestedField(ordinary.Object, "spec", "workloadRef", "namespace")
 	if err := cmp.Or(
 		decodeStrictly(&unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{"resourcePlugin": block}}}, &added),
-		decodeStrictly(stock, &v1alpha1.Rollout{}),
+		decodeStrictly(ordinary, &v1alpha1.Rollout{}),
 	); err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
 
-// lookUp returns nil for an object that is not in the file, or cannot be read.
+// lookUp returns nil for an object that is not in the file.
 func lookUp[T any](f file, rollout *api.Rollout, group, kind, name string) (*T, error) {
 	object := f.find(rollout, group, kind, name)
 	if object == nil {

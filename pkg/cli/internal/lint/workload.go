@@ -27,8 +27,7 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 	if !builtIn || (object == nil && !ref.FromTemplate) {
 		return nil, nil
 	}
-	kind, _ := plugin.Kind()
-	title := fmt.Sprintf("%s %q", kind, ref.Name)
+	title := fmt.Sprintf("%s %q", plugin.Kind().Name, ref.Name)
 	input := resourceplugin.ResourceContext{Config: rollout.Plugin.Config, Workload: ref}
 	facts, config, err := plugin.Declared(rollout.Rollout, input, func(into runtime.Object) error { return decodeStrictly(object, into) })
 	if err != nil {

@@ -1,0 +1,131 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
+)
+
+// managedWorkload is the workload that a Rollout manages through a built-in plugin, as it was before the release.
+type managedWorkload struct {
+	target  target
+	object  *podOwner
+	history *workload.History
+	plugin  workload.BuiltIn
+}
+
+// findManaged returns nil if the workload does not exist or is another Rollout's.
+func (r *releaser) findManaged(ctx context.Context, claim api.Claim) (*managedWorkload, error) {
+	t, err := r.locate(r.rollout.Namespace, claim)
+	if isNoTarget(err) || (err == nil && (!t.builtIn || t.name == "")) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	object, err := r.findWorkload(ctx, t)
+	if object == nil {
+		return nil, err
+	}
+	manager := object.GetAnnotations()[api.RolloutAnnotation]
+	// An interrupted release may have taken the annotation off already.
+	interrupted := manager == "" && r.rollout.DeletionTimestamp != nil && r.rollout.PluginStatus.WorkloadUID == string(object.GetUID())
+	if manager != r.rollout.Name && !interrupted {
+		return nil, nil
+	}
+	managed := &managedWorkload{target: t, plugin: builtin.Plugins(r.kube)[api.CanonicalPluginName(claim.Plugin)].(workload.BuiltIn)}
+	managed.object, managed.history, err = readHistory(ctx, r.reader(t.namespace), r.rollout, object)
+	return managed, err
+}
+
+// mayMovePods reports whether Kubernetes may move the pods to this workload's template with no steps: either
+// that is the stable template, or the user has said so.
+func (r *releaser) mayMovePods(object *podOwner) bool {
+	return r.force || r.managed.history.Matches(r.rollout.Status.StableRS, &object.Spec.Template)
+}
+
+// refuseUnapprovedUpdate fails if the release would let Kubernetes carry out an update that no step has approved.
+func (r *releaser) refuseUnapprovedUpdate(ctx context.Context) error {
+	if r.mayMovePods(r.managed.object) {
+		return nil
+	}
+	pods, err := r.managed.plugin.WouldMove(ctx, r.rollout.Rollout, r.managed.target.name)
+	if err != nil || pods == "" {
+		return err
+	}
+	return fmt.Errorf("nothing was changed: without the hold, Kubernetes would move %s to the template of %s, with no step to approve it. "+
+		"Revert the template first, or use --force", pods, r.managed.target)
+}
+
+// disownWorkload keeps a workload that the Rollout made from being deleted with it. Orphaning all of the Rollout's
+// dependents instead would leave its analyses and experiments running.
+func (r *releaser) disownWorkload(ctx context.Context) error {
+	if !metav1.IsControlledBy(r.managed.object, r.rollout) {
+		return nil
+	}
+	return edit(ctx, r.workloads(r.managed.target), r.managed.target.name, func(object *unstructured.Unstructured) error {
+		object.SetOwnerReferences(slices.DeleteFunc(object.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == r.rollout.UID }))
+		return nil
+	})
+}
+
+// terminate calls the plugin as the controller would, and then removes a hold that the plugin has left on.
+func (r *releaser) terminate(ctx context.Context) (resourceplugin.ResourceResult, error) {
+	if r.managed == nil {
+		return resourceplugin.ResourceResult{Phase: resourceplugin.PhaseSuccessful}, nil
+	}
+	t := r.managed.target
+	// The workload is always named as a reference, since the plugin would delete one made from the template.
+	ref := resourceplugin.WorkloadRef{APIVersion: t.resource.GroupVersion().String(), Kind: t.kind, Name: t.name}
+	result, err := r.managed.plugin.Terminate(r.rollout.Rollout, resourceplugin.ResourceContext{Workload: ref})
+	if err != nil || result.Phase == resourceplugin.PhaseRunning {
+		return result, err
+	}
+	if result.Phase != resourceplugin.PhaseSuccessful {
+		return result, fmt.Errorf("releasing %s: %s", t, result.Message)
+	}
+	// A workload that has gone must not keep the finalizer on. reportWorkload tells the user of it.
+	return result, workload.IgnoreNotFound(edit(ctx, r.workloads(t), t.name, r.removeHold))
+}
+
+// removeHold restores the update strategy, which the plugin does not do while that would move pods.
+func (r *releaser) removeHold(object *unstructured.Unstructured) error {
+	annotations := object.GetAnnotations()
+	original, held := annotations[api.OriginalStrategyAnnotation]
+	takenByAnother := annotations[api.RolloutAnnotation] != ""
+	current, err := convert[podOwner](object)
+	if err != nil || !held || takenByAnother || !r.mayMovePods(current) {
+		return err
+	}
+	var strategy map[string]any
+	if err := json.Unmarshal([]byte(original), &strategy); err != nil {
+		return fmt.Errorf("the annotation %s cannot be read, so set spec.updateStrategy by hand: %w", api.OriginalStrategyAnnotation, err)
+	}
+	delete(annotations, api.OriginalStrategyAnnotation)
+	object.SetAnnotations(annotations)
+	return unstructured.SetNestedMap(object.Object, strategy, "spec", "updateStrategy")
+}
+
+// reportWorkload fails unless the workload still exists and is no longer held.
+func (r *releaser) reportWorkload(ctx context.Context) error {
+	t := r.managed.target
+	object, err := r.workloads(t).Get(ctx, t.name, metav1.GetOptions{})
+	if err != nil {
+		return fmt.Errorf("checking %s after its release: %w", t, err)
+	}
+	if original, held := object.GetAnnotations()[api.OriginalStrategyAnnotation]; held {
+		return fmt.Errorf("%s stays held, because not every pod matches its template any more: once you want that template on every pod, set spec.updateStrategy to %s", t, original)
+	}
+	r.say("%s %q released", strings.ToLower(t.kind), t.name)
+	return nil
+}
