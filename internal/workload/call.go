@@ -44,17 +44,22 @@ func (c *Call) Warn(reason, message string) {
 	c.Result.Warnings = append(c.Result.Warnings, resourceplugin.Warning{Reason: reason, Message: message})
 }
 
+// WarnLasting adds a warning that the Rollout shows as a condition for as long as calls repeat it.
+func (c *Call) WarnLasting(reason, message string) {
+	c.Result.Warnings = append(c.Result.Warnings, resourceplugin.Warning{Reason: reason, Message: message, Lasting: true})
+}
+
 // Watch adds watches to the result.
 func (c *Call) Watch(watches ...resourceplugin.Watch) {
 	c.Result.Watches = append(c.Result.Watches, watches...)
 }
 
-// Owner makes the Rollout the controller of something we create.
+// Owner returns the references that make the Rollout the controller of something we create.
 func (c *Call) Owner() []metav1.OwnerReference {
 	return []metav1.OwnerReference{*metav1.NewControllerRef(c.Rollout, v1alpha1.SchemeGroupVersion.WithKind("Rollout"))}
 }
 
-// OwnLabels marks something we create.
+// OwnLabels returns the labels of something we create.
 func (c *Call) OwnLabels() labels.Set { return labels.Set{api.OwnerLabel: string(c.Rollout.UID)} }
 
 // Once runs a write unless it has lately succeeded, so that a lagging cache does not repeat it.
@@ -90,7 +95,7 @@ func (c *Call) finish(err error) (resourceplugin.ResourceResult, error) {
 	case errors.As(err, &blocked):
 		c.Wait(blocked.Error())
 		c.LookAgainIn(2 * time.Second)
-	// Without a report, Running would pass for an empty workload.
+	// A conflict before the workload was reported stays an error: an empty report would read as a workload with no pods.
 	case (apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err)) && c.Result.Workload.UID != "":
 		c.Wait("waiting to see a concurrent change to the workload")
 		c.LookAgainIn(250 * time.Millisecond)

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/pmezard/go-difflib/difflib"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -31,8 +33,8 @@ type Config struct {
 	Ordinals             *appsv1.StatefulSetOrdinals                             `json:"ordinals"`
 }
 
-// Holds reports whether pods must never go back to the stable revision.
-func (c Config) Holds() bool { return c.OnAbort == "hold" }
+// OneWay reports whether pods must never go back to the stable revision, which is what "onAbort: hold" asks.
+func (c Config) OneWay() bool { return c.OnAbort == "hold" }
 
 // SideBySide reports whether blue-green runs a second workload.
 func (c Config) SideBySide() bool { return c.BlueGreen == "sideBySide" }
@@ -86,30 +88,14 @@ func oneOf(key, value, first, second string) error {
 	return fmt.Errorf("spec.resourcePlugin.config.%s is %.80q: use %q or %q", key, value, first, second)
 }
 
+// nearest returns the candidate that is most like the word, ignoring case.
 func nearest(word string, candidates []string) string {
 	const longestCompared = 64
-	word = strings.ToLower(word[:min(len(word), longestCompared)])
-	return slices.MinFunc(candidates, func(a, b string) int {
-		return editDistance(word, strings.ToLower(a)) - editDistance(word, strings.ToLower(b))
-	})
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+	letters := func(text string) []string {
+		return strings.Split(strings.ToLower(text[:min(len(text), longestCompared)]), "")
 	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
+	likeness := func(candidate string) float64 { return difflib.NewMatcher(letters(word), letters(candidate)).Ratio() }
+	return slices.MaxFunc(candidates, func(a, b string) int { return cmp.Compare(likeness(a), likeness(b)) })
 }
 
 // MaxUnavailable is the limit that the Rollout's strategy sets, or nil.

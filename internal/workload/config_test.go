@@ -20,14 +20,14 @@ func TestParseConfig(t *testing.T) {
 	config, err := parseConfig(t, `{onAbort: hold, allowOwned: true, blueGreen: sideBySide, ordinals: {start: 3},
 		volumeClaimTemplates: [{metadata: {name: data}, spec: {resources: {requests: {storage: 1Gi}}}}]}`)
 	require.NoError(t, err)
-	assert.True(t, config.Holds() && config.AllowOwned && config.SideBySide())
+	assert.True(t, config.OneWay() && config.AllowOwned && config.SideBySide())
 	assert.EqualValues(t, 3, config.Ordinals.Start)
 	assert.Equal(t, "1Gi", config.VolumeClaimTemplates[0].Spec.Resources.Requests.Storage().String())
 
 	for _, text := range []string{"", "{onAbort: null}", "{onAbort: rollback, blueGreen: inPlace}"} {
 		config, err := parseConfig(t, text)
 		require.NoError(t, err)
-		assert.False(t, config.Holds() || config.AllowOwned || config.SideBySide(), text)
+		assert.False(t, config.OneWay() || config.AllowOwned || config.SideBySide(), text)
 	}
 }
 

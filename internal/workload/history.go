@@ -250,7 +250,7 @@ func RanBefore(pods []*Pod, template, hint string) string {
 	counts := map[string]int{}
 	var others []string
 	for _, pod := range pods {
-		if pod.Revision != template && !pod.Leaving {
+		if pod.Revision != template && !pod.Terminating {
 			if counts[pod.Revision]++; counts[pod.Revision] == 1 {
 				others = append(others, pod.Revision)
 			}

@@ -1,3 +1,9 @@
+// The hold is the update strategy that keeps Kubernetes from replacing pods: a partition above every pod for a
+// StatefulSet, and OnDelete for a DaemonSet. It must be in place before a template changes, so every call checks it
+// and sets it again if need be. The strategy that the workload had before is kept in an annotation, for release.
+//
+// Every write here fails with a conflict if the workload is no longer the one that the call has read.
+
 package workload
 
 import (
@@ -54,33 +60,34 @@ func (h *Held[T]) isOurs() bool {
 	return h.Object.GetAnnotations()[api.RolloutAnnotation] == h.call.Rollout.Name
 }
 
-// keep marks the workload and closes its hold, if either is needed.
-func (h *Held[T]) keep() error {
+// ensureHold marks the workload as ours and sets its hold, if either is needed.
+func (h *Held[T]) ensureHold() error {
 	facts := h.plugin.driver.Describe(h.Object)
 	annotations := h.Object.GetAnnotations()
-	// Closing over pods that the last template has reached would downgrade the one now being replaced.
-	if facts.HoldState == HoldOutdated && h.call.Settings.Holds() {
+	// In a one-way update the partition stays open: closing it would downgrade a pod that is being replaced.
+	if facts.HoldState == HoldOutdated && h.call.Settings.OneWay() {
 		facts.HoldState = HoldIntact
 	}
-	if facts.HoldState == HoldIntact && h.isOurs() && h.Object.GetLabels()[api.ManagedLabel] == "true" && h.disowning() == nil {
+	marked := h.isOurs() && h.Object.GetLabels()[api.ManagedLabel] == "true" && h.ownersToRemove() == nil
+	if marked && facts.HoldState == HoldIntact {
 		return nil
 	}
 
 	marks := map[string]*string{api.RolloutAnnotation: &h.call.Rollout.Name, api.OpenedAnnotation: nil}
-	// An earlier Rollout's record stands only for as long as the hold that it left on.
+	// The strategy that an earlier Rollout saved is valid only while the hold that it left is still on.
 	if _, saved := annotations[api.OriginalStrategyAnnotation]; !saved || (!h.isOurs() && facts.HoldState == HoldUndone) {
 		marks[api.OriginalStrategyAnnotation] = new(encode(facts.Strategy))
 	}
 	if facts.HoldState == HoldUndone {
-		contested, err := h.undoneByManifest(facts)
+		byManifest, err := h.undoneByManifest(facts)
 		if err != nil {
 			return err
 		}
-		if contested {
+		if byManifest {
 			marks[api.HoldUndoneAnnotation] = new(Fingerprint(facts.Template))
 		}
 	}
-	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: new("true")}, Annotations: marks, Owners: h.disowning()}, &facts.Hold)
+	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: new("true")}, Annotations: marks, Owners: h.ownersToRemove()}, &facts.Hold)
 }
 
 // ownerRemoval is how a strategic merge patch takes an entry out of ownerReferences. A shorter list would not.
@@ -89,8 +96,8 @@ type ownerRemoval struct {
 	Directive string    `json:"$patch"`
 }
 
-// disowning gives the user a workload that the Rollout made and now only references.
-func (h *Held[T]) disowning() []ownerRemoval {
+// ownersToRemove names the Rollout if it made the workload and now only references it. The workload is then the user's.
+func (h *Held[T]) ownersToRemove() []ownerRemoval {
 	if h.call.Workload.FromTemplate || !metav1.IsControlledBy(h.Object, h.call.Rollout) {
 		return nil
 	}
@@ -159,14 +166,15 @@ func (h *Held[T]) PatchStatus(status map[string]any) error {
 	return h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.MergePatchType).Name(h.Object.GetName()).SubResource("status").Body([]byte(encode(patch))))
 }
 
-// Reread replaces Object with what the API server has now. It reports false if the spec is no longer the same.
-func (h *Held[T]) Reread() (bool, error) {
-	live, found, err := h.plugin.driver.Kind().Get(h.call.Ctx, h.call.Source.Live(), h.Object.GetNamespace(), h.Object.GetName())
-	if !found || live.GetUID() != h.Object.GetUID() || live.GetGeneration() != h.Object.GetGeneration() {
-		return false, err
+// Reread returns the workload as the API server has it now, or nil if its spec has changed or it is no longer ours.
+func (h *Held[T]) Reread() (*Held[T], error) {
+	object, found, err := h.plugin.driver.Kind().Get(h.call.Ctx, h.call.Source.Live(), h.Object.GetNamespace(), h.Object.GetName())
+	live := &Held[T]{Object: object, call: h.call, plugin: h.plugin}
+	sameSpec := found && object.GetUID() == h.Object.GetUID() && object.GetGeneration() == h.Object.GetGeneration()
+	if !sameSpec || !live.isOurs() {
+		return nil, err
 	}
-	h.Object = live
-	return h.isOurs(), nil
+	return live, nil
 }
 
 func (h *Held[T]) request(request *rest.Request) (runtime.Object, error) {
@@ -187,7 +195,7 @@ func (h *Held[T]) send(request *rest.Request) error {
 	}
 	if object, ok := written.(T); ok {
 		h.Object = object
-		if h.call.Source.Hub != nil {
+		if h.call.ReadsFromCache() {
 			h.plugin.writes.Record(object)
 		}
 	}

@@ -1,3 +1,6 @@
+// A Rollout with a spec.template and no workloadRef owns its workload: we create it and keep it in step. An
+// annotation holds a hash of what we last wrote, as "<template hash>-<hash of the whole object>".
+
 package workload
 
 import (
@@ -46,7 +49,9 @@ func (h *Held[T]) followTemplate() error {
 			err, driver.Kind().Name(), h.Object.GetName())
 	}
 	hash, lastHash := desired.GetAnnotations()[api.TemplateHashAnnotation], h.Object.GetAnnotations()[api.TemplateHashAnnotation]
-	if templateHash, _, _ := strings.Cut(hash, "-"); strings.HasPrefix(lastHash, templateHash+"-") {
+	templateHash, _, _ := strings.Cut(hash, "-")
+	// If the Rollout's template is unchanged, the workload's is kept as stored, so that no new revision is made.
+	if strings.HasPrefix(lastHash, templateHash+"-") {
 		same, err := h.hasTemplateOf(revised, templateHash)
 		if err != nil {
 			return invalidIfRefused(err)
@@ -72,8 +77,9 @@ func (h *Held[T]) put(object T) *rest.Request {
 	return h.call.Kube.AppsV1().RESTClient().Put().Name(object.GetName()).Body(object)
 }
 
-// hasTemplateOf reports whether the workload's template is still what became of this one. The API server and
-// its webhooks fill in, drop and rewrite fields, so where a comparison fails they are asked.
+// hasTemplateOf reports whether the workload's template is what the API server would store for revised. The
+// server and its webhooks fill in, drop and rewrite fields, so where a comparison fails a dry run decides. Its
+// answer is cached, to save repeating it in every call.
 func (h *Held[T]) hasTemplateOf(revised T, templateHash string) (bool, error) {
 	describe := h.plugin.driver.Describe
 	live := describe(h.Object).Template

@@ -1,3 +1,5 @@
+// Package workload is what the StatefulSet and DaemonSet plugins share: setting and releasing the hold,
+// revisions, owning a workload, and removing pods. Plugin does that part of each call, and a Driver the rest.
 package workload
 
 import (
@@ -29,18 +31,17 @@ type Driver[T watch.Object] interface {
 	Build(*Call) T
 	// Revise carries what Build returned into a copy of the live workload, or names an immutable field that differs.
 	Revise(live, desired T) (T, error)
-	// Drive reports on a held workload and, if the call has a goal, takes one step toward it.
-	Drive(*Call, Held[T]) error
-	// Unwind ends whatever is half done before the workload is let go, making the call Running until it has.
-	// It reports whether every pod matches the template.
-	Unwind(*Call, Held[T]) (bool, error)
+	// Drive reports on a held workload and, if the call has a goal, makes the next move toward it.
+	Drive(*Call, Held[T], *History) error
+	// PrepareRelease ends whatever is half done before the workload is released, making the call Running until it has.
+	PrepareRelease(*Call, Held[T]) error
 	// RemoveExtras deletes what the plugin created beside the workload, making the call Running until it has.
 	RemoveExtras(*Call) error
 }
 
-// mender is a Driver with work that must go on while the workload cannot be driven.
-type mender[T watch.Object] interface {
-	Mend(*Call, Held[T]) error
+// keepsServing is a Driver with work that must go on while the Rollout is invalid, or pods would stay down.
+type keepsServing[T watch.Object] interface {
+	KeepServing(*Call, Held[T]) error
 }
 
 // Facts is what the shared code needs to know about a workload.
@@ -50,8 +51,8 @@ type Facts struct {
 	// Strategy is spec.updateStrategy as it is, and Hold the one that moves nothing.
 	Strategy, Hold Strategy
 	HoldState      HoldState
-	// Contested returns the field of a declared strategy that fights the hold, or "".
-	Contested func(declared Strategy) string
+	// ConflictingField returns the field of a declared strategy that would undo the hold, or "".
+	ConflictingField func(declared Strategy) string
 	// Replicas is spec.replicas. A workload with a PodPerNode has none.
 	Replicas   *int32
 	PodPerNode bool
@@ -115,6 +116,32 @@ func (p *Plugin[T]) serve(rollout *v1alpha1.Rollout, input resourceplugin.Resour
 	return call.finish(handle(call))
 }
 
+// PursueGoal saves the stable revision and calls move, if the call has a goal that applies to the workload as it
+// has just been reported. If the goal was made from an older report, the call waits with the given message.
+func (h *Held[T]) PursueGoal(history *History, outdated string, move func() error) error {
+	state, goal := h.call.Result.Workload, h.call.Goal
+	switch {
+	case state.Revision == "":
+		h.WaitForController()
+		return nil
+	case goal == nil:
+		return nil
+	case !goal.Fits(state):
+		h.call.Wait(outdated)
+		return nil
+	case goal.StableRevision != goal.NewRevision:
+		if err := h.call.SaveStable(history, goal.StableRevision); err != nil {
+			return err
+		}
+	}
+	return move()
+}
+
+// WaitForController makes the call wait for the workload's own controller to see its latest spec.
+func (h *Held[T]) WaitForController() {
+	h.call.Wait(fmt.Sprintf("waiting for the %[1]s controller to observe %[1]s %[2]s", h.plugin.driver.Kind().Name(), h.Object.GetName()))
+}
+
 // CheckKind refuses a reference that cannot be to the plugin's own kind.
 func CheckKind(ref resourceplugin.WorkloadRef, kind string) error {
 	if !ref.FromTemplate && len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
@@ -133,8 +160,9 @@ func (p *Plugin[T]) run(call *Call) error {
 		return InvalidError{err}
 	}
 	call.Watch(kind.Named(call.Workload.Name))
-	var problem error
-	if call.Settings, problem = p.driver.Check(call.Rollout, call.ResourceContext); problem != nil {
+	settings, problem := p.driver.Check(call.Rollout, call.ResourceContext)
+	call.Settings = settings
+	if problem != nil {
 		problem = InvalidError{problem}
 	} else if call.Workload.FromTemplate && call.Rollout.Spec.Selector == nil {
 		problem = Invalidf(`"spec.selector" is missing: give one that matches the labels of spec.template`)
@@ -142,15 +170,16 @@ func (p *Plugin[T]) run(call *Call) error {
 
 	held, source := Held[T]{call: call, plugin: p}, call.Source
 	// The workload's own controller writes its status just as a template arrives, so conflicts are common here.
+	// Every attempt after the first reads from the API server.
 	err := retry.RetryOnConflict(wait.Backoff{Steps: 5}, func() error {
 		defer func() { source = source.Live() }()
-		return held.take(source, problem)
+		return held.findAndHold(source, problem)
 	})
 	if err != nil {
 		return err
 	}
 	facts := p.driver.Describe(held.Object)
-	if err := held.warnOfContest(facts); err != nil {
+	if err := held.warnOfConflict(facts); err != nil {
 		return err
 	}
 	if call.Settings.BlueGreen != "" && call.Rollout.Spec.Strategy.BlueGreen == nil {
@@ -161,11 +190,15 @@ func (p *Plugin[T]) run(call *Call) error {
 	call.Result.Workload = resourceplugin.WorkloadState{
 		UID: string(held.Object.GetUID()), Generation: held.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true,
 	}
-	return p.driver.Drive(call, held)
+	history, err := call.LoadHistory(held.Object, facts)
+	if err != nil {
+		return err
+	}
+	return p.driver.Drive(call, held, history)
 }
 
-// take finds or creates the workload and holds it. problem is what is wrong with the Rollout, if anything.
-func (h *Held[T]) take(source watch.Source, problem error) error {
+// findAndHold finds or creates the workload and holds it. problem is what is wrong with the Rollout, if anything.
+func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 	call, kind := h.call, h.plugin.driver.Kind().Name()
 	object, found, err := h.plugin.find(call, source)
 	switch {
@@ -180,27 +213,28 @@ func (h *Held[T]) take(source watch.Source, problem error) error {
 	case object.GetDeletionTimestamp() != nil:
 		return Invalidf("%s %q is being deleted: create it again or delete the Rollout", kind, call.Workload.Name)
 	}
-	if h.Object = object; problem == nil {
+	h.Object = object
+	if problem == nil {
 		problem = h.plugin.checkOwner(call, object)
 	}
 	// A workload that we already hold stays held while its Rollout is invalid.
 	if problem == nil || h.isOurs() {
-		if err := h.keep(); err != nil {
+		if err := h.ensureHold(); err != nil {
 			return err
 		}
 	}
 	if problem == nil && call.Workload.FromTemplate {
 		problem = h.followTemplate()
 	}
-	if mender, ok := h.plugin.driver.(mender[T]); ok && problem != nil && h.isOurs() {
-		if err := mender.Mend(call, *h); err != nil {
+	if driver, ok := h.plugin.driver.(keepsServing[T]); ok && problem != nil && h.isOurs() {
+		if err := driver.KeepServing(call, *h); err != nil {
 			return err
 		}
 	}
 	return problem
 }
 
-// find does not take the cache's word that the workload is missing.
+// find returns the newest copy of the workload that we know of. If the cache lacks it, the API server is asked.
 func (p *Plugin[T]) find(call *Call, source watch.Source) (T, bool, error) {
 	object, found, err := p.driver.Kind().Get(call.Ctx, source, call.Rollout.Namespace, call.Workload.Name)
 	if found {
@@ -221,6 +255,7 @@ func (p *Plugin[T]) checkOwner(call *Call, object T) error {
 	owner := metav1.GetControllerOfNoCopy(object)
 	switch {
 	case owner != nil && owner.UID == call.Rollout.UID:
+		// The Rollout made it.
 	case call.Workload.FromTemplate:
 		return Invalidf("%s %q already exists and does not belong to this Rollout: name it in spec.resourcePlugin.workloadRef instead of giving a template, or rename the Rollout", kind, name)
 	case owner != nil && !call.Settings.AllowOwned:

@@ -20,8 +20,8 @@ type Pod struct {
 	*corev1.Pod
 	// Label is its controller-revision-hash, and Revision the canonical name of that revision.
 	Label, Revision string
-	// Leaving pods are shutting down or have finished. They are never Ready.
-	Leaving          bool
+	// Terminating pods are shutting down or have finished. They are never Ready.
+	Terminating      bool
 	Ready, Available bool
 	// Since is when it last became ready or unready.
 	Since time.Time
@@ -36,20 +36,21 @@ func (c *Call) LoadPods(source watch.Source, workload metav1.Object, facts Facts
 	minReady := time.Duration(max(minReadySeconds, c.Rollout.Spec.MinReadySeconds)) * time.Second
 	removed := c.removed.of(workload.GetUID())
 	if source.Hub == c.Source.Hub {
-		c.removed.forgetShown(workload.GetUID(), found)
+		c.removed.forgetCaughtUp(workload.GetUID(), found)
 	}
 	pods, storage := make([]*Pod, len(found)), make([]Pod, len(found))
 	for i, object := range found {
 		pod := &storage[i]
 		pod.Pod, pod.Label, pod.Since = object, object.Labels[appsv1.ControllerRevisionHashLabelKey], object.CreationTimestamp.Time
 		pod.Revision = HashOf(pod.Label)
-		pod.Leaving = object.DeletionTimestamp != nil || podutil.IsPodTerminal(object) || removed[object.UID]
-		if condition := podutil.GetPodReadyCondition(object.Status); condition != nil && !pod.Leaving {
+		pod.Terminating = object.DeletionTimestamp != nil || podutil.IsPodTerminal(object) || removed[object.UID]
+		if condition := podutil.GetPodReadyCondition(object.Status); condition != nil && !pod.Terminating {
 			pod.Ready, pod.Since = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time
 		}
 		if pod.Ready {
 			remaining := minReady - c.Now.Sub(pod.Since)
-			if pod.Available = minReady == 0 || remaining <= 0; !pod.Available {
+			pod.Available = minReady == 0 || remaining <= 0
+			if !pod.Available {
 				c.LookAgainIn(remaining)
 			}
 		}
@@ -58,21 +59,29 @@ func (c *Call) LoadPods(source watch.Source, workload metav1.Object, facts Facts
 	return pods, nil
 }
 
-// Canonicalise renames the pods' revisions as the Rollout knows them.
-func (h *History) Canonicalise(pods []*Pod) {
+// NameRevisions renames the pods' revisions as the Rollout knows them, and returns the stable one. Until the
+// Rollout has recorded one, it is guessed from the pods: see RanBefore for template and hint.
+func (c *Call) NameRevisions(history *History, pods []*Pod, template, hint string) string {
+	stable := c.Rollout.Status.StableRS
+	if stable == "" {
+		stable = RanBefore(pods, template, hint)
+		history.Prefer(stable)
+	}
+	// Neighbours mostly share a revision, so the last answer is kept.
 	var hash, canonical string
 	for _, pod := range pods {
 		if pod.Revision != hash {
-			hash, canonical = pod.Revision, h.Canonical(pod.Revision)
+			hash, canonical = pod.Revision, history.Canonical(pod.Revision)
 		}
 		pod.Revision = canonical
 	}
+	return stable
 }
 
-// Awaited says what a pod that is not available is waiting for.
-func (p *Pod) Awaited() string {
+// WaitingFor completes "waiting for ..." for a pod that is not available.
+func (p *Pod) WaitingFor() string {
 	switch {
-	case p.Leaving:
+	case p.Terminating:
 		return fmt.Sprintf("pod %s to shut down", p.Name)
 	case p.Ready:
 		return fmt.Sprintf("pod %s to stay ready for minReadySeconds", p.Name)
@@ -82,37 +91,57 @@ func (p *Pod) Awaited() string {
 	return fmt.Sprintf("pod %s to become ready", p.Name)
 }
 
+// SameAs reports whether two reads show the same pod, equally ready. Either may be nil.
+func (p *Pod) SameAs(other *Pod) bool {
+	return p == other || (p != nil && other != nil && p.UID == other.UID && p.Ready == other.Ready)
+}
+
 // DueForRestart reports whether the goal asks for this pod to be restarted.
 func (p *Pod) DueForRestart(goal resourceplugin.Goal) bool {
-	return goal.RestartAt != nil && !p.Leaving && p.CreationTimestamp.Before(goal.RestartAt)
+	return goal.RestartAt != nil && !p.Terminating && p.CreationTimestamp.Before(goal.RestartAt)
 }
 
-// AwaitingRestart counts the pods that predate the Rollout's spec.restartAt.
-func (c *Call) AwaitingRestart(pods []*Pod) int32 {
-	var count int32
+// ReportsUpdate reports whether the workload's revision, as this call has reported it, differs from the stable one.
+func (c *Call) ReportsUpdate() bool {
+	stable, revision := c.Rollout.Status.StableRS, c.Result.Workload.Revision
+	return stable != "" && revision != "" && revision != stable
+}
+
+// ReportPods fills in the part of the report that is the same for both kinds, once its Revision is set. template
+// is the hash of the template's revision, and hint is for RanBefore. A pod's revision label is labelPrefix and a hash.
+func (h *Held[T]) ReportPods(pods []*Pod, history *History, template, hint, labelPrefix string) {
+	call, state, stable := h.call, &h.call.Result.Workload, h.call.Rollout.Status.StableRS
 	for _, pod := range pods {
-		if pod.DueForRestart(resourceplugin.Goal{RestartAt: c.Rollout.Spec.RestartAt}) {
-			count++
+		if pod.DueForRestart(resourceplugin.Goal{RestartAt: call.Rollout.Spec.RestartAt}) {
+			state.AwaitingRestart++
 		}
 	}
-	return count
+	state.Groups = groupByRevision(pods, history, labelPrefix, history.Canonical(template), stable)
+	if stable == "" {
+		state.StableRevision = RanBefore(pods, state.Revision, hint)
+	}
+	stableLost := call.ReportsUpdate() && history.Template(stable) == nil
+	state.CannotRevert = call.Settings.OneWay() || stableLost
+	if stableLost {
+		call.Warn("StableRevisionLost", fmt.Sprintf("%s %q no longer has revision %s, so an abort can only stop: revert the template to go back",
+			h.plugin.driver.Kind().Name(), h.Object.GetName(), stable))
+	}
 }
 
-// Groups sorts pods into one group for each revision, with the given revisions present even when empty.
-// A group is named after its revision. labelOf gives the label that a new pod of a revision would have.
-func Groups(pods []*Pod, history *History, labelOf func(revision string) string, always ...string) []resourceplugin.Group {
+// groupByRevision makes one group for each revision, named after it. The given revisions get one even without pods.
+func groupByRevision(pods []*Pod, history *History, labelPrefix string, always ...string) []resourceplugin.Group {
 	byRevision := map[string]*resourceplugin.Group{}
 	group := func(revision, hash string) *resourceplugin.Group {
 		if byRevision[revision] == nil {
 			byRevision[revision] = &resourceplugin.Group{
 				Name: revision, Revision: revision, Template: history.Template(revision),
-				Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: labelOf(hash)},
+				Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: labelPrefix + hash},
 			}
 		}
 		return byRevision[revision]
 	}
 	for _, pod := range pods {
-		if !pod.Leaving {
+		if !pod.Terminating {
 			Count(group(pod.Revision, HashOf(pod.Label)), pod)
 		}
 	}

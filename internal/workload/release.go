@@ -45,7 +45,7 @@ func (p *Plugin[T]) terminate(call *Call) error {
 	if call.Workload.FromTemplate && metav1.IsControlledBy(object, call.Rollout) && !orphaning {
 		return held.delete()
 	}
-	if _, err := p.driver.Unwind(call, held); err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
+	if err := p.driver.PrepareRelease(call, held); err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
 		return err
 	}
 	pods, err := p.wouldMove(call, object)
@@ -104,5 +104,5 @@ func (h *Held[T]) release(podsMatchTemplate bool) error {
 			h.plugin.driver.Kind().Name(), h.Object.GetName(), encode(strategy)))
 		strategy = h.plugin.driver.Describe(h.Object).Hold
 	}
-	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: nil}, Annotations: marks, Owners: h.disowning()}, &strategy)
+	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: nil}, Annotations: marks, Owners: h.ownersToRemove()}, &strategy)
 }

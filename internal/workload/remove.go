@@ -35,9 +35,9 @@ func (b Budgets) Covering(pod *Pod) *policyv1.PodDisruptionBudget {
 	return nil
 }
 
-// Objection says why a ready pod may not be taken now, apart from the workload's own unavailability.
+// ReasonToKeep says why a ready pod may not be taken now, apart from the workload's own unavailability.
 // ready is how many ready pods its revision has.
-func (b Budgets) Objection(pod *Pod, goal resourceplugin.Goal, ready int) string {
+func (b Budgets) ReasonToKeep(pod *Pod, goal resourceplugin.Goal, ready int) string {
 	if ready <= 1 && slices.Contains(goal.Serving, pod.Revision) {
 		return fmt.Sprintf("waiting for traffic to leave pod %s, the last of revision %s", pod.Name, pod.Revision)
 	}
@@ -53,8 +53,8 @@ func (e budgetError) Error() string {
 	return fmt.Sprintf("waiting for PodDisruptionBudget %s to allow evicting pod %s", e.budget, e.pod)
 }
 
-// Remove evicts a ready pod, so that budgets are kept. It deletes any other, since a budget would refuse to
-// let go of the very pod that spends it. gracePeriod, if set, replaces the pod's own.
+// Remove evicts a ready pod, so that budgets are kept. It deletes any other, since a budget that an unready
+// pod has used up would refuse to evict that very pod. gracePeriod, if set, replaces the pod's own.
 func (c *Call) Remove(pod *Pod, budgets Budgets, gracePeriod *int64) error {
 	// StatefulSet pods reuse their names.
 	options := &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID)), GracePeriodSeconds: gracePeriod}
@@ -70,12 +70,19 @@ func (c *Call) Remove(pod *Pod, budgets Budgets, gracePeriod *int64) error {
 	if budget := budgets.Covering(pod); budget != nil && apierrors.IsTooManyRequests(err) {
 		return budgetError{budget.Name, pod.Name}
 	}
-	// The reply may be all that was lost, and what follows a removal cannot wait for the next call.
+	// The removal may have worked and only its reply been lost. That is checked now, because what follows a
+	// removal, such as creating a stable daemon pod, cannot wait for the next call.
 	if err != nil && (apierrors.IsConflict(err) || !c.isBeingDeleted(pod)) {
 		return fmt.Errorf("removing pod %s: %w", pod.Name, err)
 	}
 	c.removed.add(metav1.GetControllerOfNoCopy(pod).UID, pod.UID)
 	return nil
+}
+
+// PatchPod patches a pod, unless it is gone.
+func (c *Call) PatchPod(pod *Pod, patchType types.PatchType, patch string) error {
+	_, err := c.Kube.CoreV1().Pods(pod.Namespace).Patch(c.Ctx, pod.Name, patchType, []byte(patch), metav1.PatchOptions{})
+	return IgnoreNotFound(err)
 }
 
 func (c *Call) isBeingDeleted(pod *Pod) bool {
@@ -92,9 +99,6 @@ type removals struct {
 func (r *removals) add(workload, pod types.UID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.pods == nil {
-		r.pods = map[types.UID]map[types.UID]bool{}
-	}
 	if r.pods[workload] == nil {
 		r.pods[workload] = map[types.UID]bool{}
 	}
@@ -107,8 +111,8 @@ func (r *removals) of(workload types.UID) map[types.UID]bool {
 	return maps.Clone(r.pods[workload])
 }
 
-// forgetShown drops the removals that the cache has caught up with.
-func (r *removals) forgetShown(workload types.UID, cached []*corev1.Pod) {
+// forgetCaughtUp drops the removals that the cache has caught up with.
+func (r *removals) forgetCaughtUp(workload types.UID, cached []*corev1.Pod) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	maps.DeleteFunc(r.pods[workload], func(uid types.UID, _ bool) bool {

@@ -34,7 +34,7 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 		return nil, fmt.Errorf("%s: %w", title, err)
 	}
 
-	if field := facts.Contested(facts.Strategy); field != "" && !ref.FromTemplate {
+	if field := facts.ConflictingField(facts.Strategy); field != "" && !ref.FromTemplate {
 		warnings = append(warnings, fmt.Sprintf("%s declares %s, so applying it again fights the hold and can update pods without any step: remove that field", title, field))
 	}
 	if !reportsReadiness(facts.Template.Spec) {

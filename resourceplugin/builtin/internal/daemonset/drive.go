@@ -1,3 +1,13 @@
+// One call goes through these stages, each of which hands a value to the next:
+//
+//	observe  reads the pods, and pairs them with the nodes that take part (nodes.go)
+//	report   tells the reconciler what was read
+//	plan     chooses the moves, and touches nothing (plan.go)
+//	confirm  drops the moves that a fresh read does not bear out, since the cache may be behind
+//	act      makes the moves (swap.go)
+//
+// Scheduling gates are lifted in every call, with a goal or without (schedulinggate.go).
+
 package daemonset
 
 import (
@@ -10,10 +20,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
-	"k8s.io/client-go/util/flowcontrol"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -22,279 +30,225 @@ import (
 
 type heldSet = workload.Held[*appsv1.DaemonSet]
 
-// mover carries one call from reading the set to acting on it.
-type mover struct {
-	*workload.Call
-	held    heldSet
-	history *workload.History
-	retries *flowcontrol.Backoff
-	nodes   []*corev1.Node
+// observation is all that a call has read.
+type observation struct {
+	held     heldSet
+	history  *workload.History
+	allNodes []*corev1.Node
 	// template is the revision that the template asks for, or "" if the controller has not recorded it yet.
 	template string
+	pods     []*workload.Pod
+	// nodes are those that take part.
+	nodes []*nodeState
 }
 
-func (d driver) Drive(call *workload.Call, held heldSet) error {
+func (d driver) Drive(call *workload.Call, held heldSet, history *workload.History) error {
 	set := held.Object
-	history, err := call.LoadHistory(set, d.Describe(set))
-	if err != nil {
-		return err
-	}
-	m := mover{Call: call, held: held, history: history, retries: d.retries, template: history.Holding(&set.Spec.Template)}
-	m.nodes, err = watch.Nodes.List(call.Ctx, call.Source, "", labels.Everything())
+	allNodes, err := watch.Nodes.List(call.Ctx, call.Source, "", labels.Everything())
 	if apierrors.IsForbidden(err) {
 		return workload.Invalidf("DaemonSet %q needs the controller to list and watch nodes: give its service account a ClusterRole that allows that", set.Name)
 	} else if err != nil {
 		return err
 	}
 	call.Watch(watch.Nodes.Matching(""))
-	pods, slots, err := m.look(call.Source)
+	seen, err := observePods(call, call.Source, observation{held: held, history: history, allNodes: allNodes, template: history.Holding(&set.Spec.Template)})
 	if err != nil {
 		return err
 	}
-	m.report(slots)
-	if _, err := d.ungate(call, set, pods); err != nil {
+	report(call, seen)
+	if _, err := d.liftGates(call, set, seen.pods); err != nil {
 		return err
 	}
-
-	state, goal := call.Result.Workload, call.Goal
-	switch {
-	case state.Revision == "":
-		call.Wait("waiting for the DaemonSet controller to observe DaemonSet " + set.Name)
-		return nil
-	case goal == nil:
-		return nil
-	case !goal.Fits(state):
-		call.Wait(fmt.Sprintf("DaemonSet %s or its nodes have just changed", set.Name))
-		return nil
-	case goal.StableRevision != goal.NewRevision:
-		if err := call.SaveStable(history, goal.StableRevision); err != nil {
-			return err
-		}
-	}
-	return m.advance(slots, len(pods))
+	return held.PursueGoal(history, "DaemonSet "+set.Name+" or its nodes have just changed", func() error { return d.advance(call, seen) })
 }
 
-func (m *mover) look(podSource watch.Source) ([]*workload.Pod, []*slot, error) {
-	set, status := m.held.Object, m.Rollout.Status
-	pods, err := m.LoadPods(podSource, set, workload.Facts{Selector: set.Spec.Selector}, set.Spec.MinReadySeconds)
+// observePods returns a copy of the observation with its pods read from the source, and its nodes paired with them.
+func observePods(call *workload.Call, source watch.Source, seen observation) (observation, error) {
+	set := seen.held.Object
+	pods, err := call.LoadPods(source, set, workload.Facts{Selector: set.Spec.Selector}, set.Spec.MinReadySeconds)
 	if err != nil {
-		return nil, nil, err
+		return seen, err
 	}
-	stable := status.StableRS
-	if stable == "" {
-		stable = workload.RanBefore(pods, m.template, "")
-		m.history.Prefer(stable)
-	}
-	m.history.Canonicalise(pods)
-	template := m.history.Canonical(m.template)
-	c := census{set: set, history: m.history, stable: stable, template: template, updating: stable != template && !status.Abort, now: m.Now}
-	return pods, c.slots(m.nodes, pods), nil
+	stable := call.NameRevisions(seen.history, pods, seen.template, "")
+	template := seen.history.Canonical(seen.template)
+	filter := nodeFilter{set: set, history: seen.history, stable: stable, template: template, updating: stable != template && !call.Rollout.Status.Abort, now: call.Now}
+	seen.pods, seen.nodes = pods, filter.participants(seen.allNodes, pods)
+	return seen, nil
 }
 
-func (m *mover) report(slots []*slot) {
-	set, state, stable := m.held.Object, &m.Result.Workload, m.Rollout.Status.StableRS
+// report fills in the call's description of the workload, and its warnings.
+func report(call *workload.Call, seen observation) {
+	set, state := seen.held.Object, &call.Result.Workload
 	if set.Status.ObservedGeneration >= set.Generation {
-		state.Revision = m.history.Canonical(m.template)
+		state.Revision = seen.history.Canonical(seen.template)
 	}
-	counted := make([]*workload.Pod, 0, len(slots))
-	for _, s := range slots {
-		if s.binding {
-			m.LookAgainIn(bindGrace - m.Now.Sub(s.pod.CreationTimestamp.Time))
+	counted := make([]*workload.Pod, 0, len(seen.nodes))
+	for _, n := range seen.nodes {
+		if n.binding {
+			call.LookAgainIn(bindGrace - call.Now.Sub(n.pod.CreationTimestamp.Time))
 		}
-		if s.joining {
-			m.LookAgainIn(joinGrace - m.Now.Sub(s.node.CreationTimestamp.Time))
+		if n.joining {
+			call.LookAgainIn(joinGrace - call.Now.Sub(n.node.CreationTimestamp.Time))
 			continue
 		}
-		if state.Total++; s.pod != nil {
-			counted = append(counted, s.pod)
+		state.Total++
+		if n.pod != nil {
+			counted = append(counted, n.pod)
 		}
 	}
-	state.Groups = workload.Groups(counted, m.history, func(hash string) string { return hash }, m.history.Canonical(m.template), stable)
-	state.AwaitingRestart = m.AwaitingRestart(counted)
-	state.CannotRevert = m.Settings.Holds()
-	if len(slots) == 0 {
-		m.Warn("NoNodes", fmt.Sprintf("DaemonSet %q matches no ready node, so its steps test nothing", set.Name))
+	if len(seen.nodes) == 0 {
+		call.Warn("NoNodes", fmt.Sprintf("DaemonSet %q matches no ready node, so its steps test nothing", set.Name))
 	}
-	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil && rolling.MaxSurge != nil && !slices.Contains([]string{"0", "0%"}, rolling.MaxSurge.String()) {
-		m.Warn("FieldIgnored", fmt.Sprintf("maxSurge of DaemonSet %q has no effect: each node is without its pod while that is replaced", set.Name))
+	rolling := set.Spec.UpdateStrategy.RollingUpdate
+	if surges := rolling != nil && rolling.MaxSurge != nil && !slices.Contains([]string{"0", "0%"}, rolling.MaxSurge.String()); surges {
+		call.Warn("FieldIgnored", fmt.Sprintf("maxSurge of DaemonSet %q has no effect: each node is without its pod while that is replaced", set.Name))
 	}
-
-	if stable == "" {
-		state.StableRevision = workload.RanBefore(counted, state.Revision, "")
-	} else if state.Revision == "" || state.Revision == stable {
-		return
-	} else if template := m.history.Template(stable); template == nil {
-		state.CannotRevert = true
-		m.Warn("StableRevisionLost", fmt.Sprintf("DaemonSet %q no longer has revision %s, so an abort can only stop: revert the template to go back", set.Name, stable))
-	} else if !samePlacement(template, &set.Spec.Template) {
-		m.Warn("PlacementChanged", fmt.Sprintf("revision %s of DaemonSet %q changes its nodeSelector, node affinity or tolerations. That cannot be held or undone by an abort: "+
+	seen.held.ReportPods(counted, seen.history, seen.template, "", "")
+	if stable := seen.history.Template(call.Rollout.Status.StableRS); call.ReportsUpdate() && stable != nil && !samePlacement(stable, &set.Spec.Template) {
+		call.Warn("PlacementChanged", fmt.Sprintf("revision %s of DaemonSet %q changes its nodeSelector, node affinity or tolerations. That cannot be held or undone by an abort: "+
 			"Kubernetes at once removes pods from the nodes it excludes and starts new ones on those it adds", state.Revision, set.Name))
 	}
 }
 
-func (m *mover) planner(slots []*slot, budgets workload.Budgets) planner {
-	goal := *m.Goal
-	oneWay := m.Result.Workload.CannotRevert && goal.StableRevision != goal.NewRevision
-	if m.Aborting {
-		goal.StableUnits, goal.NewUnits, goal.Paused = goal.StableUnits+goal.NewUnits, 0, oneWay
-		if oneWay {
-			goal.RestartAt = nil
-		}
-	}
-	limit := workload.MaxUnavailable(m.Rollout)
-	if rolling := m.held.Object.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
-		limit = cmp.Or(limit, rolling.MaxUnavailable)
-	}
-	// The API server and our validation refuse a malformed limit; none at all gives 0.
-	maxUnavailable, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(limit, intstr.FromInt32(1)), int(m.Result.Workload.Total), true)
-	// A large fleet at rest is looked at often, and is not worth sorting.
-	unsettled := func(s *slot) bool { return !s.available() || s.pod.Revision != goal.StableRevision }
-	if goal.StableRevision != goal.NewRevision || goal.RestartAt != nil || slices.ContainsFunc(slots, unsettled) {
-		slots = inOrder(slots, m.Settings.CanaryNodeSelector)
-	}
-	return planner{slots: slots, goal: goal, maxUnavailable: max(maxUnavailable, 1), budgets: budgets, oneWay: oneWay}
-}
-
-// advance plans from the cache and makes only the moves that a fresh look also plans.
-func (m *mover) advance(slots []*slot, podCount int) error {
-	budgets, err := m.LoadBudgets(m.Source)
+func (d driver) advance(call *workload.Call, seen observation) error {
+	budgets, err := call.LoadBudgets(call.Source)
 	if err != nil {
 		return err
 	}
-	moves, awaited := m.planner(slots, budgets).plan()
-	if awaited != "" {
-		m.Wait(awaited)
+	moves, waitingFor := newPlanner(call, seen, budgets).plan()
+	if waitingFor != "" {
+		call.Wait(waitingFor)
 	}
-	if m.Aborting {
-		m.Result.Message = strings.TrimPrefix(awaited+"; revert the template, because new nodes still start on it", "; ")
+	if call.Aborting {
+		call.Result.Message = strings.TrimPrefix(waitingFor+"; revert the template, because new nodes still start on it", "; ")
 	}
-	if len(moves) > 0 && m.Source.Hub != nil {
-		if same, err := m.held.Reread(); !same {
-			return err
-		}
-		podSource, cached := m.PodSourceBeforeRemoval(podCount)
-		if !cached {
-			if _, slots, err = m.look(podSource); err != nil {
-				return err
-			}
-			confirmed, _ := m.planner(slots, budgets).plan()
-			moves = slices.DeleteFunc(confirmed, func(c move) bool { return !slices.ContainsFunc(moves, c.sameAs) })
-		} else if !statusVouchesFor(m.held.Object, slots) {
-			moves = slices.DeleteFunc(moves, func(next move) bool { return next.remove && next.slot.pod.Ready })
-		}
+	seen, moves, err = confirm(call, seen, budgets, moves)
+	if err != nil {
+		return err
 	}
-	if err := m.recordYoungNodes(moves, slots); err != nil {
+	if err := recordTakenNodes(call, seen, moves); err != nil {
 		return err
 	}
 	for _, next := range moves {
-		if err := m.perform(next, budgets); err != nil {
+		if err := d.act(call, seen, budgets, next); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// statusVouchesFor reports whether the DaemonSet controller sees no more trouble than our cache does.
-func statusVouchesFor(set *appsv1.DaemonSet, slots []*slot) bool {
+func newPlanner(call *workload.Call, seen observation, budgets workload.Budgets) planner {
+	goal, nodes := *call.Goal, seen.nodes
+	updating := goal.StableRevision != goal.NewRevision
+	oneWay := call.Result.Workload.CannotRevert && updating
+	if call.Aborting {
+		// The abort of a one-way update takes no pod, just as a pause does.
+		goal.StableUnits, goal.NewUnits, goal.Paused = goal.StableUnits+goal.NewUnits, 0, oneWay
+		if oneWay {
+			goal.RestartAt = nil
+		}
+	}
+	limit := workload.MaxUnavailable(call.Rollout)
+	if rolling := seen.held.Object.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		limit = cmp.Or(limit, rolling.MaxUnavailable)
+	}
+	// The API server and our validation refuse a malformed limit; none at all gives 0.
+	maxUnavailable, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(limit, intstr.FromInt32(1)), int(call.Result.Workload.Total), true)
+	// A large DaemonSet at rest is planned for often, and is not worth sorting.
+	needsAttention := func(n *nodeState) bool { return !n.available() || n.pod.Revision != goal.StableRevision }
+	if updating || goal.RestartAt != nil || slices.ContainsFunc(nodes, needsAttention) {
+		nodes = inUpdateOrder(nodes, call.Settings.CanaryNodeSelector)
+	}
+	return planner{nodes: nodes, goal: goal, maxUnavailable: max(maxUnavailable, 1), budgets: budgets, oneWay: oneWay}
+}
+
+// confirm returns the moves that a fresh read bears out, with that read. For the others the cache is behind,
+// and catching up will bring another call. workload/cache.go explains what is read.
+func confirm(call *workload.Call, seen observation, budgets workload.Budgets, moves []move) (observation, []move, error) {
+	if len(moves) == 0 || !call.ReadsFromCache() {
+		return seen, moves, nil
+	}
+	live, err := seen.held.Reread()
+	if live == nil {
+		return seen, nil, err
+	}
+	seen.held = *live
+	podSource, podsCached := call.PodSourceBeforeRemoval(len(seen.pods))
+	if podsCached && statusConfirmsCache(seen) {
+		return seen, moves, nil
+	} else if podsCached {
+		return seen, slices.DeleteFunc(moves, move.takesReadyPod), nil
+	}
+	fresh, err := observePods(call, podSource, seen)
+	if err != nil {
+		return seen, nil, err
+	}
+	again, _ := newPlanner(call, fresh, budgets).plan()
+	return fresh, slices.DeleteFunc(again, func(next move) bool { return !slices.ContainsFunc(moves, next.sameAs) }), nil
+}
+
+// statusConfirmsCache reports whether the DaemonSet controller counts at least as many ready pods as our cache shows.
+func statusConfirmsCache(seen observation) bool {
 	var ready int32
-	for _, s := range slots {
-		if s.schedulable && s.pod != nil && s.pod.Ready {
+	for _, n := range seen.nodes {
+		if n.schedulable && n.pod != nil && n.pod.Ready {
 			ready++
 		}
 	}
-	return set.Status.NumberReady >= ready
+	return seen.held.Object.Status.NumberReady >= ready
 }
 
-// recordYoungNodes notes a young node before its running pod is taken. It would otherwise pass for one that
-// is still joining, and its downtime would not count against the budget.
-func (m *mover) recordYoungNodes(moves []move, slots []*slot) error {
-	recorded := strings.Split(m.held.Object.Annotations[api.TakenNodesAnnotation], ",")
-	var added []string
+// recordTakenNodes notes on the DaemonSet each recently added node whose running pod is about to be taken. It
+// would otherwise pass for a joining node again (see nodes.go). Nodes that are no longer recent are dropped.
+func recordTakenNodes(call *workload.Call, seen observation, moves []move) error {
+	recorded := takenNodes(seen.held.Object)
+	var names []string
 	for _, next := range moves {
-		if s := next.slot; s.young && !s.joining && !slices.Contains(recorded, s.node.Name) {
-			added = append(added, s.node.Name)
+		if n := next.target; n.recentlyAdded && !n.joining && !slices.Contains(recorded, n.node.Name) {
+			names = append(names, n.node.Name)
 		}
 	}
-	if len(added) == 0 {
+	if len(names) == 0 {
 		return nil
 	}
-	for _, s := range slots {
-		if s.young && slices.Contains(recorded, s.node.Name) {
-			added = append(added, s.node.Name)
+	for _, n := range inUpdateOrder(seen.nodes, call.Settings.CanaryNodeSelector) {
+		if n.recentlyAdded && slices.Contains(recorded, n.node.Name) {
+			names = append(names, n.node.Name)
 		}
 	}
-	return m.held.Annotate(api.TakenNodesAnnotation, strings.Join(added, ","), nil)
+	return seen.held.Annotate(api.TakenNodesAnnotation, strings.Join(names, ","), nil)
 }
 
-func (m *mover) perform(next move, budgets workload.Budgets) error {
-	s, stable := next.slot, m.Goal.StableRevision
-	if !next.putStable {
-		return m.Remove(s.pod, budgets, nil)
-	}
-	template := m.history.Template(stable)
-	if template == nil {
-		return nil
-	}
-	pod := stablePod(m.held.Object, template, stable, s)
-	if !next.remove || pod.Spec.NodeName != "" {
-		return m.Once("create/"+pod.Name, func() error { return createPod(m.Call, pod, metav1.CreateOptions{}) })
-	}
-
-	attempt := string(m.held.Object.UID) + "/" + m.Goal.NewRevision + "/" + s.node.Name
-	if m.retries.GC(); !s.pod.Ready && m.retries.IsInBackOffSinceUpdate(attempt, m.Now) {
-		m.LookAgainIn(time.Second)
-		return nil
-	}
-	// If the stable pod would be refused, the node is better off with the one it has.
-	if err := createPod(m.Call, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err != nil {
-		return err
-	}
-	var gracePeriod *int64
-	if own := s.pod.Spec.TerminationGracePeriodSeconds; own != nil && *own < 2 {
-		// Without one the pod vanishes at once, and the DaemonSet controller gets there first.
-		gracePeriod = new(int64(2))
-	}
-	if err := m.Remove(s.pod, budgets, gracePeriod); err != nil {
-		return err
-	}
-	m.retries.Next(attempt, m.Now)
-	return m.Once("create/"+pod.Name, func() error { return createPod(m.Call, pod, metav1.CreateOptions{}) })
-}
-
-// Mend releases the stable pods that are waiting to start, so that a mistake in the Rollout leaves no node without its daemon.
-func (d driver) Mend(call *workload.Call, held heldSet) error {
+// KeepServing lifts the scheduling gates that are due, so that a mistake in the Rollout leaves no node without its daemon.
+func (d driver) KeepServing(call *workload.Call, held heldSet) error {
 	facts := d.Describe(held.Object)
 	call.Watch(watch.RevisionPods.Matching(facts.PodSelector().String()))
 	pods, err := call.LoadPods(call.Source, held.Object, facts, 0)
 	if err == nil {
-		_, err = d.ungate(call, held.Object, pods)
+		_, err = d.liftGates(call, held.Object, pods)
 	}
 	return err
 }
 
-func (d driver) Unwind(call *workload.Call, held heldSet) (bool, error) {
+// PrepareRelease waits until no pod has our scheduling gate, which nothing else would lift.
+func (d driver) PrepareRelease(call *workload.Call, held heldSet) error {
 	set := held.Object
-	history, err := call.LoadHistory(set, d.Describe(set))
-	if err != nil {
-		return false, err
-	}
 	pods, err := call.LoadPods(call.Source, set, d.Describe(set), 0)
 	if err != nil {
-		return false, err
+		return err
 	}
-	waiting, err := d.ungate(call, set, pods)
+	gated, err := d.liftGates(call, set, pods)
 	if err != nil {
-		return false, err
+		return err
 	}
-	if waiting != nil && waiting.leaving != nil {
+	if gated != nil && gated.terminating != nil {
 		// A pod that has outlived its grace period is on a node that has gone away, and may never finish.
-		if deadline := waiting.leaving.DeletionTimestamp; deadline != nil && call.Now.After(deadline.Add(30*time.Second)) {
-			err = call.Remove(waiting.pod, nil, nil)
+		if deadline := gated.terminating.DeletionTimestamp; deadline != nil && call.Now.After(deadline.Add(30*time.Second)) {
+			err = call.Remove(gated.pod, nil, nil)
 		}
-		call.Wait("waiting for " + waiting.leaving.Awaited())
-	} else if waiting != nil {
-		call.Wait("waiting for the DaemonSet controller to leave pod " + waiting.pod.Name + " alone on its node")
+		call.Wait("waiting for " + gated.terminating.WaitingFor())
+	} else if gated != nil {
+		call.Wait("waiting for the DaemonSet controller to leave pod " + gated.pod.Name + " alone on its node")
 	}
-	template := history.Holding(&set.Spec.Template)
-	return !slices.ContainsFunc(pods, func(pod *workload.Pod) bool { return pod.Revision != template }), err
+	return err
 }

@@ -1,5 +1,6 @@
 // Package daemonset is the built-in plugin for DaemonSets. It holds a set with OnDelete, moves a node forward
 // by removing its pod, and moves it back by putting a pod of the stable revision in that pod's place.
+// Start reading at drive.go, plan.go and swap.go.
 package daemonset
 
 import (
@@ -22,7 +23,7 @@ import (
 
 // New returns the plugin.
 func New(cluster *workload.Cluster) resourceplugin.ResourcePlugin {
-	return workload.NewPlugin(cluster, driver{retries: flowcontrol.NewBackOff(time.Second, 30*time.Second), evidence: utilcache.NewExpiring()})
+	return workload.NewPlugin(cluster, driver{retries: flowcontrol.NewBackOff(time.Second, 30*time.Second), raceChecks: utilcache.NewExpiring()})
 }
 
 func (driver) Check(_ *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
@@ -45,8 +46,8 @@ func (driver) Check(_ *v1alpha1.Rollout, input resourceplugin.ResourceContext) (
 type driver struct {
 	// retries slows down a node on which the DaemonSet controller keeps winning the race to replace a pod.
 	retries *flowcontrol.Backoff
-	// evidence is kept by the UID of a gated pod. Losing it costs a twin.
-	evidence *utilcache.Expiring
+	// raceChecks holds a raceCheck by the UID of each gated pod. Losing it only costs another twin.
+	raceChecks *utilcache.Expiring
 }
 
 func (driver) Kind() watch.Kind[*appsv1.DaemonSet] { return watch.DaemonSets }
@@ -55,7 +56,7 @@ func (driver) Describe(set *appsv1.DaemonSet) workload.Facts {
 	facts := workload.Facts{
 		Selector: set.Spec.Selector, Template: &set.Spec.Template, PodPerNode: true,
 		Strategy: workload.Strategy{Type: string(set.Spec.UpdateStrategy.Type)},
-		Contested: func(declared workload.Strategy) string {
+		ConflictingField: func(declared workload.Strategy) string {
 			if declared.Type == string(appsv1.RollingUpdateDaemonSetStrategyType) {
 				return "spec.updateStrategy.type"
 			}

@@ -1,3 +1,13 @@
+// The planner is a pure function from the nodes and a goal to the moves to make next. It works in three passes:
+//
+//  1. chooseNewNodes decides which nodes belong on the new revision. The rest belong on the stable one.
+//  2. nextFor finds the move that each node needs, and whether the goal has to wait for that node.
+//  3. withinBudget keeps as many of the moves that take a ready pod as maxUnavailable and the disruption
+//     budgets allow. The other moves cost no availability, so only movesPerCall limits them.
+//
+// A node goes forward when its pod is removed, since the DaemonSet controller creates every pod from the template.
+// Going back takes a pod of our own making: see swap.go.
+
 package daemonset
 
 import (
@@ -11,26 +21,28 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// movesPerCall keeps a call short on a large fleet.
+// movesPerCall keeps a call short on a large cluster.
 const movesPerCall = 20
 
 // move is what to do on one node.
 type move struct {
-	slot *slot
+	target *nodeState
 	// remove takes the node's pod. The DaemonSet controller replaces it from the template, unless
-	// putStable gets a pod of the stable revision there first.
-	remove, putStable bool
+	// createStable gets a pod of the stable revision there first.
+	remove, createStable bool
 }
+
+func (m move) takesReadyPod() bool { return m.remove && m.target.pod.Ready }
 
 func (m move) sameAs(other move) bool {
-	return m.slot.node.Name == other.slot.node.Name && m.remove == other.remove && m.putStable == other.putStable &&
-		(!m.remove || (m.slot.pod.UID == other.slot.pod.UID && m.slot.pod.Ready == other.slot.pod.Ready))
+	return m.target.node.Name == other.target.node.Name && m.remove == other.remove && m.createStable == other.createStable &&
+		(!m.remove || m.target.pod.SameAs(other.target.pod))
 }
 
-// planner chooses the next moves. It has no client and changes nothing.
+// planner holds the inputs of the plan. It has no client, and no method changes it.
 type planner struct {
-	// slots are in the order that nodes are taken.
-	slots          []*slot
+	// nodes are in the order that they are taken.
+	nodes          []*nodeState
 	goal           resourceplugin.Goal
 	maxUnavailable int
 	budgets        workload.Budgets
@@ -38,103 +50,106 @@ type planner struct {
 	oneWay bool
 }
 
-// plan returns the next moves, and what is being waited for. That is empty once the goal holds.
+// plan returns the next moves, and what is being waited for. That is empty once the goal is met.
 func (p planner) plan() ([]move, string) {
 	var moves, disruptive []move
-	var awaited *slot
-	pending := map[*slot]bool{}
-	for i, forward := range p.forwardSlots() {
-		s := p.slots[i]
-		next, unfinished := p.nextFor(s, forward)
-		if next.remove && s.pod.Ready {
+	var blocking *nodeState
+	// pending holds the nodes that have a move which the goal waits for.
+	pending := map[*nodeState]bool{}
+	for i, toNew := range p.chooseNewNodes() {
+		n := p.nodes[i]
+		next, unfinished := p.nextFor(n, toNew)
+		if next.takesReadyPod() {
 			disruptive = append(disruptive, next)
-		} else if next.slot != nil {
+		} else if next.target != nil {
 			moves = append(moves, next)
 		}
-		if unfinished && !p.isStray(s, forward) {
-			awaited = likelierCause(awaited, s)
-			if next.slot != nil {
-				pending[s] = true
+		if unfinished && !p.isLateJoiner(n, toNew) {
+			blocking = nodeToName(blocking, n)
+			if next.target != nil {
+				pending[n] = true
 			}
 		}
 	}
-	affordable, objection := p.withinBudget(disruptive, movesPerCall-len(moves))
+	affordable, reason := p.withinBudget(disruptive, movesPerCall-len(moves))
 	moves = append(moves[:min(len(moves), movesPerCall)], affordable...)
 
-	isPending := func(next move) bool { return pending[next.slot] }
+	isPending := func(next move) bool { return pending[next.target] }
 	if i := slices.IndexFunc(moves, isPending); i >= 0 {
-		return moves, "replacing the pod on node " + moves[i].slot.node.Name
+		return moves, "replacing the pod on node " + moves[i].target.node.Name
 	}
 	switch {
-	case awaited == nil:
+	case blocking == nil:
 		return moves, ""
-	case objection != "" && slices.ContainsFunc(disruptive, isPending):
-		return moves, objection
+	case reason != "" && slices.ContainsFunc(disruptive, isPending):
+		return moves, reason
 	}
-	return moves, "waiting for " + awaited.awaited()
+	return moves, "waiting for " + blocking.waitingFor()
 }
 
-// isStray reports whether a node has lately joined beyond the step. It is put back on the stable revision, but the
-// step does not wait for that, since in a growing cluster there is always another.
-func (p planner) isStray(s *slot, forward bool) bool {
+// isLateJoiner reports whether a node was recently added and is not among the step's nodes. It is put back on the
+// stable revision, but the step does not wait for that, since in a growing cluster there is always another.
+func (p planner) isLateJoiner(n *nodeState, toNew bool) bool {
 	inStep := p.goal.NewUnits > 0 && p.goal.StableRevision != p.goal.NewRevision
-	return inStep && !forward && (s.joining || (s.young && s.health == corev1.ConditionTrue))
+	return inStep && !toNew && (n.joining || (n.recentlyAdded && n.readyStatus == corev1.ConditionTrue))
 }
 
-// likelierCause picks the node to name for a wait: the first, unless a later one is down.
-func likelierCause(first, later *slot) *slot {
-	if first == nil || (first.health == corev1.ConditionTrue && later.health != corev1.ConditionTrue) {
+// nodeToName picks the node to name for a wait: the first, unless a later one is down.
+func nodeToName(first, later *nodeState) *nodeState {
+	if first == nil || (first.readyStatus == corev1.ConditionTrue && later.readyStatus != corev1.ConditionTrue) {
 		return later
 	}
 	return first
 }
 
 // withinBudget returns up to limit of the moves that take a ready pod, and what keeps the next from being made.
-func (p planner) withinBudget(candidates []move, limit int) (moves []move, objection string) {
+func (p planner) withinBudget(candidates []move, limit int) (moves []move, reason string) {
 	if len(candidates) == 0 {
 		return nil, ""
 	}
 	unavailable, ready := 0, map[string]int{}
-	var cause *slot
-	for _, s := range p.slots {
-		if !s.joining && !s.available() {
-			unavailable, cause = unavailable+1, likelierCause(cause, s)
+	var cause *nodeState
+	for _, n := range p.nodes {
+		if !n.joining && !n.available() {
+			unavailable, cause = unavailable+1, nodeToName(cause, n)
 		}
-		if s.pod != nil && s.pod.Ready {
-			ready[s.pod.Revision]++
+		if n.pod != nil && n.pod.Ready {
+			ready[n.pod.Revision]++
 		}
 	}
 	for _, next := range candidates {
-		// A pod within minReadySeconds has been counted already.
-		pod, others := next.slot.pod, unavailable
-		if !pod.Available && !next.slot.joining {
+		// A ready pod that is still within minReadySeconds is among the unavailable already.
+		pod, others := next.target.pod, unavailable
+		if !pod.Available && !next.target.joining {
 			others--
 		}
 		if len(moves) >= limit {
 			break
 		}
 		if others >= p.maxUnavailable {
-			if objection == "" && cause != nil {
-				objection = "waiting for " + cause.awaited()
+			if reason == "" && cause != nil {
+				reason = "waiting for " + cause.waitingFor()
 			}
 			continue
 		}
-		if reason := p.budgets.Objection(pod, p.goal, ready[pod.Revision]); reason != "" {
-			objection = cmp.Or(objection, reason+" on node "+next.slot.node.Name)
+		if keep := p.budgets.ReasonToKeep(pod, p.goal, ready[pod.Revision]); keep != "" {
+			reason = cmp.Or(reason, keep+" on node "+next.target.node.Name)
 			continue
 		}
 		moves, unavailable = append(moves, next), others+1
 		ready[pod.Revision]--
 	}
-	return moves, objection
+	return moves, reason
 }
 
-// forwardSlots marks the nodes that belong on the new revision. Those that have it, or are about to get it
+// chooseNewNodes marks the nodes that belong on the new revision. Those that have it, or are about to get it
 // from the DaemonSet controller, count first, so that as few pods as possible are disturbed.
-func (p planner) forwardSlots() []bool {
-	if atRest := p.goal.StableRevision == p.goal.NewRevision; atRest || (p.goal.StableUnits == 0 && p.goal.NewUnits > 0) {
-		return slices.Repeat([]bool{!atRest}, len(p.slots))
+func (p planner) chooseNewNodes() []bool {
+	atRest, allNew := p.goal.StableRevision == p.goal.NewRevision, p.goal.StableUnits == 0 && p.goal.NewUnits > 0
+	if atRest || allNew {
+		return slices.Repeat([]bool{!atRest}, len(p.nodes))
 	}
+	// Nodes are chosen tier by tier, in this order.
 	const (
 		cannotGoBack = iota
 		updated
@@ -145,107 +160,117 @@ func (p planner) forwardSlots() []bool {
 	)
 	var byTier [tiers][]int
 	var joining []int
-	for i, s := range p.slots {
+	for i, n := range p.nodes {
 		tier := onStable
-		switch onNew := s.pod != nil && s.pod.Revision == p.goal.NewRevision; {
-		case s.joining:
+		switch onNew := n.pod != nil && n.pod.Revision == p.goal.NewRevision; {
+		case n.joining:
 			joining = append(joining, i)
 			continue
-		case p.isStuckOnNew(s):
+		case p.isStuckOnNew(n):
 			tier = cannotGoBack
 		case onNew:
 			tier = updated
-		case s.pod == nil:
+		case n.pod == nil:
 			tier = vacant
-		case s.pod.Revision != p.goal.StableRevision:
+		case n.pod.Revision != p.goal.StableRevision:
 			tier = onAbandoned
 		}
 		byTier[tier] = append(byTier[tier], i)
 	}
 	room := int(p.goal.NewUnits)
 	if len(byTier[cannotGoBack])+len(byTier[updated]) > room {
-		// The strays are the youngest.
+		// Too many nodes are new. The oldest pods stay, since the later ones came with a new node or a lost pod.
 		slices.SortStableFunc(byTier[updated], func(a, b int) int {
-			return p.slots[a].pod.CreationTimestamp.Compare(p.slots[b].pod.CreationTimestamp.Time)
+			return p.nodes[a].pod.CreationTimestamp.Compare(p.nodes[b].pod.CreationTimestamp.Time)
 		})
 	}
-	forward := make([]bool, len(p.slots))
+	toNew := make([]bool, len(p.nodes))
 	for tier, indexes := range byTier {
 		for _, i := range indexes {
-			forward[i] = room > 0 || tier == cannotGoBack
+			toNew[i] = room > 0 || tier == cannotGoBack
 			room--
 		}
 	}
-	p.markJoining(forward, joining)
-	return forward
+	p.chooseJoiningNodes(toNew, joining)
+	return toNew
 }
 
-func (p planner) isStuckOnNew(s *slot) bool {
-	return !s.stableFits || (p.oneWay && s.pod != nil && s.pod.Revision == p.goal.NewRevision)
+// isStuckOnNew reports whether a node cannot or must not get a stable pod.
+func (p planner) isStuckOnNew(n *nodeState) bool {
+	return !n.stableFits || (p.oneWay && n.pod != nil && n.pod.Revision == p.goal.NewRevision)
 }
 
-// markJoining lets the step's share of the joining nodes, oldest first, go on starting the new revision. They
+// chooseJoiningNodes lets the step's share of the joining nodes, oldest first, go on starting the new revision. They
 // count once their pods are available, so a step never depends on a node that may be gone before then.
-func (p planner) markJoining(forward []bool, joining []int) {
+func (p planner) chooseJoiningNodes(toNew []bool, joining []int) {
 	slices.SortStableFunc(joining, func(a, b int) int {
-		return p.slots[a].node.CreationTimestamp.Compare(p.slots[b].node.CreationTimestamp.Time)
+		return p.nodes[a].node.CreationTimestamp.Compare(p.nodes[b].node.CreationTimestamp.Time)
 	})
 	total := max(int(p.goal.NewUnits+p.goal.StableUnits), 1)
 	room := (len(joining)*int(p.goal.NewUnits) + total - 1) / total
 	for _, i := range joining {
-		s := p.slots[i]
-		headedForNew := s.pod == nil || s.pod.Revision == p.goal.NewRevision
-		if forward[i] = p.isStuckOnNew(s) || (headedForNew && room > 0); forward[i] {
+		n := p.nodes[i]
+		headedForNew := n.pod == nil || n.pod.Revision == p.goal.NewRevision
+		toNew[i] = p.isStuckOnNew(n) || (headedForNew && room > 0)
+		if toNew[i] {
 			room--
 		}
 	}
 }
 
 // nextFor returns the move that a node needs, if any, and whether the goal has to wait for the node.
-func (p planner) nextFor(s *slot, forward bool) (move, bool) {
+func (p planner) nextFor(n *nodeState, toNew bool) (move, bool) {
 	atRest := p.goal.StableRevision == p.goal.NewRevision
 	wanted := p.goal.StableRevision
-	if forward {
+	if toNew {
 		wanted = p.goal.NewRevision
 	}
 	// At rest the template is the stable revision, so the DaemonSet controller makes the right pod where it can.
-	ownPod := !forward && (!atRest || !s.schedulable)
+	needsOurPod := !toNew && (!atRest || !n.schedulable)
 	// A step waits for its own pods. A rollback, a restart and a Rollout at rest wait for all.
-	mustBeAvailable := forward || p.goal.NewUnits == 0 || atRest || p.goal.RestartAt != nil
-	pending := !s.available() && mustBeAvailable && !s.joining
+	mustBeAvailable := toNew || p.goal.NewUnits == 0 || atRest || p.goal.RestartAt != nil
+	pending := !n.available() && mustBeAvailable && !n.joining
+	// While the old pod shuts down, ours can still get in before the DaemonSet controller's.
+	canFillVacancy := n.pod == nil && n.terminating != nil && needsOurPod && (!p.oneWay || n.terminating.Revision == wanted)
+	cannotTakeNow := p.goal.Paused || (toNew && !n.schedulable) || n.terminating != nil
 
 	switch {
-	case s.crowded || s.health == corev1.ConditionUnknown:
+	case n.hasSecondPod || n.readyStatus == corev1.ConditionUnknown:
+		// Only the DaemonSet controller, or the node's return, can change anything here.
 		return move{}, true
-	case s.pod == nil && s.leaving != nil && ownPod && (!p.oneWay || s.leaving.Revision == wanted):
-		return move{slot: s, putStable: true}, true
-	case s.pod == nil:
-		return move{}, pending || (!s.joining && !forward)
-	case s.pod.Revision != wanted && !forward && p.oneWay:
+	case canFillVacancy:
+		return move{target: n, createStable: true}, true
+	case n.pod == nil:
+		// The DaemonSet controller is about to create a pod, and on a stable node that pod must then go back.
+		return move{}, pending || (!n.joining && !toNew)
+	case n.pod.Revision != wanted && !toNew && p.oneWay:
+		// Going back is forbidden, so the pod stays as it is.
 		return move{}, false
-	case s.pod.Revision == wanted && !s.pod.DueForRestart(p.goal):
-		return move{}, pending || (isGated(s.pod) && !s.joining)
-	case p.goal.Paused || (forward && !s.schedulable) || s.leaving != nil:
+	case n.pod.Revision == wanted && !n.pod.DueForRestart(p.goal):
+		// The node has the right pod.
+		return move{}, pending || (isGated(n.pod) && !n.joining)
+	case cannotTakeNow:
 		return move{}, true
-	case ownPod && s.binding:
-		// Until it is bound it would vanish too fast for its place to be taken.
-		return move{}, !s.joining
+	case needsOurPod && n.binding:
+		// An unbound pod vanishes as soon as it is deleted, which leaves no time for the swap.
+		return move{}, !n.joining
 	}
-	return move{slot: s, remove: true, putStable: ownPod}, true
+	return move{target: n, remove: true, createStable: needsOurPod}, true
 }
 
-func (s *slot) awaited() string {
+// waitingFor completes "waiting for ..." for a node that is not where the goal wants it.
+func (n *nodeState) waitingFor() string {
 	switch {
-	case s.health == corev1.ConditionUnknown:
-		return fmt.Sprintf("node %s, which is unreachable, to return or be deleted", s.node.Name)
-	case s.health != corev1.ConditionTrue:
-		return fmt.Sprintf("node %s, which is NotReady, to recover", s.node.Name)
-	case s.leaving != nil:
-		return s.leaving.Awaited() + " on node " + s.node.Name
-	case s.pod == nil:
-		return "a pod to be created on node " + s.node.Name
-	case s.pod.Available:
-		return fmt.Sprintf("pod %s to be replaced on node %s", s.pod.Name, s.node.Name)
+	case n.readyStatus == corev1.ConditionUnknown:
+		return fmt.Sprintf("node %s, which is unreachable, to return or be deleted", n.node.Name)
+	case n.readyStatus != corev1.ConditionTrue:
+		return fmt.Sprintf("node %s, which is NotReady, to recover", n.node.Name)
+	case n.terminating != nil:
+		return n.terminating.WaitingFor() + " on node " + n.node.Name
+	case n.pod == nil:
+		return "a pod to be created on node " + n.node.Name
+	case n.pod.Available:
+		return fmt.Sprintf("pod %s to be replaced on node %s", n.pod.Name, n.node.Name)
 	}
-	return s.pod.Awaited() + " on node " + s.node.Name
+	return n.pod.WaitingFor() + " on node " + n.node.Name
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// world is a fleet with a model of the DaemonSet controller and the kubelets. v1 is stable and v2 is the template.
+// world is a set of nodes with a model of the DaemonSet controller and the kubelets. v1 is stable and v2 is the template.
 type world struct {
 	*testing.T
 	random *rand.Rand
@@ -42,7 +42,7 @@ func (w *world) podsOn(node string) []*workload.Pod {
 	return slices.DeleteFunc(slices.Clone(w.pods), func(pod *workload.Pod) bool { return pod.Spec.NodeName != node })
 }
 
-func shutDown(pod *workload.Pod) { pod.Leaving, pod.Ready, pod.Available = true, false, false }
+func shutDown(pod *workload.Pod) { pod.Terminating, pod.Ready, pod.Available = true, false, false }
 
 // tick moves some of the nodes on by one event.
 func (w *world) tick() {
@@ -52,7 +52,7 @@ func (w *world) tick() {
 		case w.random.IntN(3) == 0:
 		case len(pods) == 0:
 			w.pods = append(w.pods, podOn(node.Name, "v2", w.now))
-		case pods[0].Leaving:
+		case pods[0].Terminating:
 			w.pods = slices.DeleteFunc(w.pods, func(pod *workload.Pod) bool { return pod == pods[0] })
 		case !w.broken || pods[0].Revision != "v2":
 			pods[0].Ready, pods[0].Available = true, pods[0].Ready
@@ -77,57 +77,57 @@ func (w *world) disturb() {
 	}
 }
 
-func countSlots(slots []*slot, matches func(*slot) bool) int {
-	return len(slices.DeleteFunc(slices.Clone(slots), func(s *slot) bool { return !matches(s) }))
+func countNodes(states []*nodeState, matches func(*nodeState) bool) int {
+	return len(slices.DeleteFunc(slices.Clone(states), func(n *nodeState) bool { return !matches(n) }))
 }
 
-func availableOn(revision string) func(*slot) bool {
-	return func(s *slot) bool { return s.available() && s.pod.Revision == revision }
+func availableOn(revision string) func(*nodeState) bool {
+	return func(n *nodeState) bool { return n.available() && n.pod.Revision == revision }
 }
 
 // reconcile plans, checks the plan and carries it out. A flaky call may die between two writes.
-func (w *world) reconcile(flaky bool) (slots []*slot, goal resourceplugin.Goal, settled bool) {
+func (w *world) reconcile(flaky bool) (states []*nodeState, goal resourceplugin.Goal, settled bool) {
 	set := &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(epoch)}}
-	c := census{set: set, history: &workload.History{}, stable: "v1", template: "v2", updating: true, now: w.now}
-	slots = inOrder(c.slots(w.nodes, w.pods), nil)
-	total := countSlots(slots, func(s *slot) bool { return !s.joining })
+	c := nodeFilter{set: set, history: &workload.History{}, stable: "v1", template: "v2", updating: true, now: w.now}
+	states = inUpdateOrder(c.participants(w.nodes, w.pods), nil)
+	total := countNodes(states, func(n *nodeState) bool { return !n.joining })
 	units := min(max(total*w.weight/100, min(w.weight, 1)), total)
 	goal = resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: int32(units), StableUnits: int32(total - units)}
 
-	moves, awaited := planner{slots: slots, goal: goal, maxUnavailable: w.budget}.plan()
-	if awaited == "" {
-		require.GreaterOrEqual(w, countSlots(slots, availableOn("v2")), units, "the step passed without its pods")
+	moves, waitingFor := planner{nodes: states, goal: goal, maxUnavailable: w.budget}.plan()
+	if waitingFor == "" {
+		require.GreaterOrEqual(w, countNodes(states, availableOn("v2")), units, "the step passed without its pods")
 	}
-	headedForNew := countSlots(slots, func(s *slot) bool {
-		return !s.joining && ((s.pod == nil && s.leaving == nil) || (s.pod != nil && s.pod.Revision == "v2"))
+	headedForNew := countNodes(states, func(n *nodeState) bool {
+		return !n.joining && ((n.pod == nil && n.terminating == nil) || (n.pod != nil && n.pod.Revision == "v2"))
 	})
 	for _, next := range moves {
-		s := next.slot
-		if next.remove && s.pod.Ready {
-			down := countSlots(slots, func(other *slot) bool { return other != s && !other.joining && !other.available() })
+		n := next.target
+		if next.remove && n.pod.Ready {
+			down := countNodes(states, func(other *nodeState) bool { return other != n && !other.joining && !other.available() })
 			require.Less(w, down, w.budget, "a ready pod was taken beyond the budget")
 		}
-		if next.remove && !next.putStable {
-			require.NotEqual(w, "v2", s.pod.Revision, "a pod was replaced by its like")
+		if next.remove && !next.createStable {
+			require.NotEqual(w, "v2", n.pod.Revision, "a pod was replaced by its like")
 			if headedForNew++; units < total {
 				require.LessOrEqual(w, headedForNew, units, "more nodes were moved than the step allows")
 			}
 		}
-		if next.remove && next.putStable {
-			require.NotEqual(w, "v1", s.pod.Revision, "a pod was replaced by its like")
+		if next.remove && next.createStable {
+			require.NotEqual(w, "v1", n.pod.Revision, "a pod was replaced by its like")
 		}
 		if next.remove {
-			shutDown(s.pod)
+			shutDown(n.pod)
 		}
 		if flaky && w.random.IntN(8) == 0 {
 			break
 		}
-		if next.putStable {
-			require.False(w, slices.ContainsFunc(w.podsOn(s.node.Name), func(pod *workload.Pod) bool { return !pod.Leaving }), "a node got a second pod")
-			w.pods = append(w.pods, podOn(s.node.Name, "v1", w.now))
+		if next.createStable {
+			require.False(w, slices.ContainsFunc(w.podsOn(n.node.Name), func(pod *workload.Pod) bool { return !pod.Terminating }), "a node got a second pod")
+			w.pods = append(w.pods, podOn(n.node.Name, "v1", w.now))
 		}
 	}
-	return slots, goal, awaited == "" && len(moves) == 0 && countSlots(slots, (*slot).available) == len(w.nodes)
+	return states, goal, waitingFor == "" && len(moves) == 0 && countNodes(states, (*nodeState).available) == len(w.nodes)
 }
 
 func TestAnyHistoryKeepsTheBudgetAndReachesTheGoal(t *testing.T) {
@@ -150,9 +150,9 @@ func TestAnyHistoryKeepsTheBudgetAndReachesTheGoal(t *testing.T) {
 				w.weight = 0
 			}
 			for range 300 {
-				if slots, goal, settled := w.reconcile(false); settled {
-					require.EqualValues(t, goal.NewUnits, countSlots(slots, availableOn("v2")))
-					require.EqualValues(t, goal.StableUnits, countSlots(slots, availableOn("v1")))
+				if states, goal, settled := w.reconcile(false); settled {
+					require.EqualValues(t, goal.NewUnits, countNodes(states, availableOn("v2")))
+					require.EqualValues(t, goal.StableUnits, countNodes(states, availableOn("v1")))
 					return
 				}
 				w.tick()

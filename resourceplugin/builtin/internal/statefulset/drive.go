@@ -1,247 +1,162 @@
+// One call goes through these stages, each of which hands a value to the next:
+//
+//	observe  reads the set's pods and budgets (observe.go)
+//	report   tells the reconciler what was read (observe.go)
+//	plan     chooses one move, and touches nothing (plan.go)
+//	confirm  checks that move against a fresh read, since the cache may be behind
+//	act      makes the move
+
 package statefulset
 
 import (
-	"fmt"
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
 type heldSet = workload.Held[*appsv1.StatefulSet]
 
-// mover carries one call from reading the set to acting on it.
-type mover struct {
-	*workload.Call
-	held    heldSet
-	history *workload.History
-}
-
-func (d driver) Drive(call *workload.Call, held heldSet) error {
-	history, err := call.LoadHistory(held.Object, d.Describe(held.Object))
+func (driver) Drive(call *workload.Call, held heldSet, history *workload.History) error {
+	seen, err := observe(call, held, history, call.Source, call.Source)
 	if err != nil {
 		return err
 	}
-	m := mover{Call: call, held: held, history: history}
-	v, err := m.look(call.Source, call.Source)
-	if err != nil {
-		return err
-	}
-	m.report(v)
-	preview, err := loadPreview(call)
+	report(call, seen)
+	preview, err := observePreview(call)
 	if err != nil {
 		return err
 	}
 	preview.report()
-
-	state, goal := call.Result.Workload, call.Goal
-	switch {
-	case state.Revision == "":
-		call.Wait(fmt.Sprintf("waiting for the StatefulSet controller to observe StatefulSet %s", held.Object.Name))
-		return nil
-	case goal == nil:
-		return nil
-	case !goal.Fits(state):
-		call.Wait(fmt.Sprintf("StatefulSet %s has just changed", held.Object.Name))
-		return nil
-	}
-	if goal.StableRevision != goal.NewRevision {
-		if err := call.SaveStable(history, goal.StableRevision); err != nil {
+	return held.PursueGoal(history, "StatefulSet "+held.Object.Name+" has just changed", func() error {
+		if err := advance(call, seen); err != nil {
 			return err
 		}
+		return preview.follow(held.Object)
+	})
+}
+
+func advance(call *workload.Call, seen observation) error {
+	next := planFor(call, seen)
+	call.LookAgainIn(next.recheck)
+	if next.action == done {
+		call.Result.Message = next.message
+		return nil
 	}
-	if err := m.advance(v); err != nil {
+	call.Wait(next.message)
+	if next.action == wait {
+		return nil
+	}
+	seen, confirmed, err := confirm(call, seen, next)
+	if confirmed == nil {
 		return err
 	}
-	return preview.follow(held.Object)
+	return act(call, seen, *confirmed)
 }
 
-func (m *mover) look(podSource, budgetSource watch.Source) (view, error) {
-	set := m.held.Object
-	pods, err := m.LoadPods(podSource, set, workload.Facts{Selector: set.Spec.Selector}, set.Spec.MinReadySeconds)
+func planFor(call *workload.Call, seen observation) move {
+	return plan(seen.snapshot, *call.Goal, call.Aborting, call.Result.Workload.CannotRevert)
+}
+
+// confirm observes and plans again, and returns the results if the move is the same. Otherwise it returns no
+// move: the cache is behind, and catching up will bring another call. workload/cache.go explains what is read.
+func confirm(call *workload.Call, seen observation, next move) (observation, *move, error) {
+	setsStrategy := next.action == setStrategy
+	if onlyCloses := setsStrategy && next.strategy == closed; onlyCloses || !call.ReadsFromCache() {
+		return seen, &next, nil
+	}
+	podSource, podsCached := call.PodSourceBeforeRemoval(len(seen.pods))
+	needsStatusCheck := podsCached && next.pod != nil && next.pod.Ready
+	if needsStatusCheck && !statusConfirmsCache(seen) {
+		return seen, nil, nil
+	}
+	// Writing the strategy tests the set's generation by itself, so with live pods the set is not read again.
+	if podsCached || !setsStrategy {
+		live, err := seen.held.Reread()
+		if live == nil || !isObserved(live.Object) {
+			return seen, nil, err
+		}
+		seen.held = *live
+	}
+	// The API server checks the budgets on an eviction, but not when the partition is lowered.
+	budgetSource := call.Source
+	if setsStrategy {
+		budgetSource = call.Source.Live()
+	}
+	fresh, err := observe(call, seen.held, seen.history, podSource, budgetSource)
 	if err != nil {
-		return view{}, err
+		return seen, nil, err
 	}
-	if m.Rollout.Status.StableRS == "" {
-		m.history.Prefer(workload.RanBefore(pods, workload.HashOf(set.Status.UpdateRevision), workload.HashOf(set.Status.CurrentRevision)))
+	again := planFor(call, fresh)
+	if !again.sameAs(next) || (needsStatusCheck && !statusConfirmsCache(fresh)) {
+		return seen, nil, nil
 	}
-	m.history.Canonicalise(pods)
-	var budgets workload.Budgets
-	if m.Goal != nil {
-		budgets, err = m.LoadBudgets(budgetSource)
-	}
-	return newView(set, pods, m.history, budgets, m.Now), err
+	return fresh, &again, nil
 }
 
-func (m *mover) report(v view) {
-	set, state, stable := m.held.Object, &m.Result.Workload, m.Rollout.Status.StableRS
-	state.Total = *set.Spec.Replicas
-	state.UsesReplicas = m.Workload.FromTemplate
-	state.SideBySide = m.Settings.SideBySide()
-	state.CannotRevert = m.Settings.Holds()
-	if set.Spec.ServiceName != "" {
-		state.ProtectedServices = []string{set.Spec.ServiceName}
-	}
-	update := workload.HashOf(set.Status.UpdateRevision)
-	if isObserved(set) && m.history.Own(update) != nil {
-		state.Revision = m.history.Canonical(update)
-	}
-
-	var pods []*workload.Pod
-	for index, pod := range v.slots {
-		// A pod that we have handed to the StatefulSet controller is as good as gone.
-		if pod != nil && (v.opening != opening{Partition: index} || pod.Revision != stable) {
-			pods = append(pods, pod)
-		}
-	}
-	state.AwaitingRestart = m.AwaitingRestart(pods)
-	labelOf := func(hash string) string { return set.Name + "-" + hash }
-	state.Groups = workload.Groups(pods, m.history, labelOf, m.history.Canonical(update), stable)
-	if stable == "" {
-		state.StableRevision = workload.RanBefore(pods, state.Revision, v.current)
-	} else if state.Revision != "" && state.Revision != stable && m.history.Template(stable) == nil {
-		state.CannotRevert = true
-		m.Warn("StableRevisionLost", fmt.Sprintf("StatefulSet %q no longer has revision %s, so an abort can only stop: revert the template to go back", set.Name, stable))
-	}
-	if m.Settings.Holds() && stable != "" && state.Revision != "" && state.Revision != stable {
-		m.warnOfDowngrade(v)
-	}
-	if limit := workload.MaxUnavailable(m.Rollout); limit != nil && limit.String() != "1" {
-		m.Warn("FieldIgnored", "maxUnavailable has no effect: a StatefulSet's pods are always taken one at a time")
-	}
-}
-
-func (m *mover) warnOfDowngrade(v view) {
-	for index := range min(v.opening.Partition, len(v.slots)) {
-		if pod := v.running(index); pod != nil && !v.opening.Rescue && v.isAhead(pod, m.Rollout.Status.StableRS) {
-			m.Result.Warnings = append(m.Result.Warnings, resourceplugin.Warning{Reason: "DowngradePossible", Lasting: true,
-				Message: fmt.Sprintf("pod %s has been updated but is below the partition, so it would come back on revision %s if it were deleted or drained", pod.Name, v.current)})
-			return
-		}
-	}
-}
-
-// advance plans from the cache and acts only if a fresh look gives the same plan. If it does not, the cache
-// is behind, and catching up will bring another call.
-func (m *mover) advance(v view) error {
-	next := m.plan(v)
-	m.LookAgainIn(next.recheck)
-	if next.verb == reached {
-		m.Result.Message = next.message
-		return nil
-	}
-	m.Wait(next.message)
-	if next.verb == wait {
-		return nil
-	}
-	if m.Source.Hub != nil && (next.verb != reopen || next.opening != closed) {
-		podSource, cached := m.PodSourceBeforeRemoval(len(v.slots))
-		needsVouching := cached && next.pod != nil && next.pod.Ready
-		if needsVouching && !statusVouchesFor(m.held.Object, v) {
-			return nil
-		}
-		// Moving the partition tests the set's generation by itself, so with live pods the set is not read again.
-		if cached || next.verb != reopen {
-			if same, err := m.held.Reread(); !same || !isObserved(m.held.Object) {
-				return err
-			}
-		}
-		budgetSource := m.Source
-		if next.verb == reopen {
-			budgetSource = m.Source.Live()
-		}
-		fresh, err := m.look(podSource, budgetSource)
-		if err != nil {
-			return err
-		}
-		confirmed := m.plan(fresh)
-		if !confirmed.sameAs(next) || (needsVouching && !statusVouchesFor(m.held.Object, fresh)) {
-			return nil
-		}
-		next, v = confirmed, fresh
-	}
-	return m.perform(next, v)
-}
-
-func (m *mover) plan(v view) step {
-	return plan(v, *m.Goal, m.Aborting, m.Result.Workload.CannotRevert)
-}
-
-// statusVouchesFor reports whether the StatefulSet controller sees no more trouble than our cache does.
-func statusVouchesFor(set *appsv1.StatefulSet, v view) bool {
-	update, current := set.Status.UpdateRevision, set.Status.CurrentRevision
+// statusConfirmsCache reports whether the StatefulSet controller counts at least as many ready, updated and
+// current pods as our cache shows.
+func statusConfirmsCache(seen observation) bool {
+	status := seen.held.Object.Status
 	// readyReplicas counts pods that are shutting down, and the other two do not.
-	return int(set.Status.ReadyReplicas) >= v.count(func(pod *workload.Pod) bool { return pod.Ready }) &&
-		int(set.Status.UpdatedReplicas) >= v.count(func(pod *workload.Pod) bool { return pod.Label == update }) &&
-		int(set.Status.CurrentReplicas) >= v.count(func(pod *workload.Pod) bool { return pod.Label == current })
+	return int(status.ReadyReplicas) >= seen.count(func(pod *workload.Pod) bool { return pod.Ready }) &&
+		int(status.UpdatedReplicas) >= seen.count(func(pod *workload.Pod) bool { return pod.Label == status.UpdateRevision }) &&
+		int(status.CurrentReplicas) >= seen.count(func(pod *workload.Pod) bool { return pod.Label == status.CurrentRevision })
 }
 
-func (m *mover) perform(next step, v view) error {
-	switch next.verb {
-	case reopen:
-		return next.opening.write(&m.held)
-	case remove:
-		return m.Remove(next.pod, v.budgets, nil)
-	case removeThenReopen:
-		if err := m.Remove(next.pod, v.budgets, nil); err != nil {
+func act(call *workload.Call, seen observation, next move) error {
+	switch next.action {
+	case setStrategy:
+		return next.strategy.write(&seen.held)
+	case removePod:
+		return call.Remove(next.pod, seen.budgets, nil)
+	case evictThenSetStrategy:
+		if err := call.Remove(next.pod, seen.budgets, nil); err != nil {
 			return err
 		}
-		return next.opening.write(&m.held)
+		return next.strategy.write(&seen.held)
 	case pinStable:
-		return m.pinStable()
-	case markLeaving:
-		return relabel(m.Call, next.pod, leavingPrefix(v.name))
+		return writePin(call, seen)
+	case relabelPod:
+		return setLabelPrefix(call, next.pod, relabelPrefix(seen.name))
 	default:
-		return relabel(m.Call, next.pod, m.held.Object.Name+"-")
+		return setLabelPrefix(call, next.pod, seen.name+"-")
 	}
 }
 
-// pinStable also turns observedGeneration back. The StatefulSet controller then writes the status once more,
-// which shows that it has seen the change before any pod is removed.
-func (m *mover) pinStable() error {
-	set := m.held.Object
+// writePin also turns observedGeneration back. The StatefulSet controller then writes the status once more,
+// which shows that it has seen the pin before any pod is removed.
+func writePin(call *workload.Call, seen observation) error {
+	set := seen.held.Object
 	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: "StatefulSet", Name: set.Name, UID: set.UID, Controller: new(true)}
-	name, err := m.Restore(m.history, m.Goal.StableRevision, owner)
+	name, err := call.Restore(seen.history, call.Goal.StableRevision, owner)
 	if err != nil {
 		return err
 	}
-	return m.held.PatchStatus(map[string]any{"currentRevision": name, "observedGeneration": set.Generation - 1})
+	return seen.held.PatchStatus(map[string]any{"currentRevision": name, "observedGeneration": set.Generation - 1})
 }
 
-func (d driver) Unwind(call *workload.Call, held heldSet) (bool, error) {
+// PrepareRelease restores the label of a relabelled pod, which nothing else would.
+func (d driver) PrepareRelease(call *workload.Call, held heldSet) error {
 	set := held.Object
 	if !isObserved(set) {
-		call.Wait("waiting for the StatefulSet controller to observe StatefulSet " + set.Name)
-		return false, nil
+		held.WaitForController()
+		return nil
 	}
 	pods, err := call.LoadPods(call.Source, set, d.Describe(set), 0)
-	if err != nil {
-		return false, err
-	}
 	for _, pod := range pods {
-		if !pod.Leaving && isMarked(pod, set.Name) {
+		if !pod.Terminating && isRelabelled(pod, set.Name) {
 			call.Wait("restoring the revision label of pod " + pod.Name)
-			return false, relabel(call, pod, set.Name+"-")
+			return setLabelPrefix(call, pod, set.Name+"-")
 		}
 	}
-	// A missing pod would come back on the template, which is unapproved unless the update is over.
-	complete := len(pods) >= int(*set.Spec.Replicas) || set.Status.CurrentRevision == set.Status.UpdateRevision
-	return complete && !slices.ContainsFunc(pods, func(pod *workload.Pod) bool { return pod.Label != set.Status.UpdateRevision }), nil
+	return err
 }
 
 func (driver) RemoveExtras(call *workload.Call) error {
-	preview, err := loadPreview(call)
+	preview, err := observePreview(call)
 	if err != nil {
 		return err
 	}
 	return preview.remove()
-}
-
-// reachedSoFar reports whether nothing in this call has found a reason to wait.
-func reachedSoFar(call *workload.Call) bool {
-	return call.Result.Phase == resourceplugin.PhaseSuccessful
 }

@@ -1,11 +1,10 @@
 // Package statefulset is the built-in plugin for StatefulSets. It holds a set with a partition above every
-// pod, and moves pods by lowering it one at a time.
+// pod, and moves pods by lowering it one at a time. Start reading at drive.go, strategy.go and plan.go.
 package statefulset
 
 import (
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -58,14 +57,14 @@ func (driver) Describe(set *appsv1.StatefulSet) workload.Facts {
 	facts := workload.Facts{
 		Selector: set.Spec.Selector, Template: &set.Spec.Template,
 		Strategy: workload.Strategy{Type: string(set.Spec.UpdateStrategy.Type)},
-		Hold:     closed.strategy(set), HoldState: workload.HoldUndone, Contested: contested,
+		Hold:     closed.spec(set), HoldState: workload.HoldUndone, ConflictingField: conflictingField,
 		Replicas: set.Spec.Replicas, GoverningService: set.Spec.ServiceName, HasClaims: len(set.Spec.VolumeClaimTemplates) > 0,
 		UpdatePending: set.Status.CurrentRevision != set.Status.UpdateRevision,
 	}
 	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		facts.Strategy.RollingUpdate = &workload.RollingUpdate{Partition: rolling.Partition, MaxUnavailable: rolling.MaxUnavailable}
 	}
-	current, template, intact := openingOf(set)
+	current, template, intact := strategyOf(set)
 	switch {
 	case intact && (current == closed || template == workload.Fingerprint(&set.Spec.Template)):
 		facts.HoldState = workload.HoldIntact
@@ -75,7 +74,7 @@ func (driver) Describe(set *appsv1.StatefulSet) workload.Facts {
 	return facts
 }
 
-func contested(declared workload.Strategy) string {
+func conflictingField(declared workload.Strategy) string {
 	switch {
 	case declared.RollingUpdate != nil && declared.RollingUpdate.Partition != nil:
 		return "spec.updateStrategy.rollingUpdate.partition"
@@ -94,7 +93,7 @@ func (driver) Build(call *workload.Call) *appsv1.StatefulSet {
 		MinReadySeconds: spec.MinReadySeconds,
 		UpdateStrategy: appsv1.StatefulSetUpdateStrategy{
 			Type:          appsv1.RollingUpdateStatefulSetStrategyType,
-			RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(gate))},
+			RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(closedPartition))},
 		},
 		RevisionHistoryLimit:                 spec.RevisionHistoryLimit,
 		VolumeClaimTemplates:                 config.VolumeClaimTemplates,
@@ -113,7 +112,7 @@ func (driver) Revise(live, desired *appsv1.StatefulSet) (*appsv1.StatefulSet, er
 	case !same(live.Spec.Selector, desired.Spec.Selector):
 		return nil, errors.New(`"spec.selector" has changed`)
 	case live.Spec.ServiceName != desired.Spec.ServiceName:
-		return nil, fmt.Errorf(`"config.serviceName" has changed from %s`, strconv.Quote(live.Spec.ServiceName))
+		return nil, fmt.Errorf(`"config.serviceName" has changed from %q`, live.Spec.ServiceName)
 	case live.Spec.PodManagementPolicy != desired.Spec.PodManagementPolicy:
 		return nil, fmt.Errorf(`"config.podManagementPolicy" has changed from %s`, live.Spec.PodManagementPolicy)
 	case !same(claimContents(live), claimContents(desired)):
@@ -122,7 +121,8 @@ func (driver) Revise(live, desired *appsv1.StatefulSet) (*appsv1.StatefulSet, er
 	revised := live.DeepCopy()
 	revised.Spec = desired.Spec
 	revised.Spec.VolumeClaimTemplates = live.Spec.VolumeClaimTemplates
-	if equality.Semantic.DeepEqual(desired.Spec.Template, live.Spec.Template) {
+	// A new template closes the partition in the same write. Otherwise the partition stays where it is.
+	if same(desired.Spec.Template, live.Spec.Template) {
 		revised.Spec.UpdateStrategy = live.Spec.UpdateStrategy
 	} else {
 		delete(revised.Annotations, api.OpenedAnnotation)

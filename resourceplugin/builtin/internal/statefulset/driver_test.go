@@ -51,7 +51,7 @@ func TestCheck(t *testing.T) {
 
 func TestHoldState(t *testing.T) {
 	fingerprint := workload.Fingerprint(&corev1.PodTemplateSpec{})
-	opened, rescuing := `{"partition":2,"template":"`+fingerprint+`"}`, `{"partition":2,"rescue":true,"template":"`+fingerprint+`"}`
+	opened, onDelete := `{"partition":2,"template":"`+fingerprint+`"}`, `{"partition":2,"rescue":true,"template":"`+fingerprint+`"}`
 	for name, c := range map[string]struct {
 		strategy, record string
 		want             workload.HoldState
@@ -64,7 +64,7 @@ func TestHoldState(t *testing.T) {
 		"opened further by someone":   {"{type: RollingUpdate, rollingUpdate: {partition: 0}}", opened, workload.HoldUndone},
 		"damaged record":              {"{type: RollingUpdate, rollingUpdate: {partition: 2}}", "{", workload.HoldUndone},
 		"the user's OnDelete":         {"{type: OnDelete}", opened, workload.HoldUndone},
-		"rescuing":                    {"{type: OnDelete}", rescuing, workload.HoldIntact},
+		"our OnDelete":                {"{type: OnDelete}", onDelete, workload.HoldIntact},
 	} {
 		t.Run(name, func(t *testing.T) {
 			set := &appsv1.StatefulSet{}

@@ -1,3 +1,13 @@
+// The planner is a pure function from a snapshot and a goal to the one move to make next.
+//
+// The goal splits the pods at an index, firstNew: those from it upward belong on the new revision, and those
+// below it on the stable one. plan tries a list of rules in order, and the first that returns a move wins. The
+// first rules make sure that a pod which is lost comes back on the right revision, so they apply even while the
+// Rollout is paused. The others take pods. When no rule applies, checkGoal says what is left to wait for.
+//
+// A move is one write, or two for an eviction, and the next call plans afresh. So a rule must give the right
+// answer from any state, including one that a crash left between two of its moves.
+
 package statefulset
 
 import (
@@ -9,126 +19,123 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-type verb int
+type action int
 
 const (
-	// reached: the goal holds.
-	reached verb = iota
+	// done means that the goal is met.
+	done action = iota
 	wait
-	// reopen sets the opening.
-	reopen
-	// remove evicts or deletes the pod.
-	remove
-	// removeThenReopen evicts first, because lowering the partition ignores disruption budgets.
-	removeThenReopen
-	// pinStable makes the stable revision the current one.
+	setStrategy
+	// removePod evicts or deletes the pod.
+	removePod
+	// evictThenSetStrategy evicts first, because lowering the partition ignores disruption budgets.
+	evictThenSetStrategy
+	// pinStable makes the stable revision the current one. See plan_pin.go.
 	pinStable
-	markLeaving
-	unmarkLeaving
+	// relabelPod and restoreLabel change the pod's revision label. See relabel.go.
+	relabelPod
+	restoreLabel
 )
 
-// step is the one thing to do next.
-type step struct {
-	verb    verb
-	pod     *workload.Pod
-	opening opening
-	message string
+// move is the one thing to do next.
+type move struct {
+	action   action
+	pod      *workload.Pod
+	strategy strategy
+	message  string
 	// recheck is when time alone will change the plan.
 	recheck time.Duration
 }
 
-func (s step) sameAs(other step) bool {
-	samePod := s.pod == other.pod || (s.pod != nil && other.pod != nil && s.pod.UID == other.pod.UID && s.pod.Ready == other.pod.Ready)
-	return s.verb == other.verb && s.opening == other.opening && samePod
+func (m move) sameAs(other move) bool {
+	return m.action == other.action && m.strategy == other.strategy && m.pod.SameAs(other.pod)
 }
 
-func waitFor(what string) step { return step{verb: wait, message: "waiting for " + what} }
+func waitFor(what string) move { return move{action: wait, message: "waiting for " + what} }
 
-// planner chooses the next step. It has no client and changes nothing.
+// planner holds the inputs of the rules. It has no client, and no method changes it.
 type planner struct {
-	view
+	snapshot
 	goal resourceplugin.Goal
-	// boundary is the lowest index that belongs on the new revision.
-	boundary int
+	// firstNew is the lowest index that belongs on the new revision.
+	firstNew int
 	// oneWay forbids putting a pod back on the stable revision.
 	oneWay bool
 }
 
-// plan returns the next step for a set whose controller has observed its spec.
-func plan(v view, goal resourceplugin.Goal, aborting, oneWay bool) step {
-	size := len(v.slots)
-	p := planner{view: v, goal: goal, boundary: size - int(goal.NewUnits), oneWay: oneWay && goal.StableRevision != goal.NewRevision}
-	if aborting || goal.SideBySide || goal.StableRevision == goal.NewRevision {
-		p.boundary = size
+// plan returns the next move for a set whose controller has observed its spec.
+func plan(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) move {
+	size, atRest := len(s.pods), goal.StableRevision == goal.NewRevision
+	p := planner{snapshot: s, goal: goal, firstNew: size - int(goal.NewUnits), oneWay: oneWay && !atRest}
+	if aborting || goal.SideBySide || atRest {
+		p.firstNew = size
 	}
 	if p.oneWay {
-		// Closing over an updated pod would downgrade it the next time it is drained.
-		p.boundary = min(p.boundary, p.lowestAhead())
-		if !v.opening.Rescue {
-			p.boundary = min(p.boundary, v.opening.Partition)
+		// Raising the partition over an updated pod would downgrade it the next time it is drained.
+		p.firstNew = min(p.firstNew, p.firstUpdatedIndex())
+		if !s.strategy.OnDelete {
+			p.firstNew = min(p.firstNew, s.strategy.Partition)
 		}
 	}
-	braking := aborting && p.oneWay
-	p.goal.Paused = goal.Paused || braking
+	oneWayAbort := aborting && p.oneWay
+	p.goal.Paused = goal.Paused || oneWayAbort
 
-	for _, choose := range []func() *step{p.unmark, p.continueRescue, p.narrow, p.pin} {
-		if chosen := choose(); chosen != nil {
-			return *chosen
-		}
-	}
-	if braking {
-		return p.brake()
-	}
+	rules := []func() *move{p.undoRelabel, p.continueOnDelete, p.raisePartition, p.pin}
 	if !p.goal.Paused {
-		for _, choose := range []func() *step{p.replaceBroken, p.replaceHealthy, p.restart} {
-			if chosen := choose(); chosen != nil {
-				return *chosen
-			}
+		rules = append(rules, p.replaceBroken, p.replaceHealthy, p.restart)
+	}
+	for _, rule := range rules {
+		if next := rule(); next != nil {
+			return *next
 		}
 	}
-	return p.settle()
+	if oneWayAbort {
+		return p.stopInPlace()
+	}
+	return p.checkGoal()
 }
 
-// brake removes no pod. It opens the partition again over those that a rollback had not reached.
-func (p planner) brake() step {
-	widest := p.widest()
-	if widest.Partition < p.opening.Partition && !slices.ContainsFunc(p.slots[widest.Partition:], func(pod *workload.Pod) bool {
-		return pod == nil || pod.Leaving || pod.Revision != p.goal.NewRevision
-	}) {
-		return step{verb: reopen, opening: widest, message: "opening the partition"}
+// stopInPlace is the abort of a one-way update, which removes no pod. If a rollback had already closed the
+// partition, it is opened again over the pods that are still new, so that they stay new when drained.
+func (p planner) stopInPlace() move {
+	notNew := func(pod *workload.Pod) bool {
+		return pod == nil || pod.Terminating || pod.Revision != p.goal.NewRevision
+	}
+	if lowest := p.lowestSafe(); lowest.Partition < p.strategy.Partition && !slices.ContainsFunc(p.pods[lowest.Partition:], notNew) {
+		return move{action: setStrategy, strategy: lowest, message: "opening the partition"}
 	}
 	kept := p.count(func(pod *workload.Pod) bool { return pod.Revision != p.goal.StableRevision })
-	return step{message: fmt.Sprintf("%d of %d pods stay off the stable revision", kept, len(p.slots))}
+	return move{action: done, message: fmt.Sprintf("%d of %d pods stay off the stable revision", kept, len(p.pods))}
 }
 
-func (p planner) wanted(index int) string {
-	if index >= p.boundary {
+func (p planner) wantedRevision(index int) string {
+	if index >= p.firstNew {
 		return p.goal.NewRevision
 	}
 	return p.goal.StableRevision
 }
 
-// misplaced returns the running pod at an index if it must be replaced.
-func (p planner) misplaced(index int) *workload.Pod {
-	pod := p.running(index)
-	if pod == nil || pod.Revision == p.wanted(index) || (p.oneWay && index < p.boundary) {
+// toReplace returns the running pod at an index if it is on the wrong revision and may be moved.
+func (p planner) toReplace(index int) *workload.Pod {
+	pod, mustNotGoBack := p.running(index), p.oneWay && index < p.firstNew
+	if pod == nil || pod.Revision == p.wantedRevision(index) || mustNotGoBack {
 		return nil
 	}
 	return pod
 }
 
-// highestHealthy returns the highest index in [from, to) with a ready pod that must be replaced, or -1.
-func (p planner) highestHealthy(from, to int) int {
+// highestReadyToReplace returns the highest index in [from, to) with a ready pod that must be replaced, or -1.
+func (p planner) highestReadyToReplace(from, to int) int {
 	for index := to - 1; index >= from; index-- {
-		if pod := p.misplaced(index); pod != nil && pod.Ready {
+		if pod := p.toReplace(index); pod != nil && pod.Ready {
 			return index
 		}
 	}
 	return -1
 }
 
-// mayBeGoingBack reports whether the pod at a stable index is away, or younger than a new pod. An older one that
-// is unready is not part of the move.
+// mayBeGoingBack reports whether the pod at a stable index may be on its way back from the new revision: it is
+// gone, or no older than some new pod. An older one that is unready has nothing to do with the update.
 func (p planner) mayBeGoingBack(index int) bool {
 	pod := p.running(index)
 	return pod == nil || p.count(func(other *workload.Pod) bool {
@@ -136,32 +143,34 @@ func (p planner) mayBeGoingBack(index int) bool {
 	}) > 0
 }
 
-// settle says whether the goal holds, when there is nothing left to do.
-func (p planner) settle() step {
-	size, from := len(p.slots), p.boundary
+// checkGoal says whether the goal is met or what it still waits for, once no rule has a move.
+func (p planner) checkGoal() move {
+	size, from := len(p.pods), p.firstNew
 	for index := range size {
-		if pod := p.misplaced(index); pod != nil && p.goal.Paused {
+		switch pod, mustReplace := p.running(index), p.toReplace(index) != nil; {
+		case mustReplace && p.goal.Paused:
 			return waitFor("the Rollout to be resumed before replacing pod " + pod.Name)
-		} else if pod != nil {
-			return waitFor(p.awaited(0, size, nil))
-		}
-		if pod := p.running(index); pod != nil && p.goal.Paused && pod.DueForRestart(p.goal) {
+		case mustReplace:
+			return waitFor(p.firstUnavailable(0, size, nil))
+		case pod != nil && p.goal.Paused && pod.DueForRestart(p.goal):
 			return waitFor("the Rollout to be resumed before restarting pod " + pod.Name)
 		}
 	}
+	// A step waits for its own pods. A rollback, a restart and a Rollout at rest wait for all.
 	if from == size || p.goal.RestartAt != nil {
 		from = 0
 	}
-	if awaited := p.awaited(from, size, nil); awaited != "" {
-		return waitFor(awaited)
+	if unavailable := p.firstUnavailable(from, size, nil); unavailable != "" {
+		return waitFor(unavailable)
 	}
 	for index := range from {
-		if awaited := p.awaited(index, index+1, nil); awaited != "" && p.mayBeGoingBack(index) {
-			return waitFor(awaited)
+		if unavailable := p.firstUnavailable(index, index+1, nil); unavailable != "" && p.mayBeGoingBack(index) {
+			return waitFor(unavailable)
 		}
 	}
-	if p.boundary == 0 && size > 0 && p.opening != closed {
+	// The partition closes once the StatefulSet controller has made the new revision the current one.
+	if allNew := p.firstNew == 0 && size > 0; allNew && p.strategy != closed {
 		return waitFor("the StatefulSet controller to finish the update")
 	}
-	return step{}
+	return move{action: done}
 }

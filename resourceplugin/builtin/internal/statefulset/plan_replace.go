@@ -1,124 +1,67 @@
+// Ready pods are taken one at a time, highest index first, and only while every other pod is available. A pod
+// goes forward when the partition is lowered to it. It goes back when it is removed below the partition.
+
 package statefulset
 
-import (
-	"time"
+import "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
-)
-
-// brokenAfter is how long a pod must be unready before it is moved forward out of turn. Until then it may only
-// be restarting, or waiting for an election.
-const brokenAfter = 10 * time.Second
-
-func (p planner) untilBroken(pod *workload.Pod) time.Duration {
-	return max(brokenAfter-p.now.Sub(pod.Since), 0)
-}
-
-// replaceBroken removes the lowest unready pod that is on the wrong revision. That costs no availability,
-// and the StatefulSet controller would wait for it for ever.
-func (p planner) replaceBroken() *step {
-	openable := p.openable()
-	var waiting *step
-	for index := range p.slots {
-		pod := p.misplaced(index)
-		if pod == nil || pod.Ready {
-			continue
+// replaceHealthy is the rule for the next ready pod on the wrong revision. Pods may be due in both directions,
+// as after a second template change. Forward then goes first, unless it must wait and back need not.
+func (p planner) replaceHealthy() *move {
+	var forward, back *move
+	if index := p.highestReadyToReplace(p.firstNew, len(p.pods)); index >= 0 {
+		how := setStrategy
+		if p.budgets.Covering(p.pods[index]) != nil {
+			how = evictThenSetStrategy
 		}
-		message := "replacing broken pod " + pod.Name
-		if index < p.boundary || index >= p.opening.Partition {
-			return &step{verb: remove, pod: pod, message: message}
-		}
-		if index >= openable.Partition {
-			return &step{verb: reopen, opening: openable, message: message}
-		}
-		spared, remaining := p.spared(index)
-		if !spared && p.canComeBack(index) {
-			if remaining = p.untilBroken(pod); remaining == 0 {
-				return &step{verb: reopen, opening: opening{Partition: index, Rescue: true}, message: message}
-			}
-		}
-		if remaining > 0 && (waiting == nil || remaining < waiting.recheck) {
-			waiting = &step{verb: wait, message: "waiting for " + pod.Awaited(), recheck: remaining}
-		}
+		forward = p.take(index, move{action: how, strategy: strategy{Partition: index}})
 	}
-	return waiting
-}
-
-// canComeBack reports whether the StatefulSet controller would create a pod at this index at once.
-func (p planner) canComeBack(index int) bool { return p.parallel || p.awaited(0, index, nil) == "" }
-
-func (p planner) continueRescue() *step {
-	if !p.opening.Rescue {
-		return nil
+	if index := p.highestReadyToReplace(0, p.firstNew); index >= 0 {
+		back = p.take(index, move{action: removePod})
 	}
-	if index := p.opening.Partition; (index >= p.boundary || p.oneWay) && index < len(p.slots) && p.canComeBack(index) {
-		if p.running(index) == nil {
-			return new(waitFor(p.awaited(index, index+1, nil)))
-		}
-		if pod := p.misplaced(index); pod != nil && !pod.Ready && !p.goal.Paused {
-			return &step{verb: remove, pod: pod, message: "replacing broken pod " + pod.Name}
-		}
-	}
-	p.opening = closed
-	return &step{verb: reopen, opening: p.openable(), message: "closing the partition"}
-}
-
-// replaceHealthy takes the next ready pod, top first, in whichever direction it can.
-func (p planner) replaceHealthy() *step {
-	size := len(p.slots)
-	var forward, back *step
-	if index := p.highestHealthy(p.boundary, size); index >= 0 {
-		how := reopen
-		if p.budgets.Covering(p.slots[index]) != nil {
-			how = removeThenReopen
-		}
-		forward = p.take(index, step{verb: how, opening: opening{Partition: index}})
-	}
-	if index := p.highestHealthy(0, p.boundary); index >= 0 {
-		back = p.take(index, step{verb: remove})
-	}
-	roomForMore := p.count(func(pod *workload.Pod) bool { return pod.Revision == p.goal.NewRevision }) < size-p.boundary
+	roomForMoreNew := p.countOn(p.goal.NewRevision) < len(p.pods)-p.firstNew
 	chosen := back
-	if back == nil || (forward != nil && roomForMore && (forward.verb != wait || back.verb == wait)) {
+	if back == nil || (forward != nil && roomForMoreNew && (forward.canGo() || !back.canGo())) {
 		chosen = forward
 	}
-	if chosen != nil && chosen.verb != wait {
-		return chosen
-	}
 	// A pod that is missing, or already updated, must come back on the new revision.
-	if openable := p.openable(); openable.Partition < p.opening.Partition {
-		return &step{verb: reopen, opening: openable, message: "opening the partition"}
+	if allowed := p.lowestAllowed(); !chosen.canGo() && allowed.Partition < p.strategy.Partition {
+		return &move{action: setStrategy, strategy: allowed, message: "opening the partition"}
 	}
 	return chosen
 }
 
-// take returns the step for the ready pod at an index, or a wait that says what forbids it.
-func (p planner) take(index int, s step) *step {
-	pod := p.slots[index]
-	if blocker := p.awaited(0, len(p.slots), pod); blocker != "" {
-		return new(waitFor(blocker))
+func (m *move) canGo() bool { return m != nil && m.action != wait }
+
+// take returns the given move for the ready pod at an index, or a wait that says what forbids it. Every rule
+// that costs a ready pod goes through here.
+func (p planner) take(index int, next move) *move {
+	pod := p.pods[index]
+	if unavailable := p.firstUnavailable(0, len(p.pods), pod); unavailable != "" {
+		return new(waitFor(unavailable))
 	}
 	if len(p.surplus) > 0 {
 		return new(waitFor("pod " + p.surplus[0].Name + " to be scaled away"))
 	}
-	if handedOver := p.highestHealthy(max(p.boundary, p.opening.Partition), len(p.slots)); handedOver >= 0 {
-		return new(waitFor("the StatefulSet controller to replace pod " + p.slots[handedOver].Name))
+	if exposed := p.highestReadyToReplace(max(p.firstNew, p.strategy.Partition), len(p.pods)); exposed >= 0 {
+		return new(waitFor("the StatefulSet controller to replace pod " + p.pods[exposed].Name))
 	}
 	ready := p.count(func(other *workload.Pod) bool { return other.Ready && other.Revision == pod.Revision })
-	if objection := p.budgets.Objection(pod, p.goal, ready); objection != "" {
-		return &step{verb: wait, message: objection}
+	if reason := p.budgets.ReasonToKeep(pod, p.goal, ready); reason != "" {
+		return &move{action: wait, message: reason}
 	}
-	s.pod, s.message = pod, "replacing pod "+pod.Name
-	return &s
+	next.pod, next.message = pod, "replacing pod "+pod.Name
+	return &next
 }
 
-func (p planner) restart() *step {
+// restart is the rule for spec.restartAt. Unready pods go first, and then the ready ones from the top.
+func (p planner) restart() *move {
 	highest := -1
-	for index := range p.slots {
-		// A pod that is kept off its revision would come back on another.
-		if pod := p.running(index); pod != nil && pod.DueForRestart(p.goal) && pod.Revision == p.wanted(index) {
+	for index := range p.pods {
+		// A pod that a one-way update keeps off its wanted revision is left, since it would come back on another.
+		if pod := p.running(index); pod != nil && pod.DueForRestart(p.goal) && pod.Revision == p.wantedRevision(index) {
 			if !pod.Ready {
-				return &step{verb: remove, pod: pod, message: "restarting pod " + pod.Name}
+				return &move{action: removePod, pod: pod, message: "restarting pod " + pod.Name}
 			}
 			highest = index
 		}
@@ -126,5 +69,5 @@ func (p planner) restart() *step {
 	if highest < 0 {
 		return nil
 	}
-	return p.take(highest, step{verb: remove})
+	return p.take(highest, move{action: removePod})
 }

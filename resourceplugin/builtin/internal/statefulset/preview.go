@@ -1,3 +1,11 @@
+// A side-by-side blue-green update runs the new revision in a temporary second StatefulSet, the preview set,
+// while the original stays held. The preview has volume claims of its own, which start empty. Once the goal no
+// longer asks for it and no traffic goes to it, the set is deleted, and after it its claims.
+//
+// The preview's selector has api.OwnerLabel, which the StatefulSet controller copies to the claims it makes. That
+// label is the only thing that lets us delete a claim. A set or claim that has the name but not the label is someone
+// else's, so the preview does not start.
+
 package statefulset
 
 import (
@@ -21,18 +29,17 @@ import (
 // PreviewName is the name of the temporary set of a side-by-side blue-green update.
 func PreviewName(set string) string { return set + "-preview" }
 
-// preview is that temporary set. Its selector has api.OwnerLabel, which the StatefulSet controller copies to
-// the claims it makes. That label is the only thing that lets us delete a claim.
+// preview is what a call has read of the preview set.
 type preview struct {
 	*workload.Call
 	name string
-	// set is nil unless the Rollout owns a set of that name. taken says that someone else does.
-	set   *appsv1.StatefulSet
-	taken bool
-	pods  []*workload.Pod
+	// set is nil unless the Rollout owns a set of that name. nameInUse says that someone else does.
+	set       *appsv1.StatefulSet
+	nameInUse bool
+	pods      []*workload.Pod
 }
 
-func loadPreview(call *workload.Call) (*preview, error) {
+func observePreview(call *workload.Call) (*preview, error) {
 	p := &preview{Call: call, name: PreviewName(call.Workload.Name)}
 	own := call.OwnLabels().AsSelector()
 	call.Watch(watch.StatefulSets.Named(p.name), watch.OwnClaims.Matching(own.String()))
@@ -40,13 +47,16 @@ func loadPreview(call *workload.Call) (*preview, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.taken = found && set.Labels[api.OwnerLabel] != string(call.Rollout.UID); found && !p.taken {
+	p.nameInUse = found && !p.owns(set)
+	if found && p.owns(set) {
 		p.set = set
-		if p.pods, err = call.LoadPods(call.Source, set, workload.Facts{Selector: set.Spec.Selector}, set.Spec.MinReadySeconds); err != nil {
-			return nil, err
-		}
+		p.pods, err = call.LoadPods(call.Source, set, workload.Facts{Selector: set.Spec.Selector}, set.Spec.MinReadySeconds)
 	}
-	return p, nil
+	return p, err
+}
+
+func (p *preview) owns(object metav1.Object) bool {
+	return object.GetLabels()[api.OwnerLabel] == string(p.Rollout.UID)
 }
 
 func (p *preview) revision() string  { return p.set.Annotations[api.RevisionAnnotation] }
@@ -61,7 +71,7 @@ func (p *preview) report() {
 		Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: p.set.Status.UpdateRevision},
 	}
 	for _, pod := range p.pods {
-		if !pod.Leaving {
+		if !pod.Terminating {
 			workload.Count(&group, pod)
 		}
 	}
@@ -71,14 +81,12 @@ func (p *preview) report() {
 // follow brings the preview set in line with the goal.
 func (p *preview) follow(original *appsv1.StatefulSet) error {
 	wanted := p.Goal.SideBySide && !p.Aborting
+	obsolete := p.set != nil && (!wanted || p.revision() != p.Goal.NewRevision || p.set.DeletionTimestamp != nil)
 	switch {
-	case p.set != nil && (!wanted || p.revision() != p.Goal.NewRevision || p.set.DeletionTimestamp != nil):
-		if slices.Contains(p.Goal.Serving, p.groupName()) {
-			p.waitUnlessWaiting("waiting for traffic to leave StatefulSet " + p.name)
-			return nil
-		}
-		return p.remove()
-	case !wanted:
+	case obsolete && slices.Contains(p.Goal.Serving, p.groupName()):
+		p.waitUnlessWaiting("waiting for traffic to leave StatefulSet " + p.name)
+		return nil
+	case obsolete, !wanted:
 		return p.remove()
 	case p.set != nil && *p.set.Spec.Replicas == p.Goal.NewUnits:
 		p.awaitPods()
@@ -87,64 +95,72 @@ func (p *preview) follow(original *appsv1.StatefulSet) error {
 		p.waitUnlessWaiting("waiting for the Rollout to be resumed before starting StatefulSet " + p.name)
 		return nil
 	}
-	if obstacle, err := p.obstacle(original); obstacle != "" || err != nil {
-		p.Wait(obstacle)
+	foreign, leftover, err := p.inTheWay(original)
+	if foreign != "" || leftover != "" || err != nil {
 		p.LookAgainIn(2 * time.Second)
+	}
+	switch {
+	case err != nil:
 		return err
+	case foreign != "":
+		message := foreign + " has a name that the preview needs but is not this Rollout's, and is left alone: remove it, or set config.blueGreen to inPlace"
+		p.Warn("PreviewNameTaken", message)
+		p.Wait(message)
+		return nil
+	case leftover != "":
+		p.Wait("waiting for claim " + leftover + " of an earlier preview to be removed")
+		return p.remove()
 	}
 	p.Wait("starting StatefulSet " + p.name)
 	sets := p.Kube.AppsV1().StatefulSets(original.Namespace)
 	if p.set == nil {
-		_, err := sets.Create(p.Ctx, p.build(original), metav1.CreateOptions{FieldManager: api.FieldManager})
+		_, err = sets.Create(p.Ctx, p.build(original), metav1.CreateOptions{FieldManager: api.FieldManager})
 		return err
 	}
 	patch := fmt.Sprintf(`{"metadata":{"uid":%q},"spec":{"replicas":%d}}`, p.set.UID, p.Goal.NewUnits)
-	_, err := sets.Patch(p.Ctx, p.name, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: api.FieldManager})
+	_, err = sets.Patch(p.Ctx, p.name, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: api.FieldManager})
 	return err
 }
 
+// waitUnlessWaiting keeps an earlier reason to wait, since that is about the original set and matters more.
 func (p *preview) waitUnlessWaiting(message string) {
-	if reachedSoFar(p.Call) {
+	if p.Result.Phase == resourceplugin.PhaseSuccessful {
 		p.Wait(message)
 	}
 }
 
 func (p *preview) awaitPods() {
-	v := newView(p.set, p.pods, &workload.History{}, nil, p.Now)
-	if awaited := v.awaited(0, len(v.slots), nil); awaited != "" {
-		p.Wait("waiting for " + awaited)
+	s := newSnapshot(p.set, p.pods, &workload.History{}, nil, p.Now)
+	if unavailable := s.firstUnavailable(0, len(s.pods), nil); unavailable != "" {
+		p.Wait("waiting for " + unavailable)
 	}
 }
 
-// obstacle says what keeps the preview set from starting with volumes that are its own and empty.
-func (p *preview) obstacle(original *appsv1.StatefulSet) (string, error) {
-	inTheWay := func(kind, name string) string {
-		message := fmt.Sprintf("%s %q has a name that the preview needs but is not this Rollout's, and is left alone: remove it, or set config.blueGreen to inPlace", kind, name)
-		p.Warn("PreviewNameTaken", message)
-		return message
-	}
-	if p.taken {
-		return inTheWay("StatefulSet", p.name), nil
+// inTheWay finds what keeps the preview set from starting with volumes that are its own and empty: someone else's
+// object, by kind and name, or a claim that is left over from an earlier preview.
+func (p *preview) inTheWay(original *appsv1.StatefulSet) (foreign, leftover string, err error) {
+	if p.nameInUse {
+		return fmt.Sprintf("StatefulSet %q", p.name), "", nil
 	}
 	if len(original.Spec.VolumeClaimTemplates) == 0 {
-		return "", nil
+		return "", "", nil
 	}
 	claims, err := p.Kube.CoreV1().PersistentVolumeClaims(original.Namespace).List(p.Ctx, metav1.ListOptions{})
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	for _, claim := range claims.Items {
 		wouldMount := slices.ContainsFunc(original.Spec.VolumeClaimTemplates, func(template corev1.PersistentVolumeClaim) bool {
 			return p.claimTemplateOf(claim.Name) == template.Name
 		})
 		switch {
-		case wouldMount && claim.Labels[api.OwnerLabel] != string(p.Rollout.UID):
-			return inTheWay("PersistentVolumeClaim", claim.Name), nil
+		case wouldMount && !p.owns(&claim):
+			return fmt.Sprintf("PersistentVolumeClaim %q", claim.Name), "", nil
 		case wouldMount && p.set == nil:
-			return "waiting for claim " + claim.Name + " of an earlier preview to be removed", p.remove()
+			return "", claim.Name, nil
 		}
 	}
-	return "", nil
+	return "", "", nil
 }
 
 // claimTemplateOf returns the template from which the preview set would make a claim of this name, or "".
@@ -198,7 +214,7 @@ func (p *preview) remove() error {
 	}
 	p.waitUnlessWaiting("removing the claims of StatefulSet " + p.name)
 	// The claim cache may be ahead of the set cache, and show the claims of a preview that has just started.
-	if set, found, err := watch.StatefulSets.Get(p.Ctx, p.Source.Live(), p.Rollout.Namespace, p.name); err != nil || (found && set.Labels[api.OwnerLabel] == string(p.Rollout.UID)) {
+	if set, found, err := watch.StatefulSets.Get(p.Ctx, p.Source.Live(), p.Rollout.Namespace, p.name); err != nil || (found && p.owns(set)) {
 		return err
 	}
 	for _, claim := range claims {

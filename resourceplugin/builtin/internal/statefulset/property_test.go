@@ -20,10 +20,10 @@ type world struct {
 	t      *testing.T
 	seed   uint64
 	random *rand.Rand
-	view
-	goal                     resourceplugin.Goal
-	observed, aborting, hold bool
-	budgeted                 bool
+	snapshot
+	goal                       resourceplugin.Goal
+	observed, aborting, oneWay bool
+	budgeted                   bool
 	// broken holds the revisions whose pods never become ready.
 	broken map[string]bool
 	// leftStable holds the indexes whose volume has been used by a newer revision.
@@ -36,13 +36,13 @@ func newWorld(t *testing.T, seed uint64) *world {
 	random := rand.New(rand.NewPCG(seed, 1))
 	w := &world{
 		t: t, seed: seed, random: random, budgeted: random.IntN(3) == 0, broken: map[string]bool{}, leftStable: map[int]bool{}, changes: 1,
-		view: view{name: "db", parallel: random.IntN(2) == 0, opening: closed, current: "v1", now: epoch},
-		goal: resourceplugin.Goal{StableRevision: "v1"},
+		snapshot: snapshot{name: "db", parallel: random.IntN(2) == 0, strategy: closed, current: "v1", now: epoch},
+		goal:     resourceplugin.Goal{StableRevision: "v1"},
 	}
 	for index := range 1 + random.IntN(5) {
 		pod := newPod(index, "v1", epoch.Add(-time.Hour))
 		pod.Ready, pod.Available = true, true
-		w.slots = append(w.slots, pod)
+		w.pods = append(w.pods, pod)
 	}
 	w.changeTemplate()
 	return w
@@ -50,11 +50,11 @@ func newWorld(t *testing.T, seed uint64) *world {
 
 func (w *world) note(event string) {
 	var pods []string
-	for _, pod := range w.slots {
+	for _, pod := range w.pods {
 		switch {
 		case pod == nil:
 			pods = append(pods, "_")
-		case pod.Leaving:
+		case pod.Terminating:
 			pods = append(pods, pod.Revision+"x")
 		case !pod.Ready:
 			pods = append(pods, pod.Revision+"!")
@@ -63,11 +63,11 @@ func (w *world) note(event string) {
 		}
 	}
 	w.log = append(w.log, fmt.Sprintf("%s %v current=%s units=%d of %s abort=%t paused=%t: %s",
-		pods, w.opening, w.current, w.goal.NewUnits, w.goal.NewRevision, w.aborting, w.goal.Paused, event))
+		pods, w.strategy, w.current, w.goal.NewUnits, w.goal.NewRevision, w.aborting, w.goal.Paused, event))
 }
 
-func (w *world) require(holds bool, rule string) {
-	if !holds {
+func (w *world) require(met bool, rule string) {
+	if !met {
 		w.note(rule)
 		w.t.Fatalf("seed %d (parallel=%t, budget=%t, broken=%v):\n%s", w.seed, w.parallel, w.budgeted, w.broken, strings.Join(w.log[max(0, len(w.log)-25):], "\n"))
 	}
@@ -75,9 +75,9 @@ func (w *world) require(holds bool, rule string) {
 
 func (w *world) setTemplate(revision string) {
 	w.goal.NewRevision, w.updateLabel, w.aborting, w.observed = revision, "db-"+revision, false, false
-	w.goal.NewUnits = int32(w.random.IntN(len(w.slots) + 1))
-	if !w.hold || revision == w.goal.StableRevision {
-		w.opening = closed
+	w.goal.NewUnits = int32(w.random.IntN(len(w.pods) + 1))
+	if !w.oneWay || revision == w.goal.StableRevision {
+		w.strategy = closed
 	}
 }
 
@@ -87,7 +87,7 @@ func (w *world) changeTemplate() {
 	w.broken[w.goal.NewRevision] = w.random.IntN(3) == 0
 }
 
-func takeDown(pod *workload.Pod) { pod.Leaving, pod.Ready, pod.Available = true, false, false }
+func takeDown(pod *workload.Pod) { pod.Terminating, pod.Ready, pod.Available = true, false, false }
 
 func isAvailable(pod *workload.Pod) bool { return pod != nil && pod.Available }
 
@@ -96,19 +96,19 @@ func (w *world) sync() {
 	w.observed = true
 	defer func() {
 		w.countedAsUpdated = w.count(func(pod *workload.Pod) bool { return pod.Label == w.updateLabel })
-		if !w.opening.Rescue && len(w.surplus) == 0 && w.count(func(pod *workload.Pod) bool { return pod.Ready && pod.Label == w.updateLabel }) == len(w.slots) {
+		if !w.strategy.OnDelete && len(w.surplus) == 0 && w.count(func(pod *workload.Pod) bool { return pod.Ready && pod.Label == w.updateLabel }) == len(w.pods) {
 			w.current = w.goal.NewRevision
 		}
 	}()
-	for index, pod := range w.slots {
+	for index, pod := range w.pods {
 		if pod == nil {
 			revision := w.current
-			if w.opening.Rescue || index >= w.opening.Partition {
+			if w.strategy.OnDelete || index >= w.strategy.Partition {
 				revision = w.goal.NewRevision
 			}
-			w.slots[index] = newPod(index, revision, w.now)
-			w.note("created " + w.slots[index].Name)
-			w.require(!w.hold || !w.leftStable[index] || revision != w.goal.StableRevision, "a held pod was downgraded")
+			w.pods[index] = newPod(index, revision, w.now)
+			w.note("created " + w.pods[index].Name)
+			w.require(!w.oneWay || !w.leftStable[index] || revision != w.goal.StableRevision, "a pod was downgraded in a one-way update")
 			w.leftStable[index] = revision != w.goal.StableRevision
 		}
 		if !w.parallel && !isAvailable(pod) {
@@ -116,8 +116,8 @@ func (w *world) sync() {
 		}
 	}
 	w.surplus = nil
-	for index := len(w.slots) - 1; index >= w.opening.Partition && !w.opening.Rescue; index-- {
-		if pod := w.slots[index]; pod.Label != w.updateLabel && !pod.Leaving {
+	for index := len(w.pods) - 1; index >= w.strategy.Partition && !w.strategy.OnDelete; index-- {
+		if pod := w.pods[index]; pod.Label != w.updateLabel && !pod.Terminating {
 			w.note("the StatefulSet controller deletes " + pod.Name)
 			takeDown(pod)
 			return
@@ -130,11 +130,11 @@ func (w *world) sync() {
 // tick moves one pod a stage further in its life.
 func (w *world) tick() {
 	w.now = w.now.Add(time.Second)
-	index := w.random.IntN(len(w.slots))
-	switch pod := w.slots[index]; {
+	index := w.random.IntN(len(w.pods))
+	switch pod := w.pods[index]; {
 	case pod == nil:
-	case pod.Leaving:
-		w.slots[index] = nil
+	case pod.Terminating:
+		w.pods[index] = nil
 	case pod.Ready:
 		pod.Available = true
 	case !w.broken[pod.Revision]:
@@ -142,70 +142,70 @@ func (w *world) tick() {
 	}
 }
 
-func (w *world) boundary() int {
+func (w *world) firstNew() int {
 	if w.aborting || w.goal.StableRevision == w.goal.NewRevision {
-		return len(w.slots)
+		return len(w.pods)
 	}
-	return len(w.slots) - int(w.goal.NewUnits)
+	return len(w.pods) - int(w.goal.NewUnits)
 }
 
 func (w *world) wanted(index int) string {
-	if index >= w.boundary() {
+	if index >= w.firstNew() {
 		return w.goal.NewRevision
 	}
 	return w.goal.StableRevision
 }
 
-// act carries out one step of the plan, after checking it against the guarantees.
-func (w *world) act() step {
+// act carries out one move of the plan, after checking it against the guarantees.
+func (w *world) act() move {
 	if !w.observed {
 		return waitFor("the StatefulSet controller")
 	}
 	if w.budgeted {
-		w.budgets = budgetAllowing(int32(w.count(isAvailable) - len(w.slots) + 1))
+		w.budgets = budgetAllowing(int32(w.count(isAvailable) - len(w.pods) + 1))
 	}
-	next := plan(w.view, w.goal, w.aborting, w.hold)
-	if next.verb == wait || next.verb == reached {
-		w.require(next.verb == reached || !strings.HasSuffix(next.message, "waiting for "), "a wait does not say what for")
+	next := plan(w.snapshot, w.goal, w.aborting, w.oneWay)
+	if next.action == wait || next.action == done {
+		w.require(next.action == done || !strings.HasSuffix(next.message, "waiting for "), "a wait does not say what for")
 		return next
 	}
 	w.note(describe(next))
-	if next.verb == remove || next.verb == removeThenReopen {
-		w.checkTaking(slices.Index(w.slots, next.pod))
+	if next.action == removePod || next.action == evictThenSetStrategy {
+		w.checkTaking(slices.Index(w.pods, next.pod))
 		takeDown(next.pod)
 	}
-	switch next.verb {
-	case reopen, removeThenReopen:
-		w.checkOpening(next.opening)
-		w.opening, w.observed = next.opening, false
+	switch next.action {
+	case setStrategy, evictThenSetStrategy:
+		w.checkStrategy(next.strategy)
+		w.strategy, w.observed = next.strategy, false
 	case pinStable:
 		w.current, w.observed = w.goal.StableRevision, false
-	case markLeaving:
-		w.require(w.opening == closed || slices.Index(w.slots, next.pod) < w.opening.Partition, "a marked pod is exposed")
+	case relabelPod:
+		w.require(w.strategy == closed || slices.Index(w.pods, next.pod) < w.strategy.Partition, "a relabelled pod is exposed")
 		next.pod.Label = "leaving-" + next.pod.Revision
-	case unmarkLeaving:
+	case restoreLabel:
 		next.pod.Label = "db-" + next.pod.Revision
 	}
 	return next
 }
 
 func (w *world) checkTaking(index int) {
-	pod := w.slots[index]
-	w.require(!w.goal.Paused && (!w.hold || !w.aborting), "a pod is taken while stopped")
-	w.require(w.hold || pod.Revision != w.wanted(index) || pod.DueForRestart(w.goal), "a pod is taken from the revision it belongs on")
-	w.require(!pod.Ready || w.count(func(other *workload.Pod) bool { return other == pod || other.Available }) == len(w.slots), "a second pod goes down")
+	pod := w.pods[index]
+	w.require(!w.goal.Paused && (!w.oneWay || !w.aborting), "a pod is taken while stopped")
+	w.require(w.oneWay || pod.Revision != w.wanted(index) || pod.DueForRestart(w.goal), "a pod is taken from the revision it belongs on")
+	w.require(!pod.Ready || w.count(func(other *workload.Pod) bool { return other == pod || other.Available }) == len(w.pods), "a second pod goes down")
 }
 
-func (w *world) checkOpening(next opening) {
-	w.require(next != w.opening, "the opening is written unchanged")
-	if next.Rescue || w.opening.Rescue {
+func (w *world) checkStrategy(next strategy) {
+	w.require(next != w.strategy, "the strategy is written unchanged")
+	if next.OnDelete || w.strategy.OnDelete {
 		return
 	}
-	for index := next.Partition; index < min(w.opening.Partition, len(w.slots)); index++ {
+	for index := next.Partition; index < min(w.strategy.Partition, len(w.pods)); index++ {
 		pod := w.running(index)
-		w.require(index >= w.boundary() || (w.hold && (pod == nil || pod.Revision != w.goal.StableRevision)), "the partition is below the goal")
+		w.require(index >= w.firstNew() || (w.oneWay && (pod == nil || pod.Revision != w.goal.StableRevision)), "the partition is below the goal")
 		if pod != nil && pod.Ready && pod.Label != w.updateLabel {
-			w.require(!w.budgeted, "a pod is handed over in spite of its budget")
+			w.require(!w.budgeted, "a pod is exposed in spite of its budget")
 			w.checkTaking(index)
 		}
 	}
@@ -213,7 +213,7 @@ func (w *world) checkOpening(next opening) {
 
 // disturb is what users and the cluster do during an update.
 func (w *world) disturb() {
-	size, pod := len(w.slots), w.running(w.random.IntN(len(w.slots)))
+	size, pod := len(w.pods), w.running(w.random.IntN(len(w.pods)))
 	switch w.random.IntN(10) {
 	case 0, 1:
 		w.goal.NewUnits = int32(w.random.IntN(size + 1))
@@ -227,10 +227,10 @@ func (w *world) disturb() {
 		w.goal.Paused = !w.goal.Paused
 	case 6:
 		if w.observed = false; size > 1 && w.random.IntN(2) == 0 {
-			w.slots, w.surplus = w.slots[:size-1], []*workload.Pod{newPod(size-1, "v1", w.now)}
+			w.pods, w.surplus = w.pods[:size-1], []*workload.Pod{newPod(size-1, "v1", w.now)}
 			w.goal.NewUnits = min(w.goal.NewUnits, int32(size-1))
 		} else {
-			w.slots = append(w.slots, nil)
+			w.pods = append(w.pods, nil)
 		}
 	case 7:
 		w.goal.RestartAt = new(metav1.NewTime(w.now))
@@ -246,7 +246,7 @@ func (w *world) disturb() {
 	w.note("disturbed")
 }
 
-func (w *world) turn() step {
+func (w *world) turn() move {
 	switch w.random.IntN(3) {
 	case 0:
 		w.sync()
@@ -262,7 +262,7 @@ func (w *world) turn() step {
 func (w *world) finish() {
 	w.goal.Paused, w.aborting = false, w.aborting || w.broken[w.goal.NewRevision]
 	w.note("left alone")
-	for turns := 0; w.turn().verb != reached || w.count(isAvailable) < len(w.slots); turns++ {
+	for turns := 0; w.turn().action != done || w.count(isAvailable) < len(w.pods); turns++ {
 		if turns > 5000 {
 			w.require(false, "the goal is never reached: "+describe(w.act()))
 		}
@@ -278,33 +278,33 @@ func TestPlanIsGentleAndReachesItsGoalWhateverHappens(t *testing.T) {
 			}
 		}
 		w.finish()
-		for index, pod := range w.slots {
+		for index, pod := range w.pods {
 			w.require(pod.Label == "db-"+w.wanted(index) && !pod.DueForRestart(w.goal), pod.Name+" is not where the goal wants it")
 		}
 
 		// With the planner gone, drained pods still come back where they belong.
-		clear(w.slots)
-		for w.count(isAvailable) < len(w.slots) {
+		clear(w.pods)
+		for w.count(isAvailable) < len(w.pods) {
 			w.sync()
 			w.tick()
 		}
-		for index, pod := range w.slots {
+		for index, pod := range w.pods {
 			w.require(pod.Revision == w.wanted(index), pod.Name+" came back on another revision")
 		}
 	}
 }
 
-func TestHoldNeverDowngradesAPod(t *testing.T) {
+func TestOneWayNeverDowngradesAPod(t *testing.T) {
 	for seed := range uint64(1500) {
 		w := newWorld(t, seed)
-		w.hold = true
+		w.oneWay = true
 		for range 400 {
 			if w.turn(); w.random.IntN(25) != 0 {
 				continue
 			}
 			switch choice := w.random.IntN(3); {
 			case choice == 0:
-				w.goal.NewUnits = int32(w.random.IntN(len(w.slots) + 1))
+				w.goal.NewUnits = int32(w.random.IntN(len(w.pods) + 1))
 			case choice == 1:
 				w.aborting = !w.aborting
 			case w.observed:

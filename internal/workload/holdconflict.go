@@ -1,3 +1,11 @@
+// A manifest that declares an update strategy undoes the hold each time it is applied, and if the template
+// changes in the same write, pods roll before any step allows it. We cannot prevent that, so we warn with the
+// condition HoldContested.
+//
+// A declared strategy shows in kubectl's last-applied annotation, or in the managed fields of a server-side
+// applier. Helm 3 and kubectl replace leave neither. For those we note in api.HoldUndoneAnnotation that the hold
+// was found undone, and warn until the template next changes with the hold left on.
+
 package workload
 
 import (
@@ -13,18 +21,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
-
-// holdContested is the condition that says a manifest fights the hold.
-const holdContested = "HoldContested"
 
 // rollsEverything is what a manifest declares when it spells out the default.
 var rollsEverything = Strategy{Type: "RollingUpdate", RollingUpdate: &RollingUpdate{Partition: new(int32)}}
 
-func (h *Held[T]) warnOfContest(facts Facts) error {
+func (h *Held[T]) warnOfConflict(facts Facts) error {
 	undone := h.Object.GetAnnotations()[api.HoldUndoneAnnotation]
-	// Left on, the mark would bring the warning back when the template is reverted.
+	// The annotation is for an earlier template. Left on, it would bring the warning back when the template is reverted.
 	if undone != "" && undone != Fingerprint(facts.Template) {
 		if err := h.Annotate(api.HoldUndoneAnnotation, "", nil); err != nil && !apierrors.IsConflict(err) {
 			return err
@@ -35,17 +39,17 @@ func (h *Held[T]) warnOfContest(facts Facts) error {
 	const remedy = "remove that field from the manifest, in a change of its own while no update is pending"
 	subject := fmt.Sprintf("%s %q", h.plugin.driver.Kind().Name(), h.Object.GetName())
 	var message string
-	if field := cmp.Or(facts.Contested(lastAppliedStrategy(h.Object)), appliedField(h.Object, facts)); field != "" {
+	if field := cmp.Or(facts.ConflictingField(lastAppliedStrategy(h.Object)), appliedField(h.Object, facts)); field != "" {
 		message = fmt.Sprintf("the manifest of %s declares %s, so applying it fights the hold: %s", subject, field, remedy)
 	} else if undone != "" {
 		original, _ := OriginalStrategy(h.Object)
 		message = fmt.Sprintf("another writer set %s of %s, which undoes the hold: %s, and apply rather than replace. "+
 			"This clears with the next template change that leaves the hold on",
-			cmp.Or(facts.Contested(original), facts.Contested(rollsEverything)), subject, remedy)
+			cmp.Or(facts.ConflictingField(original), facts.ConflictingField(rollsEverything)), subject, remedy)
 	} else {
 		return nil
 	}
-	h.call.Result.Warnings = append(h.call.Result.Warnings, resourceplugin.Warning{Reason: holdContested, Message: message, Lasting: true})
+	h.call.WarnLasting("HoldContested", message)
 	return nil
 }
 
@@ -66,10 +70,10 @@ func (h *Held[T]) undoneByManifest(facts Facts) (bool, error) {
 	}
 	// Dropping the field resets it once, which is harmless at rest. Only a manifest that we can read shows that this
 	// is what happened: Helm 3 and a replace leave none, and will undo the hold again with the next template.
-	return !history.Matches(stable, facts.Template) || !showsManifest(h.Object), nil
+	return !history.Matches(stable, facts.Template) || !hasReadableManifest(h.Object), nil
 }
 
-func showsManifest(object metav1.Object) bool {
+func hasReadableManifest(object metav1.Object) bool {
 	return object.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "" ||
 		slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 			return entry.Operation == metav1.ManagedFieldsOperationApply
@@ -89,10 +93,11 @@ func lastAppliedStrategy(object metav1.Object) Strategy {
 	return manifest.Spec.UpdateStrategy
 }
 
-// appliedField returns the field that a server-side applier owns and that fights the hold, or "".
+// appliedField returns the field that a server-side applier owns and that would undo the hold, or "".
 func appliedField(object metav1.Object, facts Facts) string {
 	for _, entry := range object.GetManagedFields() {
-		if entry.Operation != metav1.ManagedFieldsOperationApply || entry.FieldsV1 == nil || !bytes.Contains(entry.FieldsV1.Raw, []byte("f:updateStrategy")) {
+		appliesStrategy := entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte("f:updateStrategy"))
+		if !appliesStrategy {
 			continue
 		}
 		var owned struct {
@@ -116,7 +121,7 @@ func appliedField(object metav1.Object, facts Facts) string {
 		if owned.Spec.Strategy.RollingUpdate.Partition != nil {
 			declared.RollingUpdate = facts.Strategy.RollingUpdate
 		}
-		if field := facts.Contested(declared); field != "" {
+		if field := facts.ConflictingField(declared); field != "" {
 			return field
 		}
 	}

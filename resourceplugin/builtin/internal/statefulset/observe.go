@@ -1,0 +1,167 @@
+package statefulset
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+)
+
+// snapshot is all that the planner knows about a set.
+type snapshot struct {
+	name string
+	// pods holds the pod of each index, or nil. An index is an ordinal less spec.ordinals.start.
+	// surplus are the pods that scaling down will remove.
+	pods, surplus []*workload.Pod
+	firstOrdinal  int
+	parallel      bool
+	strategy      strategy
+	// current is the revision that a pod below the partition comes back on, and updateLabel the label of one above.
+	current, updateLabel string
+	// countedAsUpdated is how many pods the StatefulSet controller believes have updateLabel.
+	countedAsUpdated int
+	budgets          workload.Budgets
+	now              time.Time
+}
+
+func newSnapshot(set *appsv1.StatefulSet, pods []*workload.Pod, history *workload.History, budgets workload.Budgets, now time.Time) snapshot {
+	s := snapshot{
+		name:             set.Name,
+		pods:             make([]*workload.Pod, *set.Spec.Replicas),
+		parallel:         set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement,
+		current:          history.Canonical(workload.HashOf(set.Status.CurrentRevision)),
+		updateLabel:      set.Status.UpdateRevision,
+		countedAsUpdated: int(set.Status.UpdatedReplicas),
+		budgets:          budgets,
+		now:              now,
+	}
+	s.strategy, _, _ = strategyOf(set)
+	if set.Spec.Ordinals != nil {
+		s.firstOrdinal = int(set.Spec.Ordinals.Start)
+	}
+	for _, pod := range pods {
+		ordinal, err := strconv.Atoi(pod.Name[strings.LastIndexByte(pod.Name, '-')+1:])
+		if index := ordinal - s.firstOrdinal; err == nil && index >= 0 && index < len(s.pods) {
+			s.pods[index] = pod
+		} else if err == nil {
+			s.surplus = append(s.surplus, pod)
+		}
+	}
+	return s
+}
+
+// running returns the pod at an index unless it is missing or shutting down.
+func (s snapshot) running(index int) *workload.Pod {
+	if pod := s.pods[index]; pod != nil && !pod.Terminating {
+		return pod
+	}
+	return nil
+}
+
+// firstUnavailable completes "waiting for ..." for the lowest pod in [from, to) that is not available, leaving
+// out the one given. It returns "" if there is none.
+func (s snapshot) firstUnavailable(from, to int, except *workload.Pod) string {
+	for index := from; index < to; index++ {
+		switch pod := s.pods[index]; {
+		case pod == nil:
+			missing := fmt.Sprintf("pod %s-%d to be created", s.name, s.firstOrdinal+index)
+			if blocker := s.firstUnavailable(0, from, nil); blocker != "" && !s.parallel {
+				return blocker + ", and then for " + missing
+			}
+			return missing
+		case !pod.Available && pod != except:
+			return pod.WaitingFor()
+		}
+	}
+	return ""
+}
+
+// count counts the running pods that match.
+func (s snapshot) count(matches func(*workload.Pod) bool) int {
+	n := 0
+	for _, pod := range s.pods {
+		if pod != nil && !pod.Terminating && matches(pod) {
+			n++
+		}
+	}
+	return n
+}
+
+func (s snapshot) countOn(revision string) int {
+	return s.count(func(pod *workload.Pod) bool { return pod.Revision == revision })
+}
+
+// wouldBeDowngraded reports whether a pod would be downgraded if it were created again below the partition.
+func (s snapshot) wouldBeDowngraded(pod *workload.Pod, stable string) bool {
+	return pod.Revision != stable && pod.Revision != s.current
+}
+
+// isObserved reports whether the status describes the latest spec.
+func isObserved(set *appsv1.StatefulSet) bool {
+	return set.Status.ObservedGeneration >= set.Generation && set.Status.UpdateRevision != ""
+}
+
+// observation is all that a call has read: the planner's snapshot, and the objects that acting needs.
+type observation struct {
+	snapshot
+	held    heldSet
+	history *workload.History
+}
+
+func observe(call *workload.Call, held heldSet, history *workload.History, podSource, budgetSource watch.Source) (observation, error) {
+	set := held.Object
+	pods, err := call.LoadPods(podSource, set, workload.Facts{Selector: set.Spec.Selector}, set.Spec.MinReadySeconds)
+	if err != nil {
+		return observation{}, err
+	}
+	call.NameRevisions(history, pods, workload.HashOf(set.Status.UpdateRevision), workload.HashOf(set.Status.CurrentRevision))
+	var budgets workload.Budgets
+	if call.Goal != nil {
+		budgets, err = call.LoadBudgets(budgetSource)
+	}
+	return observation{newSnapshot(set, pods, history, budgets, call.Now), held, history}, err
+}
+
+// report fills in the call's description of the workload, and its warnings.
+func report(call *workload.Call, seen observation) {
+	set, state, stable := seen.held.Object, &call.Result.Workload, call.Rollout.Status.StableRS
+	state.Total = *set.Spec.Replicas
+	state.UsesReplicas = call.Workload.FromTemplate
+	state.SideBySide = call.Settings.SideBySide()
+	if set.Spec.ServiceName != "" {
+		state.ProtectedServices = []string{set.Spec.ServiceName}
+	}
+	update := workload.HashOf(set.Status.UpdateRevision)
+	if isObserved(set) && seen.history.Own(update) != nil {
+		state.Revision = seen.history.Canonical(update)
+	}
+	var pods []*workload.Pod
+	for index, pod := range seen.pods {
+		// The StatefulSet controller is about to delete a stable pod that we have lowered the partition to.
+		aboutToGo := pod != nil && pod.Revision == stable && seen.strategy == strategy{Partition: index}
+		if pod != nil && !aboutToGo {
+			pods = append(pods, pod)
+		}
+	}
+	seen.held.ReportPods(pods, seen.history, update, seen.current, set.Name+"-")
+	if call.Settings.OneWay() && call.ReportsUpdate() {
+		warnOfDowngrade(call, seen.snapshot)
+	}
+	if limit := workload.MaxUnavailable(call.Rollout); limit != nil && limit.String() != "1" {
+		call.Warn("FieldIgnored", "maxUnavailable has no effect: a StatefulSet's pods are always taken one at a time")
+	}
+}
+
+func warnOfDowngrade(call *workload.Call, s snapshot) {
+	for index := range min(s.strategy.Partition, len(s.pods)) {
+		if pod := s.running(index); pod != nil && !s.strategy.OnDelete && s.wouldBeDowngraded(pod, call.Rollout.Status.StableRS) {
+			call.WarnLasting("DowngradePossible", fmt.Sprintf("pod %s has been updated but is below the partition, so it would come back on revision %s if it were deleted or drained", pod.Name, s.current))
+			return
+		}
+	}
+}

@@ -1,0 +1,58 @@
+// While every pod is ready and has the new revision's label, the StatefulSet controller makes that revision the
+// current one at each sync, which undoes a pin. So the first pod to go back from 100% is relabelled before it is
+// removed: its controller-revision-hash changes from "<set>-<hash>" to "leaving-<hash>". The controller then no
+// longer counts it as updated, while we can still read its revision from the hash.
+//
+// This is safe only below the partition, where the controller replaces no pod. If the pod turns out to stay, as
+// after a retry or when the set is released, its label is restored, since the controller never does that.
+
+package statefulset
+
+import (
+	"fmt"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+)
+
+// relabelPrefix takes the place of the set's name in the label, so it must differ from that name.
+func relabelPrefix(setName string) string {
+	if setName == "leaving" {
+		return "leaving-pod-"
+	}
+	return "leaving-"
+}
+
+func isRelabelled(pod *workload.Pod, setName string) bool {
+	return pod.Label == relabelPrefix(setName)+workload.HashOf(pod.Label)
+}
+
+// relabelFirstPod picks the pod that would be removed first, and relabels it instead. It waits if the removal would.
+func (p planner) relabelFirstPod() *move {
+	first := p.replaceBroken()
+	if first == nil {
+		first = p.take(p.firstNew-1, move{action: removePod})
+	}
+	if first.action == removePod {
+		first.action = relabelPod
+	}
+	return first
+}
+
+// undoRelabel is the rule for a relabelled pod that is no longer about to be removed.
+func (p planner) undoRelabel() *move {
+	for index := range p.pods {
+		staying := p.toReplace(index) == nil || p.goal.Paused
+		if pod := p.running(index); pod != nil && staying && isRelabelled(pod, p.name) {
+			return &move{action: restoreLabel, pod: pod, message: "keeping pod " + pod.Name}
+		}
+	}
+	return nil
+}
+
+func setLabelPrefix(call *workload.Call, pod *workload.Pod, prefix string) error {
+	patch := fmt.Sprintf(`{"metadata":{"uid":%q,"labels":{%q:%q}}}`, pod.UID, appsv1.ControllerRevisionHashLabelKey, prefix+workload.HashOf(pod.Label))
+	return call.PatchPod(pod, types.MergePatchType, patch)
+}
