@@ -21,30 +21,38 @@ type Object interface {
 	runtime.Object
 }
 
-// Kind is a kind that is cached as T. What is read through it is trimmed to the fields that we use.
+// Kind is a kind that is cached as T. What is read through it is trimmed, and lacks any field that is newer than our
+// API types, so change it with a patch: an Update would erase those fields. Only a ControllerRevision's Data is whole.
 type Kind[T Object] struct{ *kind }
 
-type kind struct {
-	apiVersion, name, resource string
-	clusterScoped              bool
+// kindID tells one cache from another.
+type kindID struct {
+	apiVersion, name string
 	// label, if set, limits the cache to objects that have it.
-	label   string
+	label string
+}
+
+type kind struct {
+	kindID
+	resource      string
+	clusterScoped bool
+	// client and newItem are nil for a third party's kind, of which only the metadata is watched.
 	client  func(kubernetes.Interface) rest.Interface
 	newItem func() Object
 	// trim returns a smaller object. It must be harmless to repeat.
 	trim func(Object) Object
 }
 
-// The cached kinds. RevisionPods spares us the pods of Deployments and Jobs.
+// The cached kinds. RevisionPods leaves out the pods of Deployments and Jobs.
 var (
-	StatefulSets = define(kind{apiVersion: "apps/v1", name: "StatefulSet", resource: "statefulsets", client: apps}, keepAppliedFields[*appsv1.StatefulSet])
-	DaemonSets   = define(kind{apiVersion: "apps/v1", name: "DaemonSet", resource: "daemonsets", client: apps}, keepAppliedFields[*appsv1.DaemonSet])
-	Revisions    = define(kind{apiVersion: "apps/v1", name: "ControllerRevision", resource: "controllerrevisions", client: apps}, dropManagedFields[*appsv1.ControllerRevision])
-	RevisionPods = define(kind{apiVersion: "v1", name: "Pod", resource: "pods", client: core, label: appsv1.ControllerRevisionHashLabelKey}, trimPod)
-	AllPods      = define(kind{apiVersion: "v1", name: "Pod", resource: "pods", client: core}, trimPod)
-	Nodes        = define(kind{apiVersion: "v1", name: "Node", resource: "nodes", client: core, clusterScoped: true}, trimNode)
-	OwnClaims    = define(kind{apiVersion: "v1", name: "PersistentVolumeClaim", resource: "persistentvolumeclaims", client: core, label: api.OwnerLabel}, dropManagedFields[*corev1.PersistentVolumeClaim])
-	Budgets      = define(kind{apiVersion: "policy/v1", name: "PodDisruptionBudget", resource: "poddisruptionbudgets", client: policy}, dropManagedFields[*policyv1.PodDisruptionBudget])
+	StatefulSets = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "StatefulSet"}, resource: "statefulsets", client: apps}, keepAppliedFields[*appsv1.StatefulSet])
+	DaemonSets   = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "DaemonSet"}, resource: "daemonsets", client: apps}, keepAppliedFields[*appsv1.DaemonSet])
+	Revisions    = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "ControllerRevision"}, resource: "controllerrevisions", client: apps}, dropManagedFields[*appsv1.ControllerRevision])
+	RevisionPods = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod", label: appsv1.ControllerRevisionHashLabelKey}, resource: "pods", client: core}, trimPod)
+	AllPods      = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod"}, resource: "pods", client: core}, trimPod)
+	Nodes        = define(kind{kindID: kindID{apiVersion: "v1", name: "Node"}, resource: "nodes", client: core, clusterScoped: true}, trimNode)
+	OwnClaims    = define(kind{kindID: kindID{apiVersion: "v1", name: "PersistentVolumeClaim", label: api.OwnerLabel}, resource: "persistentvolumeclaims", client: core}, dropManagedFields[*corev1.PersistentVolumeClaim])
+	Budgets      = define(kind{kindID: kindID{apiVersion: "policy/v1", name: "PodDisruptionBudget"}, resource: "poddisruptionbudgets", client: policy}, dropManagedFields[*policyv1.PodDisruptionBudget])
 
 	// typedKinds is searched in order, so a narrow cache comes before a wide one.
 	typedKinds = []*kind{StatefulSets.kind, DaemonSets.kind, Revisions.kind, RevisionPods.kind, AllPods.kind, Nodes.kind, OwnClaims.kind, Budgets.kind}
@@ -88,6 +96,11 @@ func dropManagedFields[T Object](object T) T {
 	return object
 }
 
+func trimMetadata(object Object) Object {
+	object.SetAnnotations(nil)
+	return dropManagedFields(object)
+}
+
 // keepAppliedFields keeps the entries that show what a manifest declares.
 func keepAppliedFields[T Object](object T) T {
 	object.SetManagedFields(slices.DeleteFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
@@ -96,7 +109,8 @@ func keepAppliedFields[T Object](object T) T {
 	return object
 }
 
-// trimPod also moves the reason a container is waiting into status.reason.
+// trimPod keeps the fields listed here and no others. It also moves the reason for which the pod or one of its
+// containers is waiting into status.reason.
 func trimPod(pod *corev1.Pod) *corev1.Pod {
 	trimmed := &corev1.Pod{
 		ObjectMeta: dropManagedFields(pod).ObjectMeta,
@@ -105,7 +119,12 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 			SchedulingGates:               pod.Spec.SchedulingGates,
 			TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
 		},
-		Status: corev1.PodStatus{Phase: pod.Status.Phase, Reason: pod.Status.Reason},
+		Status: corev1.PodStatus{
+			Phase:                 pod.Status.Phase,
+			Reason:                pod.Status.Reason,
+			InitContainerStatuses: trimRestarted(pod.Status.InitContainerStatuses),
+			ContainerStatuses:     trimRestarted(pod.Status.ContainerStatuses),
+		},
 	}
 	if pod.Spec.NodeName == "" {
 		// An unbound daemon pod names its node here.
@@ -128,6 +147,24 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	return trimmed
 }
 
+// trimRestarted keeps only the containers that have restarted, with the times of their last run and this one.
+func trimRestarted(containers []corev1.ContainerStatus) []corev1.ContainerStatus {
+	var restarted []corev1.ContainerStatus
+	for _, container := range containers {
+		if container.RestartCount == 0 {
+			continue
+		}
+		kept := corev1.ContainerStatus{Name: container.Name, RestartCount: container.RestartCount}
+		kept.State.Running = container.State.Running
+		if last := container.LastTerminationState.Terminated; last != nil {
+			kept.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: last.ExitCode, StartedAt: last.StartedAt, FinishedAt: last.FinishedAt}
+		}
+		restarted = append(restarted, kept)
+	}
+	return restarted
+}
+
+// trimNode keeps what decides whether a daemon pod can run on the node.
 func trimNode(node *corev1.Node) *corev1.Node {
 	trimmed := &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{

@@ -2,8 +2,29 @@ package watch
 
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/cache"
 )
+
+const ownerIndex = "owner"
+
+func indexByOwner(item any) ([]string, error) {
+	if owner := controllerOf(item.(metav1.Object)); owner != "" {
+		return []string{string(owner)}, nil
+	}
+	return nil, nil
+}
+
+// controllerOf is empty for an object that nothing controls.
+func controllerOf(object metav1.Object) types.UID {
+	if packed, isPacked := object.(*packedPod); isPacked {
+		return packed.owner
+	}
+	if ref := metav1.GetControllerOfNoCopy(object); ref != nil {
+		return ref.UID
+	}
+	return ""
+}
 
 // Owned looks up the objects of someone else's informer by their controller.
 type Owned[T metav1.Object] struct{ indexer cache.Indexer }

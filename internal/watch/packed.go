@@ -9,9 +9,11 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 )
 
-// packedPod is how a pod is cached. Most pods of a cluster are never read, and take a third of the memory encoded.
+// packedPod is how a pod is cached: trimmed, and encoded until it is first read. Most pods of a cluster are never read,
+// and trimming alone saves too little, because even an empty Pod struct takes over a kilobyte.
 type packedPod struct {
-	// ObjectMeta holds only the name, namespace and resourceVersion. The last is left out of encoded.
+	// ObjectMeta has only the name, namespace and resourceVersion. The resourceVersion is left out of encoded, so
+	// that two versions that differ in nothing else have the same bytes.
 	metav1.ObjectMeta
 	owner   types.UID
 	encoded []byte
@@ -25,9 +27,7 @@ func pack(object Object) (metav1.Object, error) {
 		return object, nil
 	}
 	packed := &packedPod{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace, ResourceVersion: pod.ResourceVersion}}
-	if ref := metav1.GetControllerOfNoCopy(pod); ref != nil {
-		packed.owner = ref.UID
-	}
+	packed.owner = controllerOf(pod)
 	unversioned := *pod
 	unversioned.ResourceVersion = ""
 	var err error

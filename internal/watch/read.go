@@ -3,6 +3,7 @@ package watch
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -36,7 +37,7 @@ func (s Source) cached(k *kind) cache.Indexer {
 	if s.Hub == nil {
 		return nil
 	}
-	if informer := s.Hub.typedFeed(k).informer; informer.HasSynced() {
+	if informer := s.Hub.informerOf(k); informer.HasSynced() {
 		return informer.GetIndexer()
 	}
 	return nil
@@ -67,58 +68,52 @@ func (k Kind[T]) Get(ctx context.Context, source Source, namespace, name string)
 	return k.trim(object).(T), true, nil
 }
 
-// List returns the objects that the selector matches, in no order.
+// List returns the objects that the selector matches, in no order. The namespace is empty only for a kind that has none.
 func (k Kind[T]) List(ctx context.Context, source Source, namespace string, selector labels.Selector) ([]T, error) {
-	var items []T
+	objects, err := k.candidates(ctx, source, namespace, selector, cache.NamespaceIndex, namespace)
+	return slices.DeleteFunc(objects, func(object T) bool { return !selector.Matches(labels.Set(object.GetLabels())) }), err
+}
+
+// ListOwned returns the objects that one owner controls. The selector must match them all; it only saves
+// the API server work.
+func (k Kind[T]) ListOwned(ctx context.Context, source Source, namespace string, owner types.UID, selector labels.Selector) ([]T, error) {
+	objects, err := k.candidates(ctx, source, namespace, selector, ownerIndex, string(owner))
+	return slices.DeleteFunc(objects, func(object T) bool { return controllerOf(object) != owner }), err
+}
+
+// candidates narrows a list as far as the source can: a cache by one of its indexes, the API server by the selector.
+func (k Kind[T]) candidates(ctx context.Context, source Source, namespace string, selector labels.Selector, index, key string) ([]T, error) {
+	var objects []T
 	if indexer := source.cached(k.kind); indexer != nil {
-		err := cache.ListAllByNamespace(indexer, namespace, labels.Everything(), func(item any) {
-			if object := unpack[T](item); selector.Matches(labels.Set(object.GetLabels())) {
-				items = append(items, object)
-			}
-		})
-		return items, err
+		items, err := indexer.ByIndex(index, key)
+		for _, item := range items {
+			objects = append(objects, unpack[T](item))
+		}
+		return objects, err
 	}
-	options := &metav1.ListOptions{LabelSelector: k.narrow(selector.String())}
-	list, err := k.request(source.Kube, namespace).VersionedParams(options, scheme.ParameterCodec).Do(ctx).Get()
+	list, err := k.listTrimmed(ctx, source.Kube, namespace, metav1.ListOptions{LabelSelector: k.narrow(selector.String())})
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", k.resource, err)
 	}
 	err = meta.EachListItem(list, func(item runtime.Object) error {
-		items = append(items, k.trim(item.(Object)).(T))
+		objects = append(objects, item.(T))
 		return nil
 	})
-	return items, err
+	return objects, err
 }
 
-// ListOwned returns the objects that one owner controls. The selector must match them all; it only spares
-// the API server work.
-func (k Kind[T]) ListOwned(ctx context.Context, source Source, namespace string, owner types.UID, selector labels.Selector) ([]T, error) {
-	if indexer := source.cached(k.kind); indexer != nil {
-		found, err := indexer.ByIndex(ownerIndex, string(owner))
-		items := make([]T, len(found))
-		for i, item := range found {
-			items[i] = unpack[T](item)
-		}
-		return items, err
+// listTrimmed makes one list request.
+func (k *kind) listTrimmed(ctx context.Context, kube kubernetes.Interface, namespace string, options metav1.ListOptions) (runtime.Object, error) {
+	list, err := k.request(kube, namespace).VersionedParams(&options, scheme.ParameterCodec).Do(ctx).Get()
+	if err != nil {
+		return nil, err
 	}
-	all, err := k.List(ctx, source.Live(), namespace, selector)
-	var items []T
-	for _, item := range all {
-		if ref := metav1.GetControllerOfNoCopy(item); ref != nil && ref.UID == owner {
-			items = append(items, item)
-		}
+	items, err := meta.ExtractList(list)
+	if err != nil {
+		return nil, err
 	}
-	return items, err
-}
-
-const ownerIndex = "owner"
-
-func indexByOwner(item any) ([]string, error) {
-	if packed, isPacked := item.(*packedPod); isPacked && packed.owner != "" {
-		return []string{string(packed.owner)}, nil
+	for i, item := range items {
+		items[i] = k.trim(item.(Object))
 	}
-	if ref := metav1.GetControllerOfNoCopy(item.(metav1.Object)); ref != nil {
-		return []string{string(ref.UID)}, nil
-	}
-	return nil, nil
+	return list, meta.SetList(list, items)
 }

@@ -9,7 +9,8 @@ import (
 )
 
 // Writes lets a reader see its own writes before its cache does. Losing it is harmless, since a new process
-// starts from a fresh list.
+// starts from a fresh list. client-go's MutationCache cannot serve: it must wrap one store, while our readers switch
+// between a cache and the API server, and it forgets a write after a fixed time however far the cache lags.
 type Writes[T metav1.Object] struct {
 	mu      sync.Mutex
 	written map[types.UID]T
