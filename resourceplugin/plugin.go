@@ -23,8 +23,8 @@ type ResourcePlugin interface {
 	// Run takes one step toward the context's Goal and reports. With no Goal it sets a missing hold,
 	// moves nothing and reports.
 	Run(*v1alpha1.Rollout, ResourceContext) (ResourceResult, error)
-	// Terminate removes what the plugin created and lets go of what it did not. The Rollout is being
-	// deleted or now names another workload. A workload that is gone, or was never taken, is Successful.
+	// Terminate removes what the plugin created and releases what it did not. The Rollout is being
+	// deleted or now names another workload. A workload that is gone, or was never adopted, is Successful.
 	Terminate(*v1alpha1.Rollout, ResourceContext) (ResourceResult, error)
 	// Abort takes one step back to the Goal's stable revision and reports. It never edits the user's template.
 	Abort(*v1alpha1.Rollout, ResourceContext) (ResourceResult, error)
@@ -36,11 +36,11 @@ type Phase = pluginapi.Phase
 const (
 	// PhaseRunning asks for another call on a watched change or after RequeueAfter.
 	PhaseRunning Phase = "Running"
-	// PhaseSuccessful says that the goal holds.
+	// PhaseSuccessful says that the goal is met.
 	PhaseSuccessful Phase = "Successful"
-	// PhaseFailed says that the goal never will hold. The update is aborted.
+	// PhaseFailed says that the goal will never be met. The update is aborted.
 	PhaseFailed Phase = "Failed"
-	// PhaseError is a passing fault. The call is repeated with back-off while the progress deadline runs.
+	// PhaseError is a temporary fault. The call is repeated with back-off while the progress deadline runs.
 	PhaseError Phase = "Error"
 )
 

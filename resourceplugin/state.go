@@ -19,11 +19,11 @@ type WorkloadState struct {
 	// StableRevision is the one the workload ran before any pending update. It is read on adoption only;
 	// empty means Revision.
 	StableRevision string `json:"stableRevision,omitempty"`
-	// Groups holds every unit that exists. It also has a group, empty if need be, for Revision and for
+	// Groups has every unit that exists. It also has a group, empty if need be, for Revision and for
 	// the Rollout's status.stableRS.
 	Groups []Group `json:"groups,omitempty"`
-	// AwaitingRestart counts the units created before the Rollout's spec.restartAt. Its fall shows the progress
-	// deadline that a restart is getting on.
+	// AwaitingRestart counts the units created before the Rollout's spec.restartAt. Each time it falls, the
+	// restart has made progress, which resets the progress deadline.
 	AwaitingRestart int32 `json:"awaitingRestart,omitempty"`
 	// Selector selects all of the workload's units, where they have labels.
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`

@@ -43,7 +43,7 @@ func Check(ctx context.Context, subject Subject) error {
 	for _, rule := range rules {
 		if err := rule.check(host, ctx); err != nil {
 			name := rule.name
-			if errors.Is(err, errSenseless) {
+			if errors.Is(err, errRefused) {
 				name = "gives replies that make sense"
 			}
 			return fmt.Errorf("the plugin broke the rule %q: %w", name, err)

@@ -19,13 +19,13 @@ const (
 )
 
 var (
-	errSenseless = errors.New("the controller would refuse its reply")
-	// errPassing marks what the controller would answer by calling again.
-	errPassing = errors.New("it returned an error")
+	errRefused = errors.New("the controller would refuse its reply")
+	// errTemporary marks what the controller would answer by calling again.
+	errTemporary = errors.New("it returned an error")
 )
 
-// release is one version of the template, and the plugin's name for it.
-type release struct{ version, revision string }
+// version is one version of the template, such as v2, and the plugin's revision for it.
+type version struct{ name, revision string }
 
 // host stands in for the controller.
 type host struct {
@@ -33,7 +33,7 @@ type host struct {
 	plugin       resourceplugin.ResourcePlugin
 	state        resourceplugin.WorkloadState
 	total        int32
-	stable, next release
+	stable, next version
 }
 
 // reconcile is the calls that the controller would make in one pass.
@@ -54,18 +54,18 @@ func (h *host) call(method method, goal *resourceplugin.Goal) (resourceplugin.Re
 	input.Goal, input.Status = goal, runtime.DeepCopyJSON(input.Status)
 	result, err := method(h.plugin, h.Rollout.DeepCopy(), input)
 	if err != nil {
-		return result, fmt.Errorf("%w: %w", errPassing, err)
+		return result, fmt.Errorf("%w: %w", errTemporary, err)
 	}
 	result, err = pluginreply.Accept(result)
 	switch {
 	case err != nil:
-		return result, fmt.Errorf("%w: %w", errSenseless, err)
+		return result, fmt.Errorf("%w: %w", errRefused, err)
 	case result.Invalid != "":
 		return result, fmt.Errorf("it says that the Rollout is invalid: %s", result.Invalid)
 	case result.Phase == resourceplugin.PhaseFailed:
 		return result, fmt.Errorf("it returned Failed: %s", result.Message)
 	case result.Phase == resourceplugin.PhaseError:
-		return result, fmt.Errorf("%w: %s", errPassing, result.Message)
+		return result, fmt.Errorf("%w: %s", errTemporary, result.Message)
 	}
 	if goal != nil {
 		h.Context.Status = result.Status
@@ -82,13 +82,13 @@ func (h *host) observe(method method, goal *resourceplugin.Goal) (resourceplugin
 	h.state = result.Workload
 	if h.state.Revision == "" {
 		if h.total > 0 {
-			return result, fmt.Errorf("%w: it reports no Revision", errPassing)
+			return result, fmt.Errorf("%w: it reports no Revision", errTemporary)
 		}
 		return result, nil
 	}
 	for _, revision := range []string{h.state.Revision, h.Rollout.Status.StableRS} {
 		if h.state.Group(revision).Revision != revision {
-			return result, fmt.Errorf("%w: it has no group, not even an empty one, for revision %q", errSenseless, revision)
+			return result, fmt.Errorf("%w: it has no group, not even an empty one, for revision %q", errRefused, revision)
 		}
 	}
 	h.Rollout.Status.CurrentPodHash = h.state.Revision
@@ -141,13 +141,14 @@ func successful(result resourceplugin.ResourceResult) (bool, error) {
 	return result.Phase == resourceplugin.PhaseSuccessful, nil
 }
 
-// until repeats a pass, through passing errors, until done says so.
+// until repeats a pass, through temporary errors, until done says so. The wait package's polls count time,
+// not calls, and would drop the last reply, which the error must quote.
 func (h *host) until(ctx context.Context, awaited string, pass reconcile, done func(resourceplugin.ResourceResult) (bool, error)) error {
 	var last string
 	for range maxCalls {
 		result, err := pass()
 		switch {
-		case errors.Is(err, errPassing):
+		case errors.Is(err, errTemporary):
 			last = err.Error()
 		case err != nil:
 			return err

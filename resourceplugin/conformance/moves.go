@@ -33,7 +33,7 @@ func (h *host) beginMove(ctx context.Context) error {
 	})
 }
 
-// rest makes the next release the stable one, as at the end of an update.
+// rest makes the next version the stable one, as at the end of an update.
 func (h *host) rest(ctx context.Context) error {
 	h.stable, h.Rollout.Status.StableRS = h.next, h.next.revision
 	if err := h.until(ctx, "Run to be Successful at rest", h.run(h.goal(h.total)), successful); err != nil {
@@ -77,21 +77,21 @@ func (h *host) checkSplit(ctx context.Context, newUnits int32) error {
 }
 
 // checkGroup compares both the workload and the plugin's last report with what should be.
-func (h *host) checkGroup(ctx context.Context, release release, want int32) error {
-	if err := h.checkCount(ctx, release, want); err != nil {
+func (h *host) checkGroup(ctx context.Context, version version, want int32) error {
+	if err := h.checkCount(ctx, version, want); err != nil {
 		return err
 	}
-	if group := h.state.Group(release.revision); group.Available != want || len(group.Units) != int(want) {
+	if group := h.state.Group(version.revision); group.Available != want || len(group.Units) != int(want) {
 		return fmt.Errorf("it reports %d Units and %d Available on %s, where there should be %d",
-			len(group.Units), group.Available, release.version, want)
+			len(group.Units), group.Available, version.name, want)
 	}
 	return nil
 }
 
-func (h *host) checkCount(ctx context.Context, release release, want int32) error {
-	count, err := h.count(ctx, release)
+func (h *host) checkCount(ctx context.Context, version version, want int32) error {
+	count, err := h.count(ctx, version)
 	if err == nil && count != int(want) {
-		err = fmt.Errorf("%s runs on %d units, where it should on %d", release.version, count, want)
+		err = fmt.Errorf("%s runs on %d units, where it should on %d", version.name, count, want)
 	}
 	return err
 }
@@ -99,13 +99,13 @@ func (h *host) checkCount(ctx context.Context, release release, want int32) erro
 func (h *host) checkAtMost(ctx context.Context, newUnits int32) error {
 	count, err := h.count(ctx, h.next)
 	if err == nil && count > int(newUnits) {
-		err = fmt.Errorf("%s runs on %d units, where at most %d may have moved", h.next.version, count, newUnits)
+		err = fmt.Errorf("%s runs on %d units, where at most %d may have moved", h.next.name, count, newUnits)
 	}
 	return err
 }
 
-func (h *host) count(ctx context.Context, release release) (int, error) {
-	count, err := h.Count(ctx, release.version)
+func (h *host) count(ctx context.Context, version version) (int, error) {
+	count, err := h.Count(ctx, version.name)
 	if err != nil {
 		return 0, fmt.Errorf("Subject.Count: %w", err)
 	}

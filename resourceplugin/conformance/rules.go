@@ -43,7 +43,7 @@ func (h *host) adopts(ctx context.Context) error {
 	if stable := h.state.StableRevision; stable != "" && stable != h.state.Revision {
 		return fmt.Errorf("it reports StableRevision %q although every unit is on %q", stable, h.state.Revision)
 	}
-	h.total, h.next = h.state.Total, release{"v1", h.state.Revision}
+	h.total, h.next = h.state.Total, version{"v1", h.state.Revision}
 	return h.rest(ctx)
 }
 
@@ -51,8 +51,8 @@ func (h *host) holdsFirstUpdate(ctx context.Context) error {
 	return h.editAndHold(ctx, "v2")
 }
 
-func (h *host) editAndHold(ctx context.Context, version string) error {
-	if err := h.Edit(ctx, h.Rollout, version); err != nil {
+func (h *host) editAndHold(ctx context.Context, name string) error {
+	if err := h.Edit(ctx, h.Rollout, name); err != nil {
 		return fmt.Errorf("Subject.Edit: %w", err)
 	}
 	err := h.until(ctx, "a new Revision after the edit", h.report, func(resourceplugin.ResourceResult) (bool, error) {
@@ -61,7 +61,7 @@ func (h *host) editAndHold(ctx context.Context, version string) error {
 	if err != nil {
 		return err
 	}
-	h.next = release{version, h.state.Revision}
+	h.next = version{name, h.state.Revision}
 	return h.staysAt(ctx, 0, h.report)
 }
 
@@ -179,6 +179,6 @@ func (h *host) terminatesTwice(ctx context.Context) error {
 	if h.Context.Workload.FromTemplate {
 		return nil
 	}
-	// An update was pending, so letting go must neither release it nor remove the user's units.
+	// An update was pending, so releasing the workload must neither start that update nor remove the user's units.
 	return h.watch(ctx, h.terminate, func() error { return h.checkCount(ctx, h.stable, h.total) })
 }

@@ -38,7 +38,7 @@ func Accept(result resourceplugin.ResourceResult) (resourceplugin.ResourceResult
 	return result, nil
 }
 
-// Shorten cuts a plugin's text to a length that a Rollout's status can hold several times.
+// Shorten cuts a plugin's text to a length that a Rollout's status has room for several times.
 func Shorten(text string) string {
 	if len(text) <= maxTextBytes {
 		return text
