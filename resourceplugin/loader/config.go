@@ -1,10 +1,14 @@
 package loader
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,36 +20,41 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/retry"
 )
 
 const (
-	configKey      = "resourcePlugins"
-	retiredKey     = "plugins"
-	stepPluginsKey = "stepPlugins"
+	configKey  = "resourcePlugins"
+	retiredKey = "plugins"
 )
 
 var (
 	entryKeys      = []string{"name", "location", "sha256", "args", "headersFrom", "disabled"}
-	otherTypesKeys = []string{"metricProviderPlugins", "trafficRouterPlugins", stepPluginsKey}
+	otherTypesKeys = []string{"metricProviderPlugins", "trafficRouterPlugins", "stepPlugins"}
 )
 
 // entry is one item of the ConfigMap's list.
 type entry struct {
 	types.PluginItem
+	url *url.URL
 	// err says why it cannot be used and what to do, as the rest of a sentence that starts with its name.
 	err error
 }
 
+func (e *entry) isDownload() bool { return e.url.Scheme != "file" }
+
 func readEntries(ctx context.Context, kube kubernetes.Interface) ([]entry, error) {
 	var configMap *corev1.ConfigMap
-	err := retry(ctx, func() (err error) {
+	isRetriable := func(err error) bool { return !apierrors.IsNotFound(err) }
+	err := retry.OnError(wait.Backoff{Duration: firstRetryDelay, Factor: 2, Steps: startUpAttempts}, isRetriable, func() (err error) {
 		configMap, err = kube.CoreV1().ConfigMaps(defaults.Namespace()).Get(ctx, defaults.DefaultRolloutsConfigMapName, metav1.GetOptions{})
-		if apierrors.IsNotFound(err) {
-			configMap, err = &corev1.ConfigMap{}, nil
-		}
 		return err
 	})
+	if apierrors.IsNotFound(err) {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s could not be read: %w", configMapName(), err)
 	}
@@ -55,11 +64,11 @@ func readEntries(ctx context.Context, kube kubernetes.Interface) ([]entry, error
 	return parseEntries(configMap.Data)
 }
 
-// parseEntries fails only if the list as a whole is unreadable. A bad entry spoils no other.
+// parseEntries fails only if the list as a whole is unreadable. A bad entry does not affect the others.
 func parseEntries(data map[string]string) ([]entry, error) {
 	var nodes []yaml.Node
 	if err := yaml.Unmarshal([]byte(data[configKey]), &nodes); err != nil {
-		return nil, fmt.Errorf("%q in %s is not a YAML list: %s", configKey, configMapName(), oneLine(err))
+		return nil, fmt.Errorf("%q in %s is not a YAML list: %s", configKey, configMapName(), withoutQuotations(err))
 	}
 	uses := namesOfOtherTypes(data)
 	entries := make([]entry, len(nodes))
@@ -91,54 +100,59 @@ func namesOfOtherTypes(data map[string]string) map[string][]string {
 
 func parseEntry(node *yaml.Node) entry {
 	var parsed entry
-	err := node.Decode(&parsed.PluginItem)
-	parsed.Location = strings.TrimSpace(parsed.Location)
-	parsed.Sha256 = strings.ToLower(strings.TrimSpace(parsed.Sha256))
-	if err == nil {
-		err = checkEntry(node, parsed.PluginItem)
-	}
+	err := parsed.decode(node)
 	switch {
 	case parsed.Disabled:
 		parsed.err = fmt.Errorf(`is disabled in %s: remove "disabled: true"`, configMapName())
 	case err != nil:
-		parsed.err = fmt.Errorf("has a bad entry at line %d of %q in %s: %s; fix it", node.Line, configKey, configMapName(), oneLine(err))
+		parsed.err = fmt.Errorf("has a bad entry at line %d of %q in %s: %w; fix it", node.Line, configKey, configMapName(), err)
 	}
 	return parsed
 }
 
-func checkEntry(node *yaml.Node, item types.PluginItem) error {
-	// A misspelt sha256 must not switch the check off.
+func (e *entry) decode(node *yaml.Node) (err error) {
 	var fields map[string]yaml.Node
-	if err := node.Decode(&fields); err != nil {
-		return err
+	if err := cmp.Or(node.Decode(&e.PluginItem), node.Decode(&fields)); err != nil {
+		return errors.New(withoutQuotations(err))
 	}
+	e.Location, e.Sha256 = strings.TrimSpace(e.Location), strings.ToLower(strings.TrimSpace(e.Sha256))
+	// A misspelt sha256 must not switch the check off.
 	for key := range fields {
 		if !slices.Contains(entryKeys, key) {
-			return fmt.Errorf("the key %q is not one of %s", key, strings.Join(entryKeys, ", "))
+			// A missing colon makes the location part of a key.
+			return fmt.Errorf("the key %q is not one of %s", publicLocation(key), strings.Join(entryKeys, ", "))
 		}
 	}
-	if _, _, err := config.GetPluginDirectoryAndFilename(item.Name); err != nil {
-		return fmt.Errorf("the name %q is not of the form <org>/<name>", item.Name)
+	if _, _, err := config.GetPluginDirectoryAndFilename(e.Name); err != nil {
+		return fmt.Errorf("the name %q is not of the form <org>/<name>", e.Name)
 	}
-	if location, err := url.ParseRequestURI(item.Location); err != nil || !slices.Contains([]string{"file", "http", "https"}, location.Scheme) {
-		return fmt.Errorf("the location %q is not a file://, http:// or https:// URL", publicLocation(item.Location))
+	if e.url, err = url.ParseRequestURI(e.Location); err != nil || !slices.Contains([]string{"file", "http", "https"}, e.url.Scheme) {
+		return fmt.Errorf("the location %q is not a file://, http:// or https:// URL", publicLocation(e.Location))
 	}
-	if sum, err := hex.DecodeString(item.Sha256); item.Sha256 != "" && (err != nil || len(sum) != 32) {
-		return fmt.Errorf("the sha256 %q is not 64 hexadecimal digits", item.Sha256)
+	if sum, err := hex.DecodeString(e.Sha256); e.Sha256 != "" && (err != nil || len(sum) != sha256.Size) {
+		return fmt.Errorf("the sha256 %q is not 64 hexadecimal digits", e.Sha256)
 	}
 	return nil
 }
 
-// publicLocation drops the parts of a URL that may hold credentials: Rollouts' owners see it.
+// publicLocation drops the parts of a URL that may have credentials, because logs and statuses show it.
 func publicLocation(location string) string {
-	location, _, _ = strings.Cut(location, "?")
 	if parsed, err := url.Parse(location); err == nil && parsed.User != nil {
 		parsed.User = nil
-		return parsed.String()
+		location = parsed.String()
 	}
+	// An @ that is left may end a password with a character that should have been escaped, such as % or /.
+	if strings.Contains(location, "@") && !strings.HasPrefix(location, "file:") {
+		return "<a URL that may have a password>"
+	}
+	location, _, _ = strings.Cut(location, "?")
+	location, _, _ = strings.Cut(location, "#")
 	return location
 }
 
-func oneLine(err error) string {
-	return strings.Join(strings.Fields(err.Error()), " ")
+var quotation = regexp.MustCompile(`"(\\.|[^"])*"|` + "`[^`]*`")
+
+// withoutQuotations is a library's error on one line, without the input that it quotes, which may be a credential.
+func withoutQuotations(err error) string {
+	return strings.Join(strings.Fields(quotation.ReplaceAllString(err.Error(), "...")), " ")
 }

@@ -4,174 +4,134 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/argoproj/argo-rollouts/utils/config"
 	"github.com/argoproj/argo-rollouts/utils/defaults"
-	"github.com/argoproj/argo-rollouts/utils/plugin"
-	"github.com/argoproj/argo-rollouts/utils/plugin/types"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
-	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 )
 
 const (
-	attempts   = 3
-	retryDelay = 500 * time.Millisecond
+	// stallTimeout ends a download that receives nothing for this long, so that it can be tried again.
+	stallTimeout = 15 * time.Second
+	maxRedirects = 10
 )
 
-// fetch puts the plugin's program in the plugin folder, checks it and returns its path.
-func fetch(ctx context.Context, kube kubernetes.Interface, item types.PluginItem) (string, error) {
-	var path string
-	err := retry(ctx, func() (err error) {
-		path, err = fetchThroughUpstream(ctx, kube, item)
-		return err
-	})
-	location := publicLocation(item.Location)
+var errChecksum = errors.New("failed its sha256 check")
+
+// fetch puts the plugin's program in the plugin folder, checks it and returns its path. Upstream's downloader cannot
+// serve: it reads only its own keys of the ConfigMap, logs credentials, and checks no sha256 of a file.
+func fetch(ctx context.Context, kube kubernetes.Interface, e entry) (string, error) {
+	path, err := filepath.Abs(filepath.Join(defaults.DefaultRolloutPluginFolder, e.Name))
 	if err != nil {
-		return "", fmt.Errorf("could not be fetched from %s: %w; make it available", location, rootCause(err))
+		return "", err
 	}
-	if item.Sha256 == "" {
-		return path, nil
+	var sum string
+	if e.isDownload() {
+		sum, err = download(ctx, kube, e, path)
+	} else {
+		sum, err = copyFile(e.url.Host+e.url.Path, path)
 	}
-	sum, err := sha256Of(path)
 	if err != nil {
-		return "", fmt.Errorf("from %s could not be read for its sha256 check: %w; fix that", location, err)
+		return "", fmt.Errorf("could not be fetched from %s: %w; make it available", publicLocation(e.Location), err)
 	}
-	if sum != item.Sha256 {
-		return "", fmt.Errorf("from %s failed its sha256 check: the file has %s, not %s; correct the file or the checksum", location, sum, item.Sha256)
+	if e.Sha256 != "" && sum != e.Sha256 {
+		return "", fmt.Errorf("from %s %w: the file has %s, not %s; correct the file or the checksum", publicLocation(e.Location), errChecksum, sum, e.Sha256)
 	}
 	return path, nil
 }
 
-// upstreamConfig guards upstream's global configuration.
-var upstreamConfig sync.Mutex
-
-// fetchThroughUpstream shows upstream's loader a ConfigMap with this one plugin, as a step plugin. The loader
-// knows only its own keys, and stops at the first plugin that fails.
-func fetchThroughUpstream(ctx context.Context, kube kubernetes.Interface, item types.PluginItem) (string, error) {
-	item.Sha256 = "" // the loader would not check it for a file
-	list, err := json.Marshal([]types.PluginItem{item})
+func copyFile(source, path string) (sum string, err error) {
+	info, err := os.Stat(source)
+	if err != nil {
+		return "", errors.Unwrap(err) // The caller names the file.
+	}
+	if !info.Mode().IsRegular() {
+		return "", errors.New("it is not a regular file")
+	}
+	content, err := os.Open(source)
 	if err != nil {
 		return "", err
 	}
-	upstreamConfig.Lock()
-	release := sync.OnceFunc(upstreamConfig.Unlock)
-	defer release()
-
-	if _, err := config.InitializeConfig(fixedClient{data: map[string]string{stepPluginsKey: string(list)}}, defaults.DefaultRolloutsConfigMapName); err != nil {
-		return "", err
+	defer func() { _ = content.Close() }()
+	if existing, err := os.Stat(path); err == nil && os.SameFile(info, existing) {
+		// Copying it onto itself would empty it.
+		return sha256Of(content)
 	}
-	path, _, err := plugin.GetPluginInfo(item.Name, types.PluginTypeStep)
-	if err != nil {
-		return "", err
-	}
-	if source, isFile := strings.CutPrefix(item.Location, "file://"); isFile && sameFile(source, path) {
-		return path, nil // copying it onto itself would empty it
-	}
-	return path, plugin.DownloadPlugins(downloader(func(url string, header http.Header) (*http.Response, error) {
-		release() // the loader has read the global by now, and a slow server must not hold up other plugins
-		return download(ctx, url, header)
-	}), kube)
+	return save(content, path)
 }
 
-type downloader func(url string, header http.Header) (*http.Response, error)
+func download(ctx context.Context, kube kubernetes.Interface, e entry, path string) (sum string, err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	stall := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("nothing arrived for %s", stallTimeout)) })
+	defer stall.Stop()
 
-func (d downloader) Get(url string, header http.Header) (*http.Response, error) {
-	return d(url, header)
-}
-
-func download(ctx context.Context, url string, header http.Header) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	for key := range header {
-		for _, value := range header[key] {
-			request.Header.Add(key, strings.TrimSpace(value)) // a Secret made from a file ends in a newline
+	request := (&http.Request{Method: http.MethodGet, URL: e.url, Header: http.Header{}}).WithContext(ctx)
+	for _, from := range e.HeadersFrom {
+		secret, err := kube.CoreV1().Secrets(defaults.Namespace()).Get(ctx, from.SecretRef.Name, metav1.GetOptions{})
+		if err != nil {
+			return "", err
+		}
+		for key, value := range secret.Data {
+			// A Secret made from a file ends in a newline.
+			request.Header.Add(key, strings.TrimSpace(string(value)))
 		}
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err == nil && response.StatusCode != http.StatusOK {
-		_ = response.Body.Close()
-		return nil, fmt.Errorf("the server answered %s", response.Status)
+	response, err := (&http.Client{CheckRedirect: keepHeadersAtOrigin}).Do(request)
+	if failure, failed := errors.AsType[*url.Error](err); failed {
+		return "", errors.New(withoutQuotations(failure.Err))
 	}
-	return response, err
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return save(io.TeeReader(response.Body, progress{stall}), path)
 }
 
-// fixedClient answers the one request that upstream's InitializeConfig makes.
-type (
-	fixedClient struct {
-		kubernetes.Interface
-		data map[string]string
-	}
-	fixedCore struct {
-		typedcorev1.CoreV1Interface
-		data map[string]string
-	}
-	fixedConfigMaps struct {
-		typedcorev1.ConfigMapInterface
-		data map[string]string
-	}
-)
+// progress restarts a download's stall timer whenever bytes arrive.
+type progress struct{ stall *time.Timer }
 
-func (f fixedClient) CoreV1() typedcorev1.CoreV1Interface { return fixedCore{data: f.data} }
-
-func (f fixedCore) ConfigMaps(string) typedcorev1.ConfigMapInterface {
-	return fixedConfigMaps{data: f.data}
+func (p progress) Write(received []byte) (int, error) {
+	p.stall.Reset(stallTimeout)
+	return len(received), nil
 }
 
-func (f fixedConfigMaps) Get(context.Context, string, metav1.GetOptions) (*corev1.ConfigMap, error) {
-	return &corev1.ConfigMap{Data: f.data}, nil
-}
-
-// retry returns the error of the last attempt it had time for.
-func retry(ctx context.Context, attempt func() error) error {
-	for tried := 1; ; tried++ {
-		err := attempt()
-		if err == nil || tried == attempts || errors.Is(err, os.ErrNotExist) {
-			return err
-		}
-		select {
-		case <-ctx.Done():
-			return err
-		case <-time.After(time.Duration(tried) * retryDelay):
-		}
+// keepHeadersAtOrigin sends no header to another scheme, host or port. By itself net/http drops only a few well-known
+// headers, ignores the port, and adds a Referer that has the location's query.
+func keepHeadersAtOrigin(next *http.Request, earlier []*http.Request) error {
+	if origin := earlier[0].URL; next.URL.Scheme != origin.Scheme || next.URL.Host != origin.Host {
+		clear(next.Header)
 	}
-}
-
-// rootCause drops the loader's wrapping, which repeats the location with its credentials.
-func rootCause(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
+	if len(earlier) >= maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects)
 	}
-	return err
+	return nil
 }
 
-func sameFile(a, b string) bool {
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
-}
-
-func sha256Of(path string) (string, error) {
-	file, err := os.Open(path)
+// save writes a program that only we may run.
+func save(content io.Reader, path string) (sum string, err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.Create(path)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = file.Close() }()
+	sum, err = sha256Of(io.TeeReader(content, file))
+	return sum, errors.Join(err, file.Chmod(0o700), file.Close())
+}
+
+func sha256Of(content io.Reader) (string, error) {
 	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	_, err := io.Copy(hash, content)
+	return hex.EncodeToString(hash.Sum(nil)), err
 }

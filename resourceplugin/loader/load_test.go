@@ -5,13 +5,16 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/argoproj/argo-rollouts/utils/defaults"
 	log "github.com/sirupsen/logrus"
@@ -141,26 +144,135 @@ func TestDownloads(t *testing.T) {
 	require.ErrorContains(t, refusal(t, registry, "web/no-secret"), `secrets "absent" not found`)
 	require.ErrorContains(t, refusal(t, registry, "web/altered"), "failed its sha256 check")
 	require.EqualError(t, refusal(t, registry, "web/gone"), `resource plugin "web/gone" could not be fetched from `+server.URL+
-		`/gone: the server answered 404 Not Found; make it available, then restart the controller`)
-	assert.Equal(t, int32(3), goneRequests.Load())
+		`/gone: the server answered 404 Not Found; make it available, and the controller will try again`)
+	assert.GreaterOrEqual(t, goneRequests.Load(), int32(3))
 }
 
 func TestSilentServersHoldUpNeitherEachOtherNorTheController(t *testing.T) {
 	ctx, giveUp := context.WithCancel(t.Context())
 	defer giveUp()
+	fetched := make(chan struct{})
 	var waiting atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		if waiting.Add(1) == 2 {
+			<-fetched
 			giveUp()
 		}
 		<-r.Context().Done()
 	}))
 	defer server.Close()
 	list := fmt.Sprintf("- {name: slow/a, location: %[1]q}\n- {name: slow/b, location: %[1]q}\n", server.URL) + puppetEntry(t, "slow/not")
-	registry := loader.Load(ctx, loader.Options{Kube: clusterWith(map[string]string{"resourcePlugins": list})})
+	registry := loader.Load(ctx, loader.Options{Kube: clusterWith(map[string]string{"resourcePlugins": list}), OnFetched: func() { close(fetched) }})
 	defer registry.Close()
 
 	assert.Equal(t, int32(2), waiting.Load())
-	require.ErrorContains(t, refusal(t, registry, "slow/a"), "could not be fetched from "+server.URL)
+	require.Eventually(t, func() bool {
+		_, err := registry.Get("slow/a")
+		return err != nil && strings.Contains(err.Error(), "could not be fetched from "+server.URL)
+	}, patience, tick)
 	working(t, registry, "slow/not")
+}
+
+func TestAFailedDownloadIsTriedAgainInTheBackground(t *testing.T) {
+	script := puppetScript(t)
+	var recovered atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !recovered.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		_, _ = io.WriteString(w, script)
+	}))
+	defer server.Close()
+	fetched := make(chan struct{})
+	registry := load(t, loader.Options{OnFetched: func() { close(fetched) }}, fmt.Sprintf("- {name: web/late, location: %q}", server.URL))
+	_, err := registry.Get("web/late")
+	require.ErrorContains(t, err, "503 Service Unavailable")
+
+	recovered.Store(true)
+	select {
+	case <-fetched:
+	case <-time.After(30 * time.Second):
+		t.Fatal("the plugin was not fetched")
+	}
+	working(t, registry, "web/late")
+}
+
+func TestCredentialsReachNeitherAnErrorNorTheLog(t *testing.T) {
+	const secret = "s3same"
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/bad-redirect":
+			w.Header().Set("Location", "/%zz?"+r.URL.RawQuery)
+			w.WriteHeader(http.StatusFound)
+		case "/hang-up":
+			panic(http.ErrAbortHandler)
+		case "/not-a-program":
+			_, _ = io.WriteString(w, "<html>")
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	defer server.Close()
+	fill := strings.NewReplacer("HOST", server.Listener.Addr().String(), "SECRET", secret)
+	entries := []string{
+		`location: "http://user:SECRET@HOST/forbidden?token=SECRET#SECRET"`,
+		`location: "http://SECRET@HOST/hang-up?token=SECRET"`,
+		`location: "http://HOST/bad-redirect?token=SECRET"`,
+		`location: "http://user:SECRET@HOST/not-a-program?token=SECRET"`,
+		`location: "http://HOST/forbidden?user=a@b&token=SECRET"`,
+		`location: "http://user:SECRET%@HOST/"`,
+		`location: "http://user:SECRET?x@HOST/"`,
+		`location: "http://user:SECRET/x@HOST/"`,
+		`location: "user:SECRET@HOST/"`,
+		`location http://user:SECRET@HOST/`,
+		`location: "http://HOST/", headersFrom: SECRET`,
+		`location: "http://HOST/", headersFrom: [{secretRef: {name: two-lines}}]`,
+	}
+	var list string
+	for i, fields := range entries {
+		list += fmt.Sprintf("- {name: secret/p%d, %s}\n", i, fill.Replace(fields))
+	}
+	registry := load(t, loader.Options{Kube: clusterWith(map[string]string{"resourcePlugins": list}, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: defaults.Namespace(), Name: "two-lines"},
+		Data:       map[string][]byte{"X-Token": []byte(secret + "\n" + secret)},
+	})}, "")
+
+	for i, fields := range entries {
+		err := refusal(t, registry, fmt.Sprintf("secret/p%d", i))
+		assert.NotContains(t, err.Error(), "is unknown", fields)
+		assert.NotContains(t, err.Error(), secret, fields)
+	}
+	requireLogged(t, log.WarnLevel, nil, server.URL+"/forbidden")
+	for _, line := range logs.AllEntries() {
+		assert.NotContains(t, line.Message, secret)
+	}
+}
+
+func TestCredentialsFollowARedirectOnlyWithinTheOrigin(t *testing.T) {
+	script := puppetScript(t)
+	received := make(chan http.Header, 1)
+	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		received <- r.Header
+		_, _ = io.WriteString(w, script)
+	}))
+	defer mirror.Close()
+	origin := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		switch {
+		case r.Header.Get("X-Token") != "sesame" || password != "sesame":
+			w.WriteHeader(http.StatusUnauthorized)
+		case r.URL.Path == "/latest":
+			http.Redirect(w, r, "/v2?token=sesame", http.StatusFound)
+		default:
+			http.Redirect(w, r, mirror.URL, http.StatusFound)
+		}
+	}))
+	defer origin.Close()
+	list := fmt.Sprintf(`- {name: web/moved, location: "http://user:sesame@%s/latest", headersFrom: [{secretRef: {name: token}}]}`, origin.Listener.Addr())
+	working(t, load(t, loader.Options{Kube: clusterWith(map[string]string{"resourcePlugins": list}, &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{Namespace: defaults.Namespace(), Name: "token"},
+		Data:       map[string][]byte{"X-Token": []byte("sesame")},
+	})}, ""), "web/moved")
+
+	assert.ElementsMatch(t, []string{"User-Agent", "Accept-Encoding"}, slices.Collect(maps.Keys(<-received)))
 }

@@ -1,8 +1,6 @@
 package loader
 
 import (
-	"time"
-
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/component-base/metrics/legacyregistry"
 
@@ -26,18 +24,10 @@ func init() {
 	legacyregistry.RawMustRegister(callDuration, callErrors)
 }
 
-type methodMetrics struct {
-	duration prometheus.Observer
-	errors   prometheus.Counter
-}
-
-func metricsOf(plugin string, method wire.Method) methodMetrics {
-	return methodMetrics{callDuration.WithLabelValues(plugin, string(method)), callErrors.WithLabelValues(plugin, string(method))}
-}
-
-func (m methodMetrics) record(start time.Time, failed bool) {
-	m.duration.Observe(time.Since(start).Seconds())
-	if failed {
-		m.errors.Inc()
+// startMetrics makes a plugin's series visible before its first call.
+func startMetrics(plugin string) {
+	for _, method := range []wire.Method{wire.Run, wire.Abort, wire.Terminate} {
+		callDuration.WithLabelValues(plugin, string(method))
+		callErrors.WithLabelValues(plugin, string(method))
 	}
 }

@@ -38,8 +38,8 @@ func (o *output) log(line string) {
 	}
 }
 
-// firstWords quotes what a process that would not start had to say.
-func (o *output) firstWords() string {
+// quoteFirstLine is for the error of a process that would not start.
+func (o *output) quoteFirstLine() string {
 	if line := o.firstLine.Load(); line != nil {
 		return fmt.Sprintf(" (it printed %.200q)", *line)
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -49,7 +50,7 @@ type process struct {
 	exchange    wire.Exchange
 	output      *output
 	callTimeout time.Duration
-	// dir holds its socket and kubeconfig.
+	// dir has its socket and kubeconfig.
 	dir string
 	// hasAnswered says that a call after Init got its reply.
 	hasAnswered atomic.Bool
@@ -102,7 +103,7 @@ func (p *process) explain(err error) error {
 	case strings.HasPrefix(text, "incompatible"):
 		return fmt.Errorf("speaks another protocol version than the controller, which speaks %d (%s)", wire.Handshake.ProtocolVersion, text)
 	case text == "Unrecognized remote plugin message:" || text == "plugin exited before we could connect":
-		return fmt.Errorf("exited before the handshake: check its args, and that its main calls resourceplugin.Serve%s", p.output.firstWords())
+		return fmt.Errorf("exited before the handshake: check its args, and that its main calls resourceplugin.Serve%s", p.output.quoteFirstLine())
 	default:
 		return fmt.Errorf("could not be started: %s", pluginreply.Shorten(text))
 	}
@@ -157,13 +158,8 @@ func (p *process) send(method wire.Method, request []byte) ([]byte, error) {
 
 // wait returns the fault that ended the process.
 func (p *process) wait() error {
-	for !p.client.Exited() {
-		select {
-		case <-p.ctx.Done():
-			return context.Cause(p.ctx)
-		case <-time.After(exitPollInterval):
-		}
-	}
+	// go-plugin reaps the process, and tells of its end only when asked.
+	_ = wait.PollUntilContextCancel(p.ctx, exitPollInterval, true, func(context.Context) (bool, error) { return p.client.Exited(), nil })
 	p.kill(errExited)
 	return context.Cause(p.ctx)
 }

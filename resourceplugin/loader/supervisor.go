@@ -45,10 +45,10 @@ func newSupervisor(program program) *supervisor {
 
 func (s *supervisor) prepare() error {
 	s.begin.Do(func() {
-		settled := make(chan struct{})
-		s.running.Go(func() { s.keepRunning(sync.OnceFunc(func() { close(settled) })) })
+		firstAttempt := make(chan struct{})
+		s.running.Go(func() { s.keepRunning(sync.OnceFunc(func() { close(firstAttempt) })) })
 		select {
-		case <-settled:
+		case <-firstAttempt:
 		case <-time.After(firstStartWait):
 		}
 	})
@@ -83,25 +83,27 @@ func (s *supervisor) unavailable(fault error) error {
 
 func (s *supervisor) close() {
 	s.cancel(errClosed)
-	s.begin.Do(func() { s.publish(nil, errClosed) })
+	s.begin.Do(func() { s.setProcess(nil, errClosed) })
 	s.running.Wait()
 }
 
-func (s *supervisor) keepRunning(settled func()) {
+// keepRunning calls attempted after each attempt to start. It has its own loop because wait.Backoff's helpers neither
+// reset the delay by the outcome nor tell what the next delay is.
+func (s *supervisor) keepRunning(attempted func()) {
 	// Linux sends the parent-death signal when the thread that started a process ends, so keep that thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	defer s.publish(nil, errClosed)
+	defer s.setProcess(nil, errClosed)
 	logger := log.WithField(logField, s.program.name)
 
 	for delay := minRestartDelay; ; delay = min(2*delay, maxRestartDelay) {
 		process, fault := s.program.start(s.ctx)
-		s.publish(process, fault)
-		settled()
+		s.setProcess(process, fault)
+		attempted()
 		if fault == nil {
 			logger.WithField("pid", process.cmd.Process.Pid).Info("Resource plugin started")
 			fault = process.wait()
-			s.publish(nil, fault)
+			s.setProcess(nil, fault)
 			process.stop()
 			// One Rollout that crashes the plugin must not keep it from the others for long.
 			if process.hasAnswered.Load() {
@@ -120,7 +122,7 @@ func (s *supervisor) keepRunning(settled func()) {
 	}
 }
 
-func (s *supervisor) publish(process *process, fault error) {
+func (s *supervisor) setProcess(process *process, fault error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.process, s.fault = process, fault

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -29,7 +30,7 @@ func TestAnUnusablePluginDegradesOnlyItsOwnRollouts(t *testing.T) {
 	h := harness.New(t)
 	for name, message := range map[string][]string{
 		"unlisted": {`"test/unlisted" is unknown`, "example/settings", "statefulset", "resourcePlugins"},
-		"missing":  {"/missing", "404", "restart the controller"},
+		"missing":  {"/missing", "404", "will try again"},
 		"altered":  {location("statefulset"), "sha256"},
 		"disabled": {"is disabled"},
 		"future":   {location("future"), "protocol version"},
@@ -47,6 +48,16 @@ func TestARolloutRecoversWhenInitSucceeds(t *testing.T) {
 	ro.WaitInvalid(location("late"), "failed in Init")
 	require.NoError(t, os.WriteFile(filepath.Join(scratch, "repaired"), nil, 0o600))
 	ro.WaitPhase(harness.Healthy)
+}
+
+func TestARolloutRecoversWhenItsPluginCanBeDownloaded(t *testing.T) {
+	h := harness.New(t)
+	ro := emptyRollout(h, "offline", "offline")
+	ro.WaitInvalid("/offline", "503")
+	serverRecovered.Store(true)
+	recovered := time.Now()
+	ro.WaitPhase(harness.Healthy)
+	assert.Less(t, time.Since(recovered), 30*time.Second)
 }
 
 // interruptUpdate signals a plugin while a pod is being replaced, and requires the update to end as if it had not.

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -50,6 +51,9 @@ func TestMain(m *testing.M) {
 	})
 }
 
+// serverRecovered lets the plugin test/offline be downloaded.
+var serverRecovered atomic.Bool
+
 // register builds and installs the sample as the guide says, and lists the other tests' plugins beside it.
 func register(ctx context.Context, c *cluster.Cluster) error {
 	scratch = c.Dir
@@ -61,7 +65,16 @@ func register(ctx context.Context, c *cluster.Cluster) error {
 	if err != nil {
 		return err
 	}
-	server := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(sample))))
+	routes := http.NewServeMux()
+	routes.Handle("/", http.FileServer(http.Dir(filepath.Dir(sample))))
+	routes.HandleFunc("/offline", func(w http.ResponseWriter, r *http.Request) {
+		if serverRecovered.Load() {
+			http.ServeFile(w, r, sample)
+		} else {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	server := httptest.NewServer(routes)
 	objects, err := manifests.Parse([]byte(strings.NewReplacer(
 		"https://example.com", server.URL,
 		"<the output of sha256sum settings-plugin>", fmt.Sprintf("%x", sha256.Sum256(content)),
@@ -101,6 +114,7 @@ func otherEntries(ctx context.Context, sample, serverURL string) (string, error)
 	}
 	list := fmt.Sprintf(`
 - {name: test/missing, location: "%s/missing"}
+- {name: test/offline, location: "%[1]s/offline"}
 - {name: test/altered, location: %[2]q, sha256: %[3]x}
 - {name: test/disabled, location: %[2]q, disabled: true}
 `, serverURL, location("statefulset"), sha256.Sum256(nil))
