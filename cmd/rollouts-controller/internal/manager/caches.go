@@ -24,6 +24,9 @@ type caches struct {
 	kube, replicaSets, jobs                informers.SharedInformerFactory
 	notificationConfig, notificationSecret informers.SharedInformerFactory
 	argo, clusterArgo, istio               dynamicinformer.DynamicSharedInformerFactory
+	// rollouts is apart from argo so that rolloutWatch sees only the requests for Rollouts.
+	rollouts     dynamicinformer.DynamicSharedInformerFactory
+	rolloutWatch watchRestarts
 
 	runs             argoinformers.AnalysisRunInformer
 	templates        argoinformers.AnalysisTemplateInformer
@@ -58,6 +61,10 @@ func newCaches(options Options, clients *clients) (*caches, error) {
 		clusterArgo:        dynamicinformer.NewFilteredDynamicSharedInformerFactory(clients.dynamic, options.Resync, metav1.NamespaceAll, ownInstance),
 		istio:              dynamicinformer.NewFilteredDynamicSharedInformerFactory(clients.istio, options.Resync, options.Namespace, nil),
 	}
+	c.rollouts = dynamicinformer.NewFilteredDynamicSharedInformerFactory(clients.dynamic, options.Resync, options.Namespace, func(list *metav1.ListOptions) {
+		ownInstance(list)
+		c.rolloutWatch.observe(list)
+	})
 	c.runs = tolerantinformer.NewTolerantAnalysisRunInformer(c.argo)
 	c.templates = tolerantinformer.NewTolerantAnalysisTemplateInformer(c.argo)
 	c.clusterTemplates = tolerantinformer.NewTolerantClusterAnalysisTemplateInformer(c.clusterArgo)

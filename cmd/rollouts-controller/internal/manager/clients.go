@@ -2,7 +2,6 @@ package manager
 
 import (
 	"errors"
-	"net/http"
 
 	"github.com/argoproj/argo-rollouts/controller/metrics"
 	argoclient "github.com/argoproj/argo-rollouts/pkg/client/clientset/versioned"
@@ -21,28 +20,22 @@ type clients struct {
 	argo    argoclient.Interface
 	dynamic dynamic.Interface
 	smi     smiclient.Interface
-	// istio reaches the cluster that holds the mesh's configuration.
+	// istio reaches the cluster that has the mesh's configuration.
 	istio dynamic.Interface
 	// The last look before a pod is taken, and the write that takes it, must not queue behind a burst of events.
 	workloadReads, workloadWrites kubernetes.Interface
 	metadata                      metadata.Interface
 
 	requests *metrics.K8sRequestsCountProvider
-	rewatch  rewatchAlarm
 }
 
 func newClients(options Options) (*clients, error) {
 	c := &clients{requests: &metrics.K8sRequestsCountProvider{}}
 	config := kubeclientmetrics.AddMetricsTransportWrapper(rest.CopyConfig(options.Cluster), c.requests.IncKubernetesRequest)
-	alarmed := rest.CopyConfig(config)
-	alarmed.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		c.rewatch.next = next
-		return &c.rewatch
-	})
 	var errs [7]error
 	c.kube, errs[0] = kubernetes.NewForConfig(config)
 	c.argo, errs[1] = argoclient.NewForConfig(config)
-	c.dynamic, errs[2] = dynamic.NewForConfig(alarmed)
+	c.dynamic, errs[2] = dynamic.NewForConfig(config)
 	c.smi, errs[3] = smiclient.NewForConfig(config)
 	c.workloadReads, errs[4] = kubernetes.NewForConfig(config)
 	c.workloadWrites, errs[5] = kubernetes.NewForConfig(config)

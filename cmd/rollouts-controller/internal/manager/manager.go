@@ -65,7 +65,7 @@ func Run(ctx context.Context, options Options) error {
 			options.Resync, metricsPort, healthPort, clients.requests,
 			caches.argo, caches.clusterArgo, namespaced, caches.kube, caches.jobs)
 	} else {
-		ours, err := newPluginSide(ctx, options, clients, caches)
+		ours, err := newPluginController(ctx, options, clients, caches)
 		if err != nil {
 			return err
 		}
@@ -74,11 +74,11 @@ func Run(ctx context.Context, options Options) error {
 		upstream = controller.NewManager(options.Namespace, clients.kube, clients.argo, clients.dynamic, clients.smi, clients.kube.Discovery(),
 			caches.replicaSets.Apps().V1().ReplicaSets(), caches.kube.Core().V1().Services(), ours.Ingresses,
 			caches.jobs.Batch().V1().Jobs(), caches.jobs.Core().V1().Pods(),
-			ours.seam, ours.Experiments, caches.runs, caches.templates, caches.clusterTemplates,
+			ours.handover, ours.Experiments, caches.runs, caches.templates, caches.clusterTemplates,
 			clients.istio, ours.Istio.VirtualServiceInformer, ours.Istio.DestinationRuleInformer,
 			caches.notificationConfig, caches.notificationSecret,
 			options.Resync, options.InstanceID, metricsPort, healthPort, clients.requests, options.NGINXClasses, options.ALBClasses,
-			leaderHook{caches.argo, ours.controller.Run}, caches.clusterArgo, caches.istio, namespaced, caches.kube, caches.replicaSets, caches.jobs,
+			leaderFactory{caches.argo, caches.rollouts, ours.controller.Run}, caches.clusterArgo, caches.istio, namespaced, caches.kube, caches.replicaSets, caches.jobs,
 			options.Workers.PodMetadata, options.PodMetadataRetries, options.SelfServiceNotifications)
 	}
 

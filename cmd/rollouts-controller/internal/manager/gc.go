@@ -6,9 +6,9 @@ import (
 	"sync"
 )
 
-// collectSooner trades a little CPU for the memory that the workloads' caches take, unless GOGC says otherwise.
+// lowerGCPercent trades a little CPU for the memory that the workloads' caches take, unless GOGC says otherwise.
 // It waits for the first plugin Rollout, so that a cluster without one runs as it does under the released controller.
-var collectSooner = sync.OnceFunc(func() {
+var lowerGCPercent = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}

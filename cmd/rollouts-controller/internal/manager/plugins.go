@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/argoproj/argo-rollouts/controller/metrics"
 	"github.com/argoproj/argo-rollouts/rollout/trafficrouting/istio"
@@ -20,31 +21,37 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout"
 )
 
-// pluginSide is our half of the controller, and the informers that it shares with upstream's.
-type pluginSide struct {
+// pluginController is the controller of plugin Rollouts, with the informers that it shares with upstream's controllers.
+type pluginController struct {
 	rollout.Config
-	seam       *seam
+	handover   *handover
 	plugins    *loader.Registry
 	controller *rollout.Controller
 }
 
-// newPluginSide must come before upstream's NewManager, which reloads the configuration that plugins are fetched with.
-func newPluginSide(ctx context.Context, options Options, clients *clients, caches *caches) (*pluginSide, error) {
-	seam, seamErr := newSeam(caches.argo)
+func newPluginController(ctx context.Context, options Options, clients *clients, caches *caches) (*pluginController, error) {
+	handover, handoverErr := newHandover(caches.rollouts)
 	ingresses, ingressErr := newIngresses(options, clients, caches)
-	if err := errors.Join(seamErr, ingressErr); err != nil {
+	if err := errors.Join(handoverErr, ingressErr); err != nil {
 		return nil, err
 	}
 	experiments := tolerantinformer.NewTolerantExperimentInformer(caches.argo)
 	// This server has the same collectors as upstream's private one.
 	collected := caches.analysisMetrics(clients)
-	collected.RolloutLister, collected.ExperimentLister = seam.Lister(), experiments.Lister()
+	collected.RolloutLister, collected.ExperimentLister = handover.Lister(), experiments.Lister()
 
 	builtIn := builtin.Plugins(clients.workloadWrites)
-	plugins := loader.Load(ctx, loader.Options{Kube: clients.kube, RESTConfig: options.Cluster, CallTimeout: options.PluginTimeout, BuiltIn: builtIn})
+	// A Rollout whose plugin was missing would otherwise wait for its next periodic check.
+	var running atomic.Pointer[rollout.Controller]
+	wakeAll := func() {
+		if controller := running.Load(); controller != nil {
+			controller.RereadAll()
+		}
+	}
+	plugins := loader.Load(ctx, loader.Options{Kube: clients.kube, RESTConfig: options.Cluster, CallTimeout: options.PluginTimeout, BuiltIn: builtIn, OnFetched: wakeAll})
 	config := rollout.Config{
 		Kube: clients.kube, Dynamic: clients.dynamic, Argo: clients.argo, SMI: clients.smi, WorkloadReads: clients.workloadReads, Metadata: clients.metadata,
-		Rollouts: seam.Informer(), Services: caches.kube.Core().V1().Services().Informer(), Ingresses: ingresses, Istio: newIstio(clients, caches),
+		Rollouts: handover.Informer(), Services: caches.kube.Core().V1().Services().Informer(), Ingresses: ingresses, Istio: newIstio(clients, caches),
 		AnalysisRuns: caches.runs, AnalysisTemplates: caches.templates, ClusterAnalysisTemplates: caches.clusterTemplates, Experiments: experiments,
 		Plugin: plugins.Get, BuiltIn: builtIn, Recorder: newRecorder(clients, caches), Metrics: metrics.NewMetricsServer(collected),
 		Namespace: options.Namespace, InstanceID: options.InstanceID, Workers: options.Workers.Rollouts, SettleDelay: options.SettleDelay, Resync: options.Resync,
@@ -54,8 +61,9 @@ func newPluginSide(ctx context.Context, options Options, clients *clients, cache
 		plugins.Close()
 		return nil, err
 	}
-	seam.enqueue, clients.rewatch.ring = controller.Enqueue, controller.RereadAll
-	return &pluginSide{config, seam, plugins, controller}, nil
+	handover.enqueue, caches.rolloutWatch.onEarlyRestart = controller.Enqueue, controller.RereadAll
+	running.Store(controller)
+	return &pluginController{config, handover, plugins, controller}, nil
 }
 
 // newRecorder counts and notifies as upstream's private one does.
