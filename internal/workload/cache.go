@@ -26,9 +26,9 @@ type Cluster struct {
 	Source watch.Source
 
 	removed *removals
-	// done holds what we have done that a cache may not show yet.
+	// done has what we have done that a cache may not show yet.
 	done *utilcache.Expiring
-	// templates holds decoded ControllerRevisions, which never change.
+	// templates has decoded ControllerRevisions, which never change.
 	templates *lru.Cache
 }
 

@@ -1,9 +1,10 @@
 // A Rollout with a spec.template and no workloadRef owns its workload: we create it and keep it in step. An
-// annotation holds a hash of what we last wrote, as "<template hash>-<hash of the whole object>".
+// annotation has a hash of what we last wrote, as "<template hash>-<hash of the whole object>".
 
 package workload
 
 import (
+	"errors"
 	"hash/fnv"
 	"strconv"
 	"strings"
@@ -44,6 +45,9 @@ func (h *Held[T]) create() error {
 func (h *Held[T]) followTemplate() error {
 	driver, desired := h.plugin.driver, h.plugin.desired(h.call)
 	revised, err := driver.Revise(h.Object, desired)
+	if !equality.Semantic.DeepEqual(driver.Describe(h.Object).Selector, driver.Describe(desired).Selector) {
+		err = errors.New(`"spec.selector" has changed`)
+	}
 	if err != nil {
 		return Invalidf("%w, and Kubernetes does not let that change on %s %q: put it back, or create a Rollout under another name",
 			err, driver.Kind().Name(), h.Object.GetName())

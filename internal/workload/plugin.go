@@ -30,6 +30,7 @@ type Driver[T watch.Object] interface {
 	// Build returns the held workload that the Rollout's template asks for.
 	Build(*Call) T
 	// Revise carries what Build returned into a copy of the live workload, or names an immutable field that differs.
+	// The selector, which every kind has, is compared by the caller.
 	Revise(live, desired T) (T, error)
 	// Drive reports on a held workload and, if the call has a goal, makes the next move toward it.
 	Drive(*Call, Held[T], *History) error

@@ -221,33 +221,32 @@ func recordTakenNodes(call *workload.Call, seen observation, moves []move) error
 
 // KeepServing lifts the scheduling gates that are due, so that a mistake in the Rollout leaves no node without its daemon.
 func (d driver) KeepServing(call *workload.Call, held heldSet) error {
-	facts := d.Describe(held.Object)
-	call.Watch(watch.RevisionPods.Matching(facts.PodSelector().String()))
-	pods, err := call.LoadPods(call.Source, held.Object, facts, 0)
-	if err == nil {
-		_, err = d.liftGates(call, held.Object, pods)
-	}
+	call.Watch(watch.RevisionPods.Matching(d.Describe(held.Object).PodSelector().String()))
+	_, err := d.loadPodsAndLiftGates(call, held.Object)
 	return err
+}
+
+func (d driver) loadPodsAndLiftGates(call *workload.Call, set *appsv1.DaemonSet) (*nodeState, error) {
+	pods, err := call.LoadPods(call.Source, set, d.Describe(set), 0)
+	if err != nil {
+		return nil, err
+	}
+	return d.liftGates(call, set, pods)
 }
 
 // PrepareRelease waits until no pod has our scheduling gate, which nothing else would lift.
 func (d driver) PrepareRelease(call *workload.Call, held heldSet) error {
-	set := held.Object
-	pods, err := call.LoadPods(call.Source, set, d.Describe(set), 0)
-	if err != nil {
+	gated, err := d.loadPodsAndLiftGates(call, held.Object)
+	if gated == nil {
 		return err
 	}
-	gated, err := d.liftGates(call, set, pods)
-	if err != nil {
-		return err
-	}
-	if gated != nil && gated.terminating != nil {
+	if gated.terminating != nil {
 		// A pod that has outlived its grace period is on a node that has gone away, and may never finish.
 		if deadline := gated.terminating.DeletionTimestamp; deadline != nil && call.Now.After(deadline.Add(30*time.Second)) {
 			err = call.Remove(gated.pod, nil, nil)
 		}
 		call.Wait("waiting for " + gated.terminating.WaitingFor())
-	} else if gated != nil {
+	} else {
 		call.Wait("waiting for the DaemonSet controller to leave pod " + gated.pod.Name + " alone on its node")
 	}
 	return err

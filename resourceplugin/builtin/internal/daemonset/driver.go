@@ -10,7 +10,6 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/util/flowcontrol"
@@ -46,7 +45,7 @@ func (driver) Check(_ *v1alpha1.Rollout, input resourceplugin.ResourceContext) (
 type driver struct {
 	// retries slows down a node on which the DaemonSet controller keeps winning the race to replace a pod.
 	retries *flowcontrol.Backoff
-	// raceChecks holds a raceCheck by the UID of each gated pod. Losing it only costs another twin.
+	// raceChecks has a raceCheck by the UID of each gated pod. Losing it only costs another twin.
 	raceChecks *utilcache.Expiring
 }
 
@@ -88,9 +87,6 @@ func (driver) Build(call *workload.Call) *appsv1.DaemonSet {
 }
 
 func (driver) Revise(live, desired *appsv1.DaemonSet) (*appsv1.DaemonSet, error) {
-	if !equality.Semantic.DeepEqual(live.Spec.Selector, desired.Spec.Selector) {
-		return nil, errors.New(`"spec.selector" has changed`)
-	}
 	revised := live.DeepCopy()
 	revised.Spec = desired.Spec
 	return revised, nil

@@ -39,7 +39,7 @@ func (m move) sameAs(other move) bool {
 		(!m.remove || m.target.pod.SameAs(other.target.pod))
 }
 
-// planner holds the inputs of the plan. It has no client, and no method changes it.
+// planner is the input of the plan. It has no client, and no method changes it.
 type planner struct {
 	// nodes are in the order that they are taken.
 	nodes          []*nodeState
@@ -54,7 +54,7 @@ type planner struct {
 func (p planner) plan() ([]move, string) {
 	var moves, disruptive []move
 	var blocking *nodeState
-	// pending holds the nodes that have a move which the goal waits for.
+	// pending has the nodes that have a move which the goal waits for.
 	pending := map[*nodeState]bool{}
 	for i, toNew := range p.chooseNewNodes() {
 		n := p.nodes[i]

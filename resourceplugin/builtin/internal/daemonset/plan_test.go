@@ -26,7 +26,7 @@ func podOn(node, revision string, created time.Time) *workload.Pod {
 	}}
 }
 
-// nodesOf reads nodes a, b, c... from words such as "v2/unready/young". The first part is the pod's revision, or "-".
+// nodesOf reads nodes a, b, c... from words such as "v2/unready/newnode". The first part is the pod's revision, or "-".
 func nodesOf(text string) []*nodeState {
 	var nodes []*nodeState
 	for i, word := range strings.Fields(text) {
@@ -44,7 +44,7 @@ func nodesOf(text string) []*nodeState {
 			"terminating": func() { unready(); pod.Terminating, n.pod, n.terminating = true, nil, pod },
 			"binding":     func() { unready(); n.binding = true },
 			"doubled":     func() { n.hasSecondPod = true },
-			"young":       func() { n.recentlyAdded = true },
+			"newnode":     func() { n.recentlyAdded = true },
 			"joining":     func() { unready(); n.recentlyAdded, n.joining = true, true },
 			"notready":    func() { unready(); n.readyStatus, n.schedulable = corev1.ConditionFalse, false },
 			"unreachable": func() { unready(); n.readyStatus, n.schedulable = corev1.ConditionUnknown, false },
@@ -114,13 +114,13 @@ func TestPlan(t *testing.T) {
 		"repairs a NotReady node":                {nodes: "v1 v2/notready", moves: "revert b", waitingFor: replacing + "b"},
 		"a node that broke spends the budget":    {nodes: "v2/notready v1 v1", units: 2, waitingFor: "waiting for node a, which is NotReady, to recover"},
 		"names the node that is down":            {nodes: "v2/unready v2/unreachable v1", units: 2, waitingFor: "waiting for node b, which is unreachable, to return or be deleted"},
-		"a joined node counts toward the step":   {nodes: "v1 v1 v2/young", units: 1},
+		"a joined node counts toward the step":   {nodes: "v1 v1 v2/newnode", units: 1},
 		"but not until its pod is available":     {nodes: "v1 v1 v2/joining", units: 1, moves: "remove a", waitingFor: replacing + "a"},
 		"joining nodes keep the step's share":    {nodes: "v2 v1 v1/joining v2/joining v2/joining v2/joining", units: 1, moves: "revert f"},
 		"which is none after an abort":           {nodes: "v1 v2/joining", moves: "revert b", waitingFor: replacing + "b"},
 		"a joining node costs no budget":         {nodes: "v2 v1 v2/joining", units: 2, moves: "remove b", waitingFor: replacing + "b"},
-		"a step does not wait for a late joiner": {nodes: "v2 v1 v2/joining v2/joining v2/young/recent", units: 1, moves: "revert d, revert e"},
-		"a rollback does":                        {nodes: "v1 v1 v2/young", moves: "revert c", waitingFor: replacing + "c"},
+		"a step does not wait for a late joiner": {nodes: "v2 v1 v2/joining v2/joining v2/newnode/recent", units: 1, moves: "revert d, revert e"},
+		"a rollback does":                        {nodes: "v1 v1 v2/newnode", moves: "revert c", waitingFor: replacing + "c"},
 		"the last step takes a late joiner too":  {nodes: "v2 v2 v1/joining", units: 2, moves: "remove c", waitingFor: replacing + "c"},
 		"nor does it wait for a joining node":    {nodes: "v2 v2 v2/joining -/joining", units: 2},
 		"a node only the new one fits stays":     {nodes: "v2/newonly v2 v1", moves: "revert b", waitingFor: replacing + "b"},

@@ -109,8 +109,6 @@ func (driver) Build(call *workload.Call) *appsv1.StatefulSet {
 func (driver) Revise(live, desired *appsv1.StatefulSet) (*appsv1.StatefulSet, error) {
 	same := equality.Semantic.DeepEqual
 	switch {
-	case !same(live.Spec.Selector, desired.Spec.Selector):
-		return nil, errors.New(`"spec.selector" has changed`)
 	case live.Spec.ServiceName != desired.Spec.ServiceName:
 		return nil, fmt.Errorf(`"config.serviceName" has changed from %q`, live.Spec.ServiceName)
 	case live.Spec.PodManagementPolicy != desired.Spec.PodManagementPolicy:

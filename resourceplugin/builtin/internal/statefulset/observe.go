@@ -15,7 +15,7 @@ import (
 // snapshot is all that the planner knows about a set.
 type snapshot struct {
 	name string
-	// pods holds the pod of each index, or nil. An index is an ordinal less spec.ordinals.start.
+	// pods has the pod of each index, or nil. An index is an ordinal less spec.ordinals.start.
 	// surplus are the pods that scaling down will remove.
 	pods, surplus []*workload.Pod
 	firstOrdinal  int

@@ -53,7 +53,7 @@ func (m move) sameAs(other move) bool {
 
 func waitFor(what string) move { return move{action: wait, message: "waiting for " + what} }
 
-// planner holds the inputs of the rules. It has no client, and no method changes it.
+// planner is the input of the rules. It has no client, and no method changes it.
 type planner struct {
 	snapshot
 	goal resourceplugin.Goal

@@ -24,9 +24,9 @@ type world struct {
 	goal                       resourceplugin.Goal
 	observed, aborting, oneWay bool
 	budgeted                   bool
-	// broken holds the revisions whose pods never become ready.
+	// broken has the revisions whose pods never become ready.
 	broken map[string]bool
-	// leftStable holds the indexes whose volume has been used by a newer revision.
+	// leftStable has the indexes whose volume has been used by a newer revision.
 	leftStable map[int]bool
 	changes    int
 	log        []string
