@@ -94,15 +94,9 @@ func Render(root, image string) (*Rendered, error) {
 		return nil, err
 	}
 
-	var crds, rest Objects
-	for _, object := range clusterWide {
-		if object.GetKind() == "CustomResourceDefinition" {
-			crds = append(crds, object)
-		} else {
-			rest = append(rest, object)
-		}
-	}
-	crds = append(crds, addedCRDs...)
+	isCRD := func(object *unstructured.Unstructured) bool { return object.GetKind() == "CustomResourceDefinition" }
+	rest := slices.DeleteFunc(slices.Clone(clusterWide), isCRD)
+	crds := slices.DeleteFunc(slices.Concat(clusterWide, addedCRDs), func(object *unstructured.Unstructured) bool { return !isCRD(object) })
 	keptCRDs := crds.deepCopy()
 	for _, crd := range keptCRDs {
 		crd.SetAnnotations(labels.Merge(crd.GetAnnotations(), neverPrune))

@@ -11,6 +11,7 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
@@ -98,16 +99,11 @@ func dropNulls(value any) any {
 
 // mirrorKeys returns target with the matching keys as they are in source, or nil if that leaves none.
 func mirrorKeys(target, source map[string]string, matches func(key string) bool) map[string]string {
-	mirrored := map[string]string{}
-	maps.Copy(mirrored, target)
-	maps.DeleteFunc(mirrored, func(key, _ string) bool { return matches(key) })
-	for key, value := range source {
-		if matches(key) {
-			mirrored[key] = value
-		}
-	}
-	if len(mirrored) == 0 {
+	kept, copied := maps.Clone(target), maps.Clone(source)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return matches(key) })
+	maps.DeleteFunc(copied, func(key, _ string) bool { return !matches(key) })
+	if len(kept)+len(copied) == 0 {
 		return nil
 	}
-	return mirrored
+	return labels.Merge(kept, copied)
 }

@@ -24,17 +24,12 @@ var (
 	errStale = errors.New("the object has changed")
 	// errPredecessor is met when a RolloutPlugin is deleted and at once created again.
 	errPredecessor = errors.New("waiting for an earlier Rollout of this name to be deleted")
+	// errNameTaken is retried, since the Rollout in the way may belong to another instance and so be unwatched.
+	errNameTaken = errors.New("does not belong to this RolloutPlugin: delete it, or use another name")
 )
 
 // specError is a mistake that only an edit of the RolloutPlugin mends, so it is not retried.
 type specError struct{ error }
-
-// nameTakenError is retried, since the Rollout in the way may belong to another instance and so be unwatched.
-type nameTakenError struct{ name string }
-
-func (e nameTakenError) Error() string {
-	return fmt.Sprintf("a Rollout named %q exists and does not belong to this RolloutPlugin: delete it, or use another name", e.name)
-}
 
 type reconciler struct {
 	client dynamic.Interface
@@ -64,7 +59,7 @@ func (r *reconciler) reconcile(ctx context.Context, key string) error {
 		next.Phase, next.Message, problem = pluginapi.RolloutPluginProgressing, problem.Error(), nil
 	case errors.As(problem, &specError{}), apierrors.IsInvalid(problem), apierrors.IsBadRequest(problem):
 		next.Phase, next.Message, problem = pluginapi.RolloutPluginFailed, rolloutplugin.Reword(problem.Error()), nil
-	case errors.As(problem, &nameTakenError{}), apierrors.IsForbidden(problem):
+	case errors.Is(problem, errNameTaken), apierrors.IsForbidden(problem):
 		next.Phase, next.Message = pluginapi.RolloutPluginFailed, problem.Error()
 	default:
 		return problem
@@ -91,7 +86,7 @@ func (r *reconciler) ensureRollout(ctx context.Context, key string, owner *unstr
 		if other := metav1.GetControllerOf(current); other != nil && other.Kind == owner.GetKind() && other.Name == owner.GetName() {
 			return nil, errPredecessor
 		}
-		return nil, nameTakenError{owner.GetName()}
+		return nil, fmt.Errorf("a Rollout named %q exists and %w", owner.GetName(), errNameTaken)
 	}
 	wanted, err := rolloutplugin.Aligned(owner, current)
 	if err != nil {
@@ -142,10 +137,7 @@ func (r *reconciler) writeStatus(ctx context.Context, owner *unstructured.Unstru
 
 // cached returns nil for an object that is missing, and for an ordinary Rollout, which is stored typed.
 func cached(store cache.Store, key string) *unstructured.Unstructured {
-	item, _, err := store.GetByKey(key)
-	if err != nil {
-		return nil
-	}
+	item, _, _ := store.GetByKey(key) // An informer's store never fails.
 	object, _ := item.(*unstructured.Unstructured)
 	return object
 }
