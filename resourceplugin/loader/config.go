@@ -16,7 +16,7 @@ import (
 	"github.com/argoproj/argo-rollouts/utils/defaults"
 	"github.com/argoproj/argo-rollouts/utils/plugin/types"
 	log "github.com/sirupsen/logrus"
-	"go.yaml.in/yaml/v3"
+	"go.yaml.in/yaml/v2"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -66,14 +66,14 @@ func readEntries(ctx context.Context, kube kubernetes.Interface) ([]entry, error
 
 // parseEntries fails only if the list as a whole is unreadable. A bad entry does not affect the others.
 func parseEntries(data map[string]string) ([]entry, error) {
-	var nodes []yaml.Node
-	if err := yaml.Unmarshal([]byte(data[configKey]), &nodes); err != nil {
+	var items []listItem
+	if err := yaml.Unmarshal([]byte(data[configKey]), &items); err != nil {
 		return nil, fmt.Errorf("%q in %s is not a YAML list: %s", configKey, configMapName(), withoutQuotations(err))
 	}
 	uses := namesOfOtherTypes(data)
-	entries := make([]entry, len(nodes))
-	for i, node := range nodes {
-		entries[i] = parseEntry(&node)
+	entries := make([]entry, len(items))
+	for i, item := range items {
+		entries[i] = parseEntry(item, i+1)
 		uses[entries[i].Name] = append(uses[entries[i].Name], configKey)
 	}
 	// Plugins of all types share one folder, where the last of a name would overwrite the others.
@@ -98,29 +98,48 @@ func namesOfOtherTypes(data map[string]string) map[string][]string {
 	return uses
 }
 
-func parseEntry(node *yaml.Node) entry {
-	var parsed entry
-	err := parsed.decode(node)
+// listItem is an item of the list as it was written. It keeps its own error, so that the others are still decoded.
+type listItem struct {
+	plugin types.PluginItem
+	// Only fields has the keys that are merged in from an anchor, and only written has a key twice.
+	fields  map[string]any
+	written yaml.MapSlice
+	err     error
+}
+
+func (i *listItem) UnmarshalYAML(decode func(any) error) error {
+	i.err = cmp.Or(decode(&i.plugin), decode(&i.fields), decode(&i.written))
+	return nil
+}
+
+func parseEntry(item listItem, number int) entry {
+	parsed := entry{PluginItem: item.plugin}
+	err := parsed.decode(item)
 	switch {
 	case parsed.Disabled:
 		parsed.err = fmt.Errorf(`is disabled in %s: remove "disabled: true"`, configMapName())
 	case err != nil:
-		parsed.err = fmt.Errorf("has a bad entry at line %d of %q in %s: %w; fix it", node.Line, configKey, configMapName(), err)
+		parsed.err = fmt.Errorf("has a bad entry at item %d of %q in %s: %w; fix it", number, configKey, configMapName(), err)
 	}
 	return parsed
 }
 
-func (e *entry) decode(node *yaml.Node) (err error) {
-	var fields map[string]yaml.Node
-	if err := cmp.Or(node.Decode(&e.PluginItem), node.Decode(&fields)); err != nil {
-		return errors.New(withoutQuotations(err))
+func (e *entry) decode(item listItem) (err error) {
+	if item.err != nil {
+		return errors.New(withoutQuotations(item.err))
 	}
 	e.Location, e.Sha256 = strings.TrimSpace(e.Location), strings.ToLower(strings.TrimSpace(e.Sha256))
 	// A misspelt sha256 must not switch the check off.
-	for key := range fields {
+	for key := range item.fields {
 		if !slices.Contains(entryKeys, key) {
 			// A missing colon makes the location part of a key.
 			return fmt.Errorf("the key %q is not one of %s", publicLocation(key), strings.Join(entryKeys, ", "))
+		}
+	}
+	// A forgotten "-" must not merge two items.
+	for i, field := range item.written {
+		if slices.ContainsFunc(item.written[:i], func(earlier yaml.MapItem) bool { return earlier.Key == field.Key }) {
+			return fmt.Errorf("the key %q appears twice", field.Key)
 		}
 	}
 	if _, _, err := config.GetPluginDirectoryAndFilename(e.Name); err != nil {

@@ -76,14 +76,15 @@ func TestUnknownNames(t *testing.T) {
 	require.ErrorContains(t, err, "(available: statefulset): to add one")
 }
 
-func TestMalformedYAMLIsReportedWithItsLine(t *testing.T) {
-	for list, line := range map[string]string{
+func TestMalformedYAMLIsReportedWithItsPlace(t *testing.T) {
+	for list, place := range map[string]string{
 		"- name: acme/db\n  location: file:///db\n  args: a: b\n":              "line 3",
 		"# plugins\nname: acme/db\n":                                           "line 2",
-		"- {name: a/b, location: 'file:///b'}\n- name: acme/db\n  url: here\n": "line 2",
+		"- {name: a/b, location: 'file:///b'}\n- name: acme/db\n  url: here\n": "item 2",
+		"- location: file:///b\n  name: acme/db\n  location: file:///db\n":     `the key "location" appears twice`,
 	} {
 		registry := load(t, loader.Options{}, list)
-		require.ErrorContains(t, refusal(t, registry, "acme/db"), line)
+		require.ErrorContains(t, refusal(t, registry, "acme/db"), place)
 		working(t, registry, "statefulset")
 	}
 }

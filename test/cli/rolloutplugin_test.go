@@ -16,7 +16,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
-func frontFor(name string) string {
+func rolloutPluginFor(name string) string {
 	return manifestOf(pluginapi.RolloutPluginKind, name, "plugin: {name: statefulset-plugin}\n"+referenceTo(name)+"\nstrategy: {"+halfThenPause+"}")
 }
 
@@ -46,7 +46,7 @@ func TestControllerStartsWithoutTheRolloutPluginCRD(t *testing.T) {
 
 	require.NoError(t, h.Cluster.Apply(h.Ctx, "", slices.Clone(install[at:at+1])))
 	h.StatefulSet("db", 1)
-	h.Eventually(func() error { _, err := h.TryApply(frontFor("db")); return err })
+	h.Eventually(func() error { _, err := h.TryApply(rolloutPluginFor("db")); return err })
 	waitRow(h, "db", "db Successful")
 }
 
@@ -62,7 +62,7 @@ func TestWalkThroughScript(t *testing.T) {
 func TestRolloutPluginMirrorsItsRollout(t *testing.T) {
 	h := harness.New(t)
 	db, rollout := h.StatefulSet("db", 2, harness.Parallel), h.Rollout("db")
-	assert.Equal(t, "rolloutplugin.argoproj.io/db created\n", run(h, "create", "-f", save(h, frontFor("db"))))
+	assert.Equal(t, "rolloutplugin.argoproj.io/db created\n", run(h, "create", "-f", save(h, rolloutPluginFor("db"))))
 	waitRow(h, "db", "db Successful 2 2 2 2")
 	assert.Contains(t, steady(h.Kubectl("get", "rolloutplugins")), "NAME PHASE STEP REPLICAS UPDATED READY AGE MESSAGE\n")
 
@@ -95,14 +95,14 @@ func TestRolloutPluginSaysWhatIsWrong(t *testing.T) {
 		{"setWeight", "setWeigth", `unknown field "spec.strategy.canary.steps[0].setWeigth"`},
 		{"-plugin}", "-plugin, config: {onabort: hold}}", `spec.plugin.config has the unknown key "onabort"`},
 	} {
-		h.Apply(strings.Replace(frontFor("db"), mistake.right, mistake.wrong, 1))
+		h.Apply(strings.Replace(rolloutPluginFor("db"), mistake.right, mistake.wrong, 1))
 		waitRow(h, "db", "db Failed", mistake.message)
 	}
-	h.Apply(frontFor("db"))
+	h.Apply(rolloutPluginFor("db"))
 	waitRow(h, "db", "db Successful")
 
 	taken := h.NewRollout("web", twoPods("web"), "replicas: 0\nstrategy: {canary: {}}")
-	h.Apply(frontFor("web"))
+	h.Apply(rolloutPluginFor("web"))
 	waitRow(h, "web", "web Failed", "does not belong to this RolloutPlugin")
 	assert.Nil(t, taken.Get().Plugin)
 

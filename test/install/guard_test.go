@@ -1,6 +1,7 @@
 package install
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
@@ -21,7 +22,8 @@ import (
 
 // dryRun sends a merge patch, written as YAML, that the API server judges but does not store.
 func dryRun(h *harness.H, w *harness.Workload, patch string) error {
-	body, err := yaml.YAMLToJSON([]byte(patch))
+	var body json.RawMessage
+	err := yaml.Unmarshal([]byte(patch), &body)
 	require.NoError(h.T, err)
 	resource := appsv1.SchemeGroupVersion.WithResource(strings.ToLower(w.Kind) + "s")
 	_, err = h.Resource(resource).Patch(h.Ctx, w.Name, types.MergePatchType, body, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -19,10 +20,10 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
@@ -178,7 +179,8 @@ func (h *H) apply(objects ...*unstructured.Unstructured) error {
 // Patch sends a merge patch, written as YAML or JSON.
 func (h *H) Patch(resource schema.GroupVersionResource, name, patch string, subresources ...string) {
 	h.T.Helper()
-	body, err := yaml.YAMLToJSON([]byte(patch))
+	var body json.RawMessage
+	err := yaml.Unmarshal([]byte(patch), &body)
 	require.NoError(h.T, err)
 	h.patch(resource, name, types.MergePatchType, body, subresources...)
 }

@@ -11,12 +11,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	goyaml "go.yaml.in/yaml/v2"
+	"go.yaml.in/yaml/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
-	"sigs.k8s.io/yaml"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 )
 
 // MaxSize is the largest file that Read accepts.
@@ -47,19 +47,17 @@ func Parse(content []byte) ([]*unstructured.Unstructured, error) {
 		return nil, err
 	}
 	// JSON first: YAML refuses some of it, such as several values in a row.
-	documents, err := splitJSON(text)
+	documents, err := decodeAll(json.NewDecoder(bytes.NewReader(text)).Decode)
 	if err != nil {
-		if documents, err = splitYAML(text); err != nil {
+		// The parser below Kubernetes' YAML helpers is used directly because they cut the text into documents first.
+		// Their errors therefore do not count lines from the top of the file, and they miss a forgotten "---".
+		if documents, err = decodeAll(yaml.NewDecoder(bytes.NewReader(text)).Decode); err != nil {
 			return nil, withLikelyCause(err, text)
 		}
 	}
 	var objects []*unstructured.Unstructured
 	for i, document := range documents {
-		var value any
-		if err = kubejson.Unmarshal(document, &value); err == nil {
-			objects, err = appendObjects(objects, value)
-		}
-		if err != nil {
+		if objects, err = appendObjects(objects, document.value); err != nil {
 			return nil, fmt.Errorf("document %d: %w", i+1, err)
 		}
 	}
@@ -98,60 +96,46 @@ func withLikelyCause(err error, text []byte) error {
 	return err
 }
 
-func splitJSON(text []byte) ([][]byte, error) {
-	var documents [][]byte
-	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
-		var document json.RawMessage
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+func decodeAll(decode func(any) error) ([]document, error) {
+	var documents []document
+	for {
+		var next document
+		if err := decode(&next); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, err
-		}
-		documents = append(documents, document)
-	}
-}
-
-// yamlDocument refuses two objects joined with no separator, of which the first would otherwise be lost.
-type yamlDocument struct{ value any }
-
-func (d *yamlDocument) UnmarshalYAML(decode func(any) error) error {
-	if err := decode(&d.value); err != nil {
-		return err
-	}
-	var fields goyaml.MapSlice
-	if _, isObject := d.value.(map[any]any); !isObject || decode(&fields) != nil {
-		return nil
-	}
-	seen := map[string]bool{}
-	for _, field := range fields {
-		key := fmt.Sprint(field.Key)
-		if seen[key] {
-			return fmt.Errorf(`%q appears twice in one document: put a "---" line between objects`, key)
-		}
-		seen[key] = true
-	}
-	return nil
-}
-
-// splitYAML decodes one stream rather than cutting the text, so that errors count lines from the top of the file.
-func splitYAML(text []byte) ([][]byte, error) {
-	var documents [][]byte
-	for decoder := goyaml.NewDecoder(bytes.NewReader(text)); ; {
-		var decoded yamlDocument
-		if err := decoder.Decode(&decoded); errors.Is(err, io.EOF) {
-			return documents, nil
-		} else if err != nil {
-			return nil, err
-		}
-		document, err := goyaml.Marshal(decoded.value)
-		if err == nil {
-			document, err = yaml.YAMLToJSON(document)
-		}
-		if err != nil {
 			return nil, fmt.Errorf("document %d: %w", len(documents)+1, err)
 		}
-		documents = append(documents, document)
+		documents = append(documents, next)
 	}
+}
+
+// document is one JSON or YAML document, with the types that an unstructured object holds.
+type document struct{ value any }
+
+func (d *document) UnmarshalJSON(text []byte) error { return kubejson.Unmarshal(text, &d.value) }
+
+func (d *document) UnmarshalYAML(decode func(any) error) error {
+	var value any
+	if err := decode(&value); err != nil {
+		return err
+	}
+	// Of two objects joined with no separator, the first would otherwise be lost.
+	var fields yaml.MapSlice
+	if _, isObject := value.(map[any]any); isObject && decode(&fields) == nil {
+		seen := map[string]bool{}
+		for _, field := range fields {
+			key := fmt.Sprint(field.Key)
+			if seen[key] {
+				return fmt.Errorf(`%q appears twice in one document: put a "---" line between objects`, key)
+			}
+			seen[key] = true
+		}
+	}
+	text, err := yaml.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return utilyaml.Unmarshal(text, &d.value)
 }
 
 func appendObjects(objects []*unstructured.Unstructured, value any) (_ []*unstructured.Unstructured, err error) {
