@@ -38,7 +38,7 @@ func FromUnstructured(object *unstructured.Unstructured) (*Rollout, error) {
 	var added pluginapi.RolloutFields
 	if err := errors.Join(
 		runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, rollout.Rollout),
-		runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &added),
+		runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"spec": object.Object["spec"], "status": object.Object["status"]}, &added),
 	); err != nil {
 		return nil, fmt.Errorf("reading Rollout %q: %w", object.GetName(), err)
 	}
