@@ -8,6 +8,10 @@ import (
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
+// PluginMissingReason is the reason of the InvalidSpec condition on a Rollout that has lost spec.resourcePlugin.
+// The Rollout CRD lets the block be added only to a Rollout that has it.
+const PluginMissingReason = "ResourcePluginMissing"
+
 // PluginStatus is everything we add to a Rollout's status.
 type PluginStatus struct {
 	// Progress is status.resourcePlugin.

@@ -33,12 +33,14 @@
 - op: add
   path: /spec/versions/0/schema/openAPIV3Schema/x-kubernetes-validations
   value:
-    # The controller gives this message to a Rollout whose block the released CRD has pruned. Searching the
-    # conditions instead would be over the API server's budget for a rule.
+    # The block may come back to a Rollout from which the released CRD has pruned it. The controller marks one with
+    # the reason api.PluginMissingReason, in a condition because that CRD keeps conditions and a rule cannot see
+    # annotations. The list has no maxItems, so only a search of fixed length is within the budget for a rule.
     - rule: >-
         !has(self.spec.resourcePlugin) || has(oldSelf.spec.resourcePlugin) ||
-        (has(oldSelf.status) && has(oldSelf.status.message) &&
-        oldSelf.status.message.contains('spec.resourcePlugin is missing'))
+        (has(oldSelf.status) && has(oldSelf.status.conditions) &&
+        [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15].exists(i,
+        i < size(oldSelf.status.conditions) && oldSelf.status.conditions[i].reason == 'ResourcePluginMissing'))
       fieldPath: .spec
       message: >-
         resourcePlugin cannot be added to an existing Rollout, whose ReplicaSets would be left behind:

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
@@ -101,6 +102,14 @@ func TestCRDRefusesChangesThatWouldStrandPods(t *testing.T) {
 	rename := func(plugin string) string { return patch("db", `{"spec":{"resourcePlugin":{"name":"`+plugin+`"}}}`) }
 	h.NewRollout("plain", "replicas: 1")
 	assert.Contains(t, patch("plain", `{"spec":{"resourcePlugin":{"name":"statefulset"}}}`), "cannot be added")
+	addBlockAfter := func(reason string) string {
+		const rest = `status: "True", message: text, lastUpdateTime: "2025-01-02T03:04:05Z", lastTransitionTime: "2025-01-02T03:04:05Z"`
+		h.Patch(v1alpha1.RolloutGVR, "plain", "status: {conditions: [{type: Available, reason: AvailableReason, "+rest+"}, "+
+			"{type: InvalidSpec, reason: "+reason+", "+rest+"}]}", "status")
+		return patch("plain", `{"spec":{"resourcePlugin":{"name":"statefulset"}}}`)
+	}
+	assert.Contains(t, addBlockAfter("InvalidSpec"), "cannot be added")
+	assert.Contains(t, addBlockAfter(api.PluginMissingReason), "patched")
 
 	rollout := h.NewRollout("db", "resourcePlugin: {name: statefulst, config: {any: {thing: 1}}}")
 	assert.Contains(t, rollout.Get().Plugin.Config, "any")
@@ -123,4 +132,18 @@ func TestNamespaceInstallGrantsNothingOutsideItsNamespace(t *testing.T) {
 	h.Eventually(func() error { return Equal("may patch StatefulSets", may("patch", "statefulsets"), true) })
 	assert.False(t, may("patch", "statefulsets", "--all-namespaces"))
 	assert.False(t, may("list", "nodes"))
+}
+
+func TestKubectlExplainsTheAddedFields(t *testing.T) {
+	h := New(t)
+	for field, text := range map[string]string{
+		"rollout.status.resourcePlugin.traffic.main":       "stable or active Service",
+		"rollout.status.canary.resourcePluginStatus.phase": "how far the move got",
+		"rolloutplugin.spec.rollbackWindow.revisions":      "how many revisions back",
+	} {
+		h.Eventually(func() error {
+			output, _ := h.TryKubectl("explain", field)
+			return Contains("the explanation", output, text)
+		})
+	}
 }
