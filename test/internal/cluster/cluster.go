@@ -67,6 +67,7 @@ type Cluster struct {
 	Manifests *manifests.Rendered
 
 	assets       string
+	featureGates string
 	authority    []byte
 	mapper       *restmapper.DeferredDiscoveryRESTMapper
 	controlPlane []*Process
@@ -85,7 +86,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), assets: assets}
+	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), assets: assets, featureGates: options.FeatureGates}
 	if err := c.start(ctx, options); err != nil {
 		c.Stop()
 		return nil, err

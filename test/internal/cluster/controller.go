@@ -25,6 +25,8 @@ type ControllerOptions struct {
 	// Released runs the controller of Argo Rollouts instead of ours. It cannot bind loopback alone, so it gets
 	// no ports.
 	Released bool
+	// Program is the path of an earlier build of our controller, to run instead of building today's.
+	Program string
 	// Args follow the defaults and so override them. By default there is no leader election, and traffic
 	// settles in half a second.
 	Args []string
@@ -39,6 +41,16 @@ type ControllerOptions struct {
 	LogFile string
 	// MetricsPort defaults to a free one.
 	MetricsPort int
+}
+
+func (o ControllerOptions) program(ctx context.Context) (string, error) {
+	switch {
+	case o.Program != "":
+		return o.Program, nil
+	case o.Released:
+		return Build(ctx, ReleasedController)
+	}
+	return Build(ctx, OurController)
 }
 
 // Controller is a controller process that has the rights of the shipped ServiceAccount and no others.
@@ -58,11 +70,7 @@ type Controller struct {
 
 // StartController builds and starts a controller. It does not wait for it to begin reconciling.
 func (c *Cluster) StartController(ctx context.Context, options ControllerOptions) (*Controller, error) {
-	pkg := OurController
-	if options.Released {
-		pkg = ReleasedController
-	}
-	program, err := Build(ctx, pkg)
+	program, err := options.program(ctx)
 	if err != nil {
 		return nil, err
 	}

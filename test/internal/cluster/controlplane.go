@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,8 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 )
+
+const controllerManager = "kube-controller-manager"
 
 // The node lifecycle controller is left out: no kubelet sends heartbeats, and tests set node conditions themselves.
 var kubeControllers = []string{
@@ -151,10 +154,24 @@ func (c *Cluster) startKubeControllers(options Options) error {
 	return errors.Join(
 		c.write("scheduler.yaml", fmt.Appendf(nil, schedulerConfig, c.Kubeconfig)),
 		c.startAsset("kube-scheduler", "--config="+c.path("scheduler.yaml"), "--secure-port=0", "--feature-gates="+options.FeatureGates),
-		c.startAsset("kube-controller-manager",
-			"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-			"--controllers="+strings.Join(kubeControllers, ","), "--kube-api-qps=2000", "--kube-api-burst=4000",
-			"--horizontal-pod-autoscaler-sync-period=1s",
-			"--flex-volume-plugin-dir="+c.path("flexvolume"), "--feature-gates="+options.FeatureGates),
+		c.startControllerManager(),
 	)
+}
+
+func (c *Cluster) startControllerManager() error {
+	return c.startAsset(controllerManager,
+		"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
+		"--controllers="+strings.Join(kubeControllers, ","), "--kube-api-qps=2000", "--kube-api-burst=4000",
+		"--horizontal-pod-autoscaler-sync-period=1s",
+		"--flex-volume-plugin-dir="+c.path("flexvolume"), "--feature-gates="+c.featureGates)
+}
+
+// WithoutControllerManager does the work while Kubernetes' own controllers are down. They then start with fresh
+// caches, and so see all of it at once. No other test may be running.
+func (c *Cluster) WithoutControllerManager(work func()) error {
+	at := slices.IndexFunc(c.controlPlane, func(process *Process) bool { return filepath.Base(process.command.Path) == controllerManager })
+	c.controlPlane[at].Kill()
+	c.controlPlane = slices.Delete(c.controlPlane, at, at+1)
+	work()
+	return c.startControllerManager()
 }
