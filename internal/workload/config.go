@@ -10,11 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/pmezard/go-difflib/difflib"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	strictjson "sigs.k8s.io/json"
 )
 
@@ -96,15 +94,4 @@ func nearest(word string, candidates []string) string {
 	}
 	likeness := func(candidate string) float64 { return difflib.NewMatcher(letters(word), letters(candidate)).Ratio() }
 	return slices.MaxFunc(candidates, func(a, b string) int { return cmp.Compare(likeness(a), likeness(b)) })
-}
-
-// MaxUnavailable is the limit that the Rollout's strategy sets, or nil.
-func MaxUnavailable(rollout *v1alpha1.Rollout) *intstr.IntOrString {
-	switch strategy := rollout.Spec.Strategy; {
-	case strategy.Canary != nil:
-		return strategy.Canary.MaxUnavailable
-	case strategy.BlueGreen != nil:
-		return strategy.BlueGreen.MaxUnavailable
-	}
-	return nil
 }

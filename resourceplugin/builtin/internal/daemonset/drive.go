@@ -148,7 +148,7 @@ func newPlanner(call *workload.Call, seen observation, budgets workload.Budgets)
 			goal.RestartAt = nil
 		}
 	}
-	limit := workload.MaxUnavailable(call.Rollout)
+	limit := api.MaxUnavailable(call.Rollout)
 	if rolling := seen.held.Object.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		limit = cmp.Or(limit, rolling.MaxUnavailable)
 	}

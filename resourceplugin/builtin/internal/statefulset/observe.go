@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
@@ -152,7 +153,7 @@ func report(call *workload.Call, seen observation) {
 	if call.Settings.OneWay() && call.ReportsUpdate() {
 		warnOfDowngrade(call, seen.snapshot)
 	}
-	if limit := workload.MaxUnavailable(call.Rollout); limit != nil && limit.String() != "1" {
+	if limit := api.MaxUnavailable(call.Rollout); limit != nil && limit.String() != "1" {
 		call.Warn("FieldIgnored", "maxUnavailable has no effect: a StatefulSet's pods are always taken one at a time")
 	}
 }
