@@ -170,8 +170,8 @@ func (h *History) Number(hash string) int64 {
 	return 0
 }
 
-// Holding returns the workload's newest revision of this template, or "".
-func (h *History) Holding(template *corev1.PodTemplateSpec) string {
+// RevisionOf returns the workload's newest revision of this template, or "".
+func (h *History) RevisionOf(template *corev1.PodTemplateSpec) string {
 	fingerprint, newest := Fingerprint(template), ""
 	for hash, candidate := range h.own {
 		if candidate.fingerprint == fingerprint && (newest == "" || h.Number(hash) > h.Number(newest)) {

@@ -76,7 +76,7 @@ func (p *Plugin[T]) wouldMove(call *Call, object T) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	total, template := len(pods), history.Holding(facts.Template)
+	total, template := len(pods), history.RevisionOf(facts.Template)
 	if others := slices.DeleteFunc(pods, func(pod *Pod) bool { return pod.Revision == template }); len(others) > 0 {
 		return fmt.Sprintf("%d of %d pods", len(others), total), nil
 	}

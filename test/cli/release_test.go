@@ -191,3 +191,17 @@ spec: {subsets: [{name: stable, labels: {app: fleet, rollouts-pod-template-hash:
 	assert.Empty(t, h.Kubectl("get", "configmap", "made", "-o", "jsonpath={.metadata.ownerReferences}"))
 	assert.Equal(t, `{"app":"fleet"}`, h.Kubectl("get", "destinationrules.networking.istio.io", "fleet", "-o", "jsonpath={.spec.subsets[0].labels}"))
 }
+
+func TestReleaseWarnsOfADestinationRuleThatItCannotFind(t *testing.T) {
+	h := harness.New(t)
+	h.Apply(fmt.Sprintf(`
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: db, labels: {%s: stopped}}
+spec:
+  resourcePlugin: {name: statefulset, %s}
+  strategy: {canary: {trafficRouting: {istio: {destinationRule: {name: absent, stableSubsetName: stable, canarySubsetName: canary}}}}}`,
+		v1alpha1.LabelKeyControllerInstanceID, referenceTo("db")))
+
+	requireAll(h, run(h, "release", "db"), `rollout "db" deleted`, `Warning: DestinationRule "absent" was not found`)
+}

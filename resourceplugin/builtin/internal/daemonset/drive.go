@@ -51,7 +51,7 @@ func (d driver) Drive(call *workload.Call, held heldSet, history *workload.Histo
 		return err
 	}
 	call.Watch(watch.Nodes.Matching(""))
-	seen, err := observePods(call, call.Source, observation{held: held, history: history, allNodes: allNodes, template: history.Holding(&set.Spec.Template)})
+	seen, err := observePods(call, call.Source, observation{held: held, history: history, allNodes: allNodes, template: history.RevisionOf(&set.Spec.Template)})
 	if err != nil {
 		return err
 	}
