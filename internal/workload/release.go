@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -52,7 +53,13 @@ func (p *Plugin[T]) terminate(call *Call) error {
 	if err != nil {
 		return err
 	}
-	return held.release(pods == "")
+	// The workload's own controller may have written its status since it was read, which is no fault.
+	if err := held.release(pods == ""); !apierrors.IsConflict(err) {
+		return err
+	}
+	call.Result.Warnings = nil
+	call.Wait("waiting to see a concurrent change to the workload")
+	return nil
 }
 
 // WouldMove implements BuiltIn.
