@@ -8,11 +8,11 @@ $(CONTROLLER_GEN): hack/tools/go.mod hack/tools/go.sum
 
 # Runs the command $(1) on each freshly generated file and its place in the repository.
 define with-generated
-	rm -rf bin/generated
-	$(CONTROLLER_GEN) object crd paths=./pkg/apis/... output:dir=bin/generated
-	$(1) bin/generated/zz_generated.deepcopy.go pkg/apis/resourceplugin/v1alpha1/zz_generated.deepcopy.go
-	$(1) bin/generated/argoproj.io_rolloutplugins.yaml manifests/crds/rolloutplugin.yaml
-	$(1) bin/generated/argoproj.io_rolloutfields.yaml manifests/patches/rollout-fields.yaml
+	rm -rf bin/_generated
+	$(CONTROLLER_GEN) object crd paths=./pkg/apis/... output:dir=bin/_generated
+	$(1) bin/_generated/zz_generated.deepcopy.go pkg/apis/resourceplugin/v1alpha1/zz_generated.deepcopy.go
+	$(1) bin/_generated/argoproj.io_rolloutplugins.yaml manifests/crds/rolloutplugin.yaml
+	$(1) bin/_generated/argoproj.io_rolloutfields.yaml manifests/patches/rollout-fields.yaml
 endef
 
 # The DeepCopy methods and the CRD schemas, from pkg/apis.

@@ -50,6 +50,9 @@ type ResourceContext struct {
 	PluginName string `json:"pluginName"`
 	// Config is spec.resourcePlugin.config. Whole numbers are int64 and other numbers float64.
 	Config map[string]any `json:"config,omitempty"`
+	// LastValidConfig is the Config with which the Rollout was last valid, if that is another. A plugin that refuses
+	// Config may use it to go on reporting and aborting. If it gives no report, it is called with that one as Config.
+	LastValidConfig map[string]any `json:"lastValidConfig,omitempty"`
 	// Status is what an earlier call with a Goal returned. It may be lost at any time.
 	Status map[string]any `json:"status,omitempty"`
 	// Workload is in the Rollout's namespace.
@@ -110,6 +113,7 @@ type ResourceResult struct {
 	Watches  []Watch   `json:"watches,omitempty"`
 	Warnings []Warning `json:"warnings,omitempty"`
 	// Invalid says why the Rollout cannot work as written, and what to do. It becomes InvalidSpec.
+	// The update then stands still, but Abort is still called. Fill in Workload too, if that can be done.
 	Invalid string `json:"invalid,omitempty"`
 }
 

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
@@ -38,13 +39,13 @@ func MaxUnavailable(rollout *v1alpha1.Rollout) *intstr.IntOrString {
 // Workload returns the workload that the spec names, or says why it names none.
 func (r *Rollout) Workload() (resourceplugin.WorkloadRef, error) {
 	var ways []string
-	var ref *WorkloadRef
+	var ref *pluginapi.WorkloadRef
 	if r.Plugin != nil && r.Plugin.WorkloadRef != nil {
 		ways, ref = append(ways, "spec.resourcePlugin.workloadRef"), r.Plugin.WorkloadRef
 	}
 	if plain := r.Spec.WorkloadRef; plain != nil {
 		ways = append(ways, "spec.workloadRef")
-		ref = &WorkloadRef{APIVersion: plain.APIVersion, Kind: plain.Kind, Name: plain.Name, Namespace: r.workloadRefNamespace}
+		ref = &pluginapi.WorkloadRef{APIVersion: plain.APIVersion, Kind: plain.Kind, Name: plain.Name, Namespace: r.workloadRefNamespace}
 	}
 	if !equality.Semantic.DeepEqual(r.Spec.Template, corev1.PodTemplateSpec{}) {
 		ways = append(ways, "spec.template")
@@ -65,6 +66,12 @@ func (r *Rollout) Workload() (resourceplugin.WorkloadRef, error) {
 			ways[0], ref.Namespace, ref.Namespace)
 	}
 	return resourceplugin.WorkloadRef{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name}, nil
+}
+
+// MovesTraffic reports whether the strategy names a Service or a router.
+func (r *Rollout) MovesTraffic() bool {
+	canary := r.Spec.Strategy.Canary
+	return canary == nil || canary.TrafficRouting != nil || canary.StableService != "" || canary.CanaryService != "" || canary.PingPong != nil
 }
 
 // Services returns the names of the strategy's stable or active Services, and of its canary or preview ones.

@@ -83,9 +83,9 @@ func TestStrategiesThatDoNotFitTheWorkload(t *testing.T) {
 		Groups:   []resourceplugin.Group{{Name: "a", Revision: "a", Template: mounting}},
 	}
 	assert.NoError(t, validate.Workload(parse(t, withCanary("stableService: db, canaryMetadata: {labels: {role: canary}}")), workload))
+	assert.NoError(t, validate.Workload(parse(t, block+", strategy: {blueGreen: {activeService: db}}"), workload), "the number of replicas is no mistake")
 	for want, spec := range map[string]string{
 		`Service "db-peers", which governs`: withCanary("stableService: db-peers"),
-		"needs two replicas":                block + ", strategy: {blueGreen: {activeService: db}}",
 		`the label "app"`:                   withCanary("canaryMetadata: {labels: {app: canary}}"),
 		`the volume claim "data"`:           withCanary("steps: [{experiment: {templates: [{name: a, specRef: canary}]}}]"),
 	} {

@@ -24,9 +24,6 @@ func Workload(rollout *api.Rollout, state resourceplugin.WorkloadState) error {
 			return fmt.Errorf("the strategy names Service %q, which governs the workload and must keep selecting every pod: create a separate Service for it to switch", name)
 		}
 	}
-	if rollout.Spec.Strategy.BlueGreen != nil && !state.SideBySide && state.Total < 2 {
-		return fmt.Errorf(`blue-green "inPlace" needs two replicas, one for each side, and the workload has %d: scale it up, use a canary, or, for a StatefulSet, set config.blueGreen to sideBySide`, state.Total)
-	}
 	if err := podMetadata(rollout.Spec.Strategy, state); err != nil {
 		return err
 	}

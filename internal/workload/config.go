@@ -13,6 +13,7 @@ import (
 	"github.com/pmezard/go-difflib/difflib"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	strictjson "sigs.k8s.io/json"
 )
 
@@ -86,12 +87,32 @@ func oneOf(key, value, first, second string) error {
 	return fmt.Errorf("spec.resourcePlugin.config.%s is %.80q: use %q or %q", key, value, first, second)
 }
 
-// nearest returns the candidate that is most like the word, ignoring case.
+// nearest returns the candidate that is most like the word.
 func nearest(word string, candidates []string) string {
+	return slices.MaxFunc(candidates, func(a, b string) int { return cmp.Compare(likeness(word, a), likeness(word, b)) })
+}
+
+// likeness goes from 0 for words with nothing in common to 1 for those that differ only in case.
+func likeness(a, b string) float64 {
 	const longestCompared = 64
 	letters := func(text string) []string {
 		return strings.Split(strings.ToLower(text[:min(len(text), longestCompared)]), "")
 	}
-	likeness := func(candidate string) float64 { return difflib.NewMatcher(letters(word), letters(candidate)).Ratio() }
-	return slices.MaxFunc(candidates, func(a, b string) int { return cmp.Compare(likeness(a), likeness(b)) })
+	return difflib.NewMatcher(letters(a), letters(b)).Ratio()
+}
+
+// fallbackConfig is what applies while the config is refused: the last valid one, but with an onAbort that can be
+// read. One that cannot, or whose key is misspelt, must not lead to a downgrade. It keeps its last valid value, and
+// is "hold" if it never had one.
+func fallbackConfig(refused, lastValid map[string]any) Config {
+	var config Config
+	// The config was read without a fault when it was accepted.
+	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(lastValid, &config)
+	looksLikeOnAbort := func(key string) bool { return likeness(key, "onAbort") > 0.7 }
+	if value, _ := refused["onAbort"].(string); value == "hold" || value == "rollback" {
+		config.OnAbort = value
+	} else if slices.ContainsFunc(slices.Collect(maps.Keys(refused)), looksLikeOnAbort) {
+		config.OnAbort = cmp.Or(config.OnAbort, "hold")
+	}
+	return config
 }

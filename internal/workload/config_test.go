@@ -59,3 +59,25 @@ func TestParseConfigKeepsItsMessageShort(t *testing.T) {
 		assert.Less(t, len(err.Error()), 300)
 	}
 }
+
+func TestARefusedConfigNeverMakesAnUpdateTwoWayByMistake(t *testing.T) {
+	for _, c := range []struct {
+		refused, lastValid string
+		oneWay             bool
+	}{
+		{"{bogus: 1}", "", false},
+		{"{bogus: 1}", "{onAbort: hold}", true},
+		{"{bogus: 1, onAbort: hold}", "", true},
+		{"{bogus: 1, onAbort: rollback}", "{onAbort: hold}", false},
+		{"{onAbort: hlod}", "", true},
+		{"{onAbort: [hold]}", "{allowOwned: true}", true},
+		{"{onAbort: hlod}", "{onAbort: rollback}", false},
+		{"{onAbrot: hold}", "", true},
+		{"{on_abort: hold}", "", true},
+	} {
+		var refused, lastValid map[string]any
+		require.NoError(t, yaml.Unmarshal([]byte(c.refused), &refused))
+		require.NoError(t, yaml.Unmarshal([]byte(c.lastValid), &lastValid))
+		assert.Equal(t, c.oneWay, fallbackConfig(refused, lastValid).OneWay(), "%+v", c)
+	}
+}

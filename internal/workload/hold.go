@@ -54,6 +54,8 @@ type Held[T watch.Object] struct {
 	Object T
 	call   *Call
 	plugin *Plugin[T]
+	// hasHold says that this call has found the hold in place, or set it.
+	hasHold bool
 }
 
 func (h *Held[T]) isOurs() bool {

@@ -4,6 +4,7 @@ package workload
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -38,11 +39,6 @@ type Driver[T watch.Object] interface {
 	PrepareRelease(*Call, Held[T]) error
 	// RemoveExtras deletes what the plugin created beside the workload, making the call Running until it has.
 	RemoveExtras(*Call) error
-}
-
-// keepsServing is a Driver with work that must go on while the Rollout is invalid, or pods would stay down.
-type keepsServing[T watch.Object] interface {
-	KeepServing(*Call, Held[T]) error
 }
 
 // Facts is what the shared code needs to know about a workload.
@@ -125,7 +121,7 @@ func (h *Held[T]) PursueGoal(history *History, outdated string, move func() erro
 	case state.Revision == "":
 		h.WaitForController()
 		return nil
-	case goal == nil:
+	case goal == nil, h.call.Result.Invalid != "" && !h.call.Aborting && goal.StableRevision != goal.NewRevision:
 		return nil
 	case !goal.Fits(state):
 		h.call.Wait(outdated)
@@ -164,7 +160,7 @@ func (p *Plugin[T]) run(call *Call) error {
 	settings, problem := p.driver.Check(call.Rollout, call.ResourceContext)
 	call.Settings = settings
 	if problem != nil {
-		problem = InvalidError{problem}
+		call.Settings, problem = fallbackConfig(call.Config, call.LastValidConfig), InvalidError{problem}
 	} else if call.Workload.FromTemplate && call.Rollout.Spec.Selector == nil {
 		problem = Invalidf(`"spec.selector" is missing: give one that matches the labels of spec.template`)
 	}
@@ -176,7 +172,10 @@ func (p *Plugin[T]) run(call *Call) error {
 		defer func() { source = source.Live() }()
 		return held.findAndHold(source, problem)
 	})
-	if err != nil {
+	// A workload that we hold is still reported, and can still go back, while its Rollout is invalid.
+	if errors.As(err, new(InvalidError)) && held.hasHold {
+		call.Result.Invalid = err.Error()
+	} else if err != nil {
 		return err
 	}
 	facts := p.driver.Describe(held.Object)
@@ -223,14 +222,11 @@ func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 		if err := h.ensureHold(); err != nil {
 			return err
 		}
+		h.hasHold = true
 	}
-	if problem == nil && call.Workload.FromTemplate {
-		problem = h.followTemplate()
-	}
-	if driver, ok := h.plugin.driver.(keepsServing[T]); ok && problem != nil && h.isOurs() {
-		if err := driver.KeepServing(call, *h); err != nil {
-			return err
-		}
+	// An abort does not depend on the template, so it does not wait for a write of one that keeps failing.
+	if problem == nil && call.Workload.FromTemplate && !call.Aborting {
+		return h.followTemplate()
 	}
 	return problem
 }

@@ -197,6 +197,17 @@ spec:
                       of pods) the workload should have.
                     format: int32
                     type: integer
+                  lastValidConfig:
+                    description: LastValidConfig is spec.resourcePlugin.config as
+                      it was at the same time.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  lastValidStrategy:
+                    description: |-
+                      LastValidStrategy is the last spec.strategy that passed every check. While the Rollout is invalid, an abort
+                      and the repair of traffic follow this one.
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   remaining:
                     description: |-
                       Remaining is the fewest units that have been out of place while working toward the target. Only a new low
@@ -244,6 +255,33 @@ spec:
                           that is still listed as serving.
                         format: date-time
                         type: string
+                      groups:
+                        description: Groups are those that have traffic or may get
+                          it. They let traffic be moved while the plugin gives no
+                          report.
+                        items:
+                          description: Group is the pods on one revision.
+                          properties:
+                            labels:
+                              additionalProperties:
+                                type: string
+                              description: Labels tell the group's pods from the workload's
+                                others.
+                              type: object
+                              x-kubernetes-preserve-unknown-fields: true
+                            name:
+                              description: Name is the plugin's name for the group.
+                              type: string
+                            revision:
+                              description: Revision is the hash of the pods' revision.
+                              type: string
+                            temporary:
+                              description: Temporary is true for the preview of a
+                                side-by-side blue-green update.
+                              type: boolean
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        type: array
                       main:
                         description: Main is the group of pods behind the stable or
                           active Service.

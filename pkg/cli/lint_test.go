@@ -124,7 +124,6 @@ func TestLintRefuses(t *testing.T) {
 		"only manages workloads of its own namespace":             with(rolloutPlugin, "a: {name: db}", "a: {name: db, namespace: a}", "kind: StatefulSet,", "kind: StatefulSet, namespace: b,"),
 		"a workload has one Rollout":                              referring + with(plainRef, "a: {name: db}", "a: {name: second}"),
 		`Service "peers", which governs the workload`:             with(referring, "stable,", "peers,") + statefulSet,
-		"needs two replicas":                                      with(templated, canary, "blueGreen: {activeService: stable}"),
 		`the selector of Service "stable" is "app=web"`:           referring + statefulSet + with(service, "app: db", "app: web"),
 		"has no rules using service stable":                       routed("nginx: {stableIngress: web}") + with(ingress, "stable", "other"),
 		"invalid HTTP routes":                                     routed("istio: {virtualService: {name: web, routes: [other]}}") + virtualService,

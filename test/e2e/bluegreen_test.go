@@ -357,7 +357,6 @@ func TestBlueGreenInvalidSpec(t *testing.T) {
 		services, mode string
 		message        []string
 	}{
-		{h.StatefulSet("lone", 1), "activeService: active", "inPlace", []string{"needs two replicas", "sideBySide"}},
 		{h.DaemonSet("agent", 0), "activeService: active", "sideBySide", []string{"cannot run both revisions", "inPlace"}},
 		{h.StatefulSet("as-active", 0, governed), "activeService: governing", "sideBySide", []string{`"governing"`, "create a separate Service"}},
 		{h.StatefulSet("as-preview", 0, governed), "activeService: active, previewService: governing", "sideBySide", []string{`"governing"`, "create a separate Service"}},

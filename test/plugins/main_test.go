@@ -34,6 +34,7 @@ const (
 	// workers is how many Rollouts of one plugin the shared controller reconciles at once.
 	workers       = 4
 	serveArgument = "serve-unwatchable"
+	serveStrict   = "serve-strict"
 )
 
 // scratch is a folder outside the checkout, which goes with the cluster.
@@ -42,6 +43,10 @@ var scratch string
 func TestMain(m *testing.M) {
 	if os.Args[len(os.Args)-1] == serveArgument {
 		resourceplugin.Serve(&unwatchable{})
+		return
+	}
+	if os.Args[len(os.Args)-1] == serveStrict {
+		resourceplugin.Serve(&strict{})
 		return
 	}
 	harness.Main(m, harness.Options{
@@ -125,6 +130,8 @@ func otherEntries(ctx context.Context, sample, serverURL string) (string, error)
 		"greedy":      fmt.Sprintf("exec '%s'", sample),
 		"watched":     fmt.Sprintf("exec '%s'", sample),
 		"unwatchable": fmt.Sprintf("exec '%s' %s", self, serveArgument),
+		"strict":      fmt.Sprintf("exec '%s' %s", self, serveStrict),
+		"dying":       fmt.Sprintf("[ -e '%s' ] && exit 1\nexec '%s'", filepath.Join(scratch, "dead"), statefulSet),
 		"future":      "echo '1|2|unix|none|netrpc|'",
 		"late":        fmt.Sprintf("[ -e '%s' ] || export KUBECONFIG=/\nexec '%s'", filepath.Join(scratch, "repaired"), sample),
 	} {

@@ -21,7 +21,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/reserve"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 )
@@ -36,8 +36,8 @@ type Runner struct {
 
 func currentNames(status *v1alpha1.RolloutStatus) []string {
 	var names []string
-	for _, kind := range decide.RunKinds {
-		if current := *kind.Slot(status); current != nil {
+	for _, kind := range pass.RunKinds {
+		if current := *kind.Field(status); current != nil {
 			names = append(names, current.Name)
 		}
 	}
@@ -45,8 +45,8 @@ func currentNames(status *v1alpha1.RolloutStatus) []string {
 }
 
 // Observe returns those of the runs that the status names which exist.
-func (r *Runner) Observe(ctx context.Context, rollout *api.Rollout) (map[string]decide.Run, error) {
-	owned, runs := r.Runs.By(rollout), map[string]decide.Run{}
+func (r *Runner) Observe(ctx context.Context, rollout *api.Rollout) (map[string]pass.Run, error) {
+	owned, runs := r.Runs.By(rollout), map[string]pass.Run{}
 	for _, name := range currentNames(&rollout.Status) {
 		run := owned[name]
 		if run == nil {
@@ -63,26 +63,26 @@ func (r *Runner) Observe(ctx context.Context, rollout *api.Rollout) (map[string]
 	return runs, nil
 }
 
-func summarise(run *v1alpha1.AnalysisRun) decide.Run {
+func summarise(run *v1alpha1.AnalysisRun) pass.Run {
 	step, _ := strconv.ParseInt(run.Labels[v1alpha1.RolloutCanaryStepIndexLabel], 10, 32)
-	return decide.Run{Phase: run.Status.Phase, Message: run.Status.Message, Step: int32(step)}
+	return pass.Run{Phase: run.Status.Phase, Message: run.Status.Message, Step: int32(step)}
 }
 
 // Start creates a run under the reserved name or, if that is not one for this run, only finds a name to reserve.
 // The name is valid even with an error, unless it is empty. The Rollout is a stand-in.
-func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, kind decide.RunKind, reserved string) (string, decide.Run, error) {
+func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, kind pass.RunKind, reserved string) (string, error) {
 	wanted, err := r.build(rollout, kind)
 	if err != nil {
-		return "", decide.Run{}, fmt.Errorf("preparing the %s analysis: %w", kind, err)
+		return "", fmt.Errorf("preparing the %s analysis: %w", kind, err)
 	}
 	name, err := reserve.OrCreate(ctx, r.Client.AnalysisRuns(rollout.Namespace), wanted, ".", reserved)
 	if err != nil {
 		err = fmt.Errorf("creating AnalysisRun %s: %w", wanted.Name, err)
 	}
-	return name, summarise(wanted), err
+	return name, err
 }
 
-func (r *Runner) build(rollout *v1alpha1.Rollout, kind decide.RunKind) (*v1alpha1.AnalysisRun, error) {
+func (r *Runner) build(rollout *v1alpha1.Rollout, kind pass.RunKind) (*v1alpha1.AnalysisRun, error) {
 	strategy, hash, instance := rollout.Spec.Strategy, rollout.Status.CurrentPodHash, analysisutil.GetInstanceID(rollout)
 	revision := rollout.Annotations[annotations.RevisionAnnotation]
 	var (
@@ -91,14 +91,14 @@ func (r *Runner) build(rollout *v1alpha1.Rollout, kind decide.RunKind) (*v1alpha
 		ownLabels labels.Set
 	)
 	switch kind {
-	case decide.StepRun:
+	case pass.StepRun:
 		step := ptr.Deref(rollout.Status.CurrentStepIndex, 0)
 		spec, suffix, ownLabels = strategy.Canary.Steps[step].Analysis, fmt.Sprint("-", step), analysisutil.StepLabels(step, hash, instance)
-	case decide.BackgroundRun:
+	case pass.BackgroundRun:
 		spec, ownLabels = &strategy.Canary.Analysis.RolloutAnalysis, analysisutil.BackgroundLabels(hash, instance)
-	case decide.PrePromotionRun:
+	case pass.PrePromotionRun:
 		spec, suffix, ownLabels = strategy.BlueGreen.PrePromotionAnalysis, "-pre", analysisutil.PrePromotionLabels(hash, instance)
-	case decide.PostPromotionRun:
+	case pass.PostPromotionRun:
 		spec, suffix, ownLabels = strategy.BlueGreen.PostPromotionAnalysis, "-post", analysisutil.PostPromotionLabels(hash, instance)
 	}
 

@@ -1,145 +1,94 @@
 package decide
 
+// This file says what each kind of canary step waits for, and what happens when it ends.
+
 import (
 	"fmt"
 	"slices"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
-	"github.com/argoproj/argo-rollouts/utils/replicaset"
 	rolloututil "github.com/argoproj/argo-rollouts/utils/rollout"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-func (d *decider) steps() []v1alpha1.CanaryStep {
-	if canary := d.spec.Strategy.Canary; canary != nil {
-		return canary.Steps
+// step is the index of the current step, or the one after the last. The CLI may have written any number.
+func (s state) step() int32 { return min(max(s.Step, 0), s.canary().length()) }
+
+// currentStep is empty after the last step.
+func (s state) currentStep() v1alpha1.CanaryStep {
+	if steps := s.canary().Steps[s.step():]; len(steps) > 0 {
+		return steps[0]
 	}
-	return nil
+	return v1alpha1.CanaryStep{}
 }
 
-func (d *decider) stepCount() int32 { return int32(len(d.steps())) }
-
-func (d *decider) step() int32 {
-	if index := d.status.CurrentStepIndex; index != nil {
-		return min(max(*index, 0), d.stepCount())
-	}
-	return 0
-}
-
-func (d *decider) setStep(index int32) {
-	if d.status.CurrentStepIndex = &index; d.stepCount() == 0 {
-		d.status.CurrentStepIndex = nil
-	}
-}
-
-// advanceCanary passes every step that is done, and promotes after the last.
-func (d *decider) advanceCanary() {
-	if d.hurried() {
-		d.setStep(d.stepCount())
-		d.endChecks()
-	}
-	d.dropChecksOfOtherSteps()
-	d.watchBackgroundAnalysis()
-	for d.advancing() && !d.halted() && d.step() < d.stepCount() {
-		step := d.steps()[d.step()]
-		if !d.stepDone(step) {
-			return
-		}
-		d.warnIfStepMovedNothing(step)
-		d.setStep(d.step() + 1)
-		d.resumed = false
-		d.dropChecksOfOtherSteps()
-		d.event(conditions.RolloutStepCompletedReason, conditions.RolloutStepCompletedMessage, d.step(), d.stepCount(), rolloututil.CanaryStepString(step))
-	}
-	if d.advancing() && !d.halted() && d.holds() && d.routeSettled() {
-		d.promote(fmt.Sprintf("Completed all %d canary steps", d.stepCount()))
-	}
-	if d.spec.Paused && d.resumed && d.advancing() {
-		// The CLI clears the pause first and spec.paused second, and the promotion must survive in between.
-		d.status.ControllerPause = true
-	}
-}
-
-// dropChecksOfOtherSteps also covers an index that the CLI has moved.
-func (d *decider) dropChecksOfOtherSteps() {
-	canary := &d.status.Canary
-	if current := canary.CurrentStepAnalysisRunStatus; current != nil && d.in.Runs[current.Name].Step != d.step() {
-		canary.CurrentStepAnalysisRunStatus = nil
-	}
-	if experiment := d.in.Experiment; experiment == nil || experiment.Step != d.step() {
-		canary.CurrentExperiment = ""
-	}
-	if d.step() >= d.stepCount() || d.steps()[d.step()].Pause == nil {
-		if d.pauseFor(v1alpha1.PauseReasonCanaryPauseStep) != nil {
-			d.unpause(v1alpha1.PauseReasonCanaryPauseStep)
-		}
-	}
-}
-
-func (d *decider) stepDone(step v1alpha1.CanaryStep) bool {
-	switch {
+func stepGates(s state) []gate {
+	switch step := s.currentStep(); {
+	case step.Pause != nil && step.Pause.Duration != nil:
+		return []gate{pauseIsOver(v1alpha1.PauseReasonCanaryPauseStep, new(step.Pause.DurationSeconds()))}
 	case step.Pause != nil:
-		return d.sitOut(v1alpha1.PauseReasonCanaryPauseStep, step.Pause.Duration != nil, step.Pause.DurationSeconds())
+		return []gate{pauseIsOver(v1alpha1.PauseReasonCanaryPauseStep, nil)}
 	case step.Analysis != nil:
-		return len(step.Analysis.Templates) == 0 || d.analysisPassed(StepRun)
+		return []gate{analysisHasPassed(pass.StepRun, step.Analysis)}
 	case step.Experiment != nil:
-		return d.experimentPassed()
+		return []gate{experimentHasPassed}
 	case step.Plugin != nil:
-		return d.stepPluginDone(step.Plugin.Name)
-	case step.SetHeaderRoute != nil || step.SetMirrorRoute != nil:
-		// With no canary to send requests to, the route is left out until there is one.
-		traffic := d.progress.Traffic
-		return !slices.Contains(d.route().Steps, d.step()) || (traffic != nil && slices.Contains(traffic.RouteSteps, d.step()))
+		return []gate{stepPluginIsDone}
+	case isRouteStep(step):
+		return []gate{routeStepIsInForce}
 	}
-	return d.holds() && d.routeSettled()
+	return []gate{goalIsMet, trafficHasSettled}
 }
 
-func (d *decider) warnIfStepMovedNothing(step v1alpha1.CanaryStep) {
-	index := d.step()
-	asksForUnits := (step.SetWeight != nil && *step.SetWeight > 0 && !d.routed()) || (step.SetCanaryScale != nil && !step.SetCanaryScale.MatchTrafficWeight)
-	if units := d.canaryUnits(index); asksForUnits && units == d.canaryUnits(index-1) && (units > 0 || d.workload.Total == 0) {
-		d.warningEvent("StepMovesNothing", fmt.Sprintf("step %d (%s) moves no pod: %d of %d are on the new revision before and after it",
-			index+1, rolloututil.CanaryStepString(step), units, d.workload.Total))
+func completeStep(s state) state {
+	steps, index, step := s.canary(), s.step(), s.currentStep()
+	if index == steps.length() {
+		return promote(s, fmt.Sprintf("Completed all %d canary steps", index))
 	}
+	if steps.movesNothing(index) {
+		s = announce(s, pass.Warningf("StepMovesNothing", "step %d (%s) moves no pod: %d of %d are on the new revision before and after it",
+			index+1, rolloututil.CanaryStepString(step), steps.unitsAt(index), steps.total))
+	}
+	s.Step, s.ExperimentName = index+1, ""
+	return announce(forgetRun(s, pass.StepRun),
+		pass.Normalf(conditions.RolloutStepCompletedReason, conditions.RolloutStepCompletedMessage, s.Step, steps.length(), rolloututil.CanaryStepString(step)))
 }
 
-func (d *decider) watchBackgroundAnalysis() {
-	background := d.spec.Strategy.Canary.Analysis
-	if background == nil || len(background.Templates) == 0 || d.hurried() || replicaset.BeforeStartingStep(d.Rollout.Rollout) {
-		d.status.Canary.CurrentBackgroundAnalysisRunStatus = nil
-		return
+// leaveOtherPauseStep ends the pause of a step that the CLI has moved the index away from.
+func leaveOtherPauseStep(s state) state {
+	if s.Sound() && s.currentStep().Pause == nil {
+		s.Pauses = slices.DeleteFunc(slices.Clone(s.Pauses), func(pause v1alpha1.PauseCondition) bool { return pause.Reason == v1alpha1.PauseReasonCanaryPauseStep })
 	}
-	d.watchRun(BackgroundRun, len(d.target().Units) > 0)
+	return s
 }
 
-func (d *decider) stepPluginDone(name string) bool {
-	for _, status := range d.status.Canary.StepPluginStatuses {
-		switch {
-		case status.Index != d.step() || status.Operation != v1alpha1.StepPluginOperationRun:
-		case status.Disabled || status.Phase == v1alpha1.StepPluginPhaseSuccessful:
-			return true
-		case status.Phase == v1alpha1.StepPluginPhaseFailed:
-			d.abort(fmt.Sprintf("Step Plugin %d (%s) failed: %s", status.Index+1, status.Name, status.Message))
-			return false
+func isRouteStep(step v1alpha1.CanaryStep) bool {
+	return step.SetHeaderRoute != nil || step.SetMirrorRoute != nil
+}
+
+// routeStepIsInForce lets a step through whose route is left out for now, for want of a canary to send requests to.
+func routeStepIsInForce(s state) *pass.Wait {
+	route := routeOf(s)
+	wanted := route != nil && slices.Contains(route.Steps, s.step())
+	inForce := s.Traffic != nil && slices.Contains(s.Traffic.RouteSteps, s.step())
+	return waitIf(wanted && !inForce, "waiting for the traffic to be moved")
+}
+
+// stepPluginRun is the status of the current step's plugin, or a zero one if that has not run.
+func stepPluginRun(s state) v1alpha1.StepPluginStatus {
+	for _, status := range s.StepPlugins {
+		if status.Index == s.step() && status.Operation == v1alpha1.StepPluginOperationRun {
+			return status
 		}
 	}
-	d.RunStepPlugin, d.awaited = true, "waiting for step plugin "+name
-	return false
+	return v1alpha1.StepPluginStatus{}
 }
 
-func (d *decider) choosePodMetadata() {
-	d.PodMetadata = map[string]*v1alpha1.PodTemplateMetadata{}
-	for _, group := range d.workload.Groups {
-		isNew := d.updating() && group.Revision == d.status.CurrentPodHash
-		switch canary, blueGreen := d.spec.Strategy.Canary, d.spec.Strategy.BlueGreen; {
-		case blueGreen != nil && d.Route != nil && group.Name == d.Route.Main.Name:
-			d.PodMetadata[group.Name] = blueGreen.ActiveMetadata
-		case blueGreen != nil && isNew:
-			d.PodMetadata[group.Name] = blueGreen.PreviewMetadata
-		case canary != nil && isNew:
-			d.PodMetadata[group.Name] = canary.CanaryMetadata
-		case canary != nil && group.Revision == d.status.StableRS:
-			d.PodMetadata[group.Name] = canary.StableMetadata
-		}
+func stepPluginIsDone(s state) *pass.Wait {
+	if run := stepPluginRun(s); run.Disabled || run.Phase == v1alpha1.StepPluginPhaseSuccessful {
+		return nil
 	}
+	return &pass.Wait{Reason: "waiting for step plugin " + s.currentStep().Plugin.Name, RunStepPlugin: true}
 }

@@ -95,6 +95,15 @@ func TestCanary(t *testing.T) {
 		"no analysis passes with no unit": {spec: analysed, actions: []action{v2, scale(0), endRuns(v1alpha1.AnalysisPhaseSuccessful)},
 			phase: progressing, step: 1, message: "scaled up"},
 
+		"an invalid Rollout starts no update":   {spec: half, actions: []action{setInvalid("typo"), v2}, units: "v1 v1 v1 v1", phase: degraded, message: "typo"},
+		"an invalid Rollout ends no pause":      {spec: timed, actions: []action{v2, setInvalid("typo"), wait(time.Hour)}, units: "v1 v1 v2 v2", phase: degraded, step: 1},
+		"a promote is kept until it is valid":   {spec: half, actions: []action{v2, setInvalid("typo"), promote, setInvalid("")}, units: "v2 v2 v2 v2", phase: healthy, step: 2},
+		"an invalid Rollout is aborted":         {spec: half, actions: []action{v2, setInvalid("typo"), abort}, units: "v1 v1 v1 v1", phase: degraded, event: "RolloutAborted", message: "typo"},
+		"an invalid Rollout is reverted":        {spec: half, actions: []action{v2, setInvalid("typo"), deploy("v1")}, units: "v1 v1 v1 v1", phase: degraded},
+		"an analysis aborts an invalid Rollout": {spec: analysed, actions: []action{v2, setInvalid("typo"), endRuns(v1alpha1.AnalysisPhaseFailed)}, units: "v1 v1 v1 v1", phase: degraded},
+		"an abort needs no report":              {spec: half, actions: []action{v2, setSilent(true), abort}, units: "v1 v1 v1 v1", phase: degraded, message: "no report"},
+		"the deadline runs without a report":    {spec: deadline, actions: []action{deploy(broken), setSilent(true), wait(time.Minute)}, units: "v1 v1 v1 broken", phase: degraded, message: "ProgressDeadlineExceeded"},
+
 		"the last stable unit waits for the traffic to settle": {spec: routed, actions: []action{v2}, units: "v1 v2 v2 v2", phase: progressing},
 		"the last stable unit goes then":                       {spec: routed, actions: []action{v2, wait(settleDelay)}, units: "v2 v2 v2 v2", phase: paused, step: 1},
 		"an abort keeps the last new unit until then":          {spec: routed, actions: []action{v2, wait(settleDelay), abort}, units: "v2 v1 v1 v1", phase: degraded},

@@ -1,80 +1,97 @@
 package decide
 
+// This file keeps the progress deadline. The clock is the lastUpdateTime of the Progressing condition. It starts
+// again at each new target, and whenever fewer units are out of place than ever before for that target. A pod that
+// keeps crashing and recovering therefore does not put the deadline off.
+
 import (
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
 	"github.com/argoproj/argo-rollouts/utils/defaults"
-	corev1 "k8s.io/api/core/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-// watchDeadline keeps the Progressing condition, whose lastUpdateTime is the time of the last progress.
-func (d *decider) watchDeadline(remaining int32) {
-	name, before := d.Rollout.Name, d.condition(v1alpha1.RolloutProgressing)
-	target := fmt.Sprintf("%s/%d%s", d.status.CurrentPodHash, d.step(), d.progress.Stage)
-	if d.restartDue() {
+// timedReasons are the reasons of the Progressing condition under which the clock has been running.
+var timedReasons = []string{conditions.ReplicaSetUpdatedReason, conditions.ReplicaSetNotAvailableReason, conditions.TimedOutReason}
+
+func abortIfOverdue(s state) state {
+	if !s.Rollout.Spec.ProgressDeadlineAbort || !s.Advancing() {
+		return s
+	}
+	if progress, _ := progressOf(s, firstWait(s)); progress.TimedOut {
+		return abort(s, fmt.Sprintf(conditions.RolloutTimeOutMessage, s.Rollout.Name))
+	}
+	return s
+}
+
+// progressOf also returns when the deadline will pass, or the zero time if the clock is stopped.
+func progressOf(s state, wait pass.Wait) (pass.Progress, time.Time) {
+	stored, condition := s.Rollout.PluginStatus, pass.Condition(&s.Rollout.Status, v1alpha1.RolloutProgressing)
+	progress := pass.Progress{Target: targetOf(s, wait), Fewest: stored.Remaining, Remaining: stored.Remaining}
+	if s.Reported {
+		progress.Remaining, progress.Shortfall = remaining(s), shortfall(s)
+	}
+	progress.Made = !slices.Contains(timedReasons, condition.Reason) || progress.Target != stored.Target || progress.Remaining < stored.Remaining
+	if scaled := s.Workload.Total != stored.DesiredReplicas; progress.Made || scaled {
+		progress.Fewest = progress.Remaining
+	}
+	if s.Invalid != "" || s.Aborted || s.Rollout.Spec.Paused || len(s.Pauses) > 0 {
+		return progress, time.Time{}
+	}
+
+	allowed := seconds(defaults.GetProgressDeadlineSecondsOrDefault(s.Rollout.Rollout))
+	var deadline time.Time
+	switch idle := !s.Updating() && progress.Remaining == 0 && condition.Reason == conditions.NewRSAvailableReason; {
+	case wait.StopsDeadline || idle:
+	case progress.Made:
+		deadline = s.Now.Add(allowed)
+	default:
+		deadline = condition.LastUpdateTime.Add(allowed)
+	}
+	overdue := !deadline.IsZero() && !s.Now.Before(deadline)
+	progress.TimedOut = !progress.Made && (overdue || condition.Reason == conditions.TimedOutReason)
+	return progress, deadline
+}
+
+func targetOf(s state, wait pass.Wait) string {
+	target := fmt.Sprintf("%s/%d%s", s.New, s.step(), s.Stage)
+	if pass.RestartDue(s.Rollout, s.Now) {
 		target += "/restart"
 	}
-	if d.untimed {
+	if wait.StopsDeadline {
 		target += "/waiting"
 	}
-	running := before != nil && (before.Reason == conditions.ReplicaSetUpdatedReason || before.Reason == conditions.ReplicaSetNotAvailableReason || before.Reason == conditions.TimedOutReason)
-	progressed := !running || target != d.progress.Target || remaining < d.progress.Remaining
-	if progressed || (d.in.Workload != nil && d.workload.Total != d.progress.DesiredReplicas) {
-		d.progress.Target, d.progress.Remaining = target, remaining
-	}
-
-	switch {
-	case d.status.Abort:
-	case d.settled(remaining):
-		d.setCondition(v1alpha1.RolloutProgressing, corev1.ConditionTrue, conditions.NewRSAvailableReason, fmt.Sprintf("Revision %q has successfully progressed.", d.status.CurrentPodHash))
-	case d.paused():
-		d.setCondition(v1alpha1.RolloutProgressing, corev1.ConditionUnknown, conditions.RolloutPausedReason, conditions.RolloutPausedMessage)
-	case progressed:
-		reason := conditions.ReplicaSetUpdatedReason
-		if !d.updating() && before != nil && (before.Reason == conditions.NewRSAvailableReason || before.Reason == conditions.ReplicaSetNotAvailableReason) {
-			reason = conditions.ReplicaSetNotAvailableReason
-		}
-		d.setCondition(v1alpha1.RolloutProgressing, corev1.ConditionTrue, reason, fmt.Sprintf(conditions.RolloutProgressingMessage, name))
-		d.condition(v1alpha1.RolloutProgressing).LastUpdateTime = d.now
-		d.deadlinePassed()
-	case before.Reason == conditions.TimedOutReason || d.deadlinePassed():
-		message := fmt.Sprintf(conditions.RolloutTimeOutMessage, name)
-		if d.spec.ProgressDeadlineAbort && d.updating() {
-			d.abort(message)
-		} else {
-			d.setCondition(v1alpha1.RolloutProgressing, corev1.ConditionFalse, conditions.TimedOutReason, message)
-		}
-	}
-
-	if d.status.Abort && (before == nil || before.Reason != conditions.RolloutAbortedReason || d.in.Rollout.Status.AbortedAt == nil) {
-		message := withDetail(fmt.Sprintf(conditions.RolloutAbortedMessage, d.revisionNumber()), d.abortCause)
-		d.setCondition(v1alpha1.RolloutProgressing, corev1.ConditionFalse, conditions.RolloutAbortedReason, message)
-		d.warningEvent(conditions.RolloutAbortedReason, message)
-	}
+	return target
 }
 
-func (d *decider) deadlinePassed() bool {
-	deadline := seconds(defaults.GetProgressDeadlineSecondsOrDefault(d.Rollout.Rollout))
-	return !d.untimed && d.elapsed(d.condition(v1alpha1.RolloutProgressing).LastUpdateTime.Add(deadline))
+// remaining counts the units that are not yet available where the goal wants them.
+func remaining(s state) int32 {
+	goal := goalOf(s, nil)
+	count := max(goal.NewUnits-pass.NewSide(s.Workload, goal).Available, 0)
+	if s.Updating() {
+		count += max(goal.StableUnits-s.stableGroup().Available, 0)
+	}
+	if goal.RestartAt != nil {
+		count += s.Workload.AwaitingRestart
+	}
+	return count
 }
 
-// settled is true at rest with every unit available on the stable revision.
-func (d *decider) settled(remaining int32) bool {
-	if d.status.StableRS == "" || d.updating() || d.restartDue() {
-		return false
+// shortfall says what the workload lacks, or is empty.
+func shortfall(s state) string {
+	goal := goalOf(s, nil)
+	switch newSideIsFull := pass.NewSide(s.Workload, goal).Available >= goal.NewUnits; {
+	case s.Sound() && pass.RestartDue(s.Rollout, s.Now) && goal.RestartAt == nil:
+		return "the restart waits until no side that has traffic is down to one pod"
+	case s.Updating() && newSideIsFull && s.stableGroup().Available < goal.StableUnits:
+		return fmt.Sprintf("waiting for %d on the stable revision to be available", goal.StableUnits)
+	case remaining(s) > 0:
+		return fmt.Sprintf("waiting for %d on revision %s to be available", goal.NewUnits, goal.NewRevision)
 	}
-	if d.in.Workload == nil {
-		progressing := d.condition(v1alpha1.RolloutProgressing)
-		return progressing != nil && progressing.Reason == conditions.NewRSAvailableReason
-	}
-	for _, group := range d.workload.Groups {
-		if len(group.Units) > 0 && (group.Temporary || group.Revision != d.status.StableRS) {
-			return false
-		}
-	}
-	activeOnStable := d.spec.Strategy.BlueGreen == nil || d.status.BlueGreen.ActiveSelector == d.status.StableRS
-	routeInForce := !d.hasTraffic() || d.progress.Traffic != nil
-	return remaining == 0 && activeOnStable && routeInForce
+	return ""
 }

@@ -1,181 +1,104 @@
 package decide
 
+// This file says what the workload should look like at a position.
+
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	"github.com/argoproj/argo-rollouts/utils/weightutil"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-// goal is what the workload should look like at the Rollout's present position.
-func (d *decider) goal() resourceplugin.Goal {
-	total := d.workload.Total
-	goal := resourceplugin.Goal{
-		StableRevision: cmp.Or(d.status.StableRS, d.status.CurrentPodHash),
-		NewRevision:    d.status.CurrentPodHash,
-		NewUnits:       total,
-		Paused:         d.halted() && !d.status.Abort,
-		Serving:        d.serving(),
+// unitsOf is the part of the goal that says how many units belong on each revision.
+func unitsOf(s state) resourceplugin.Goal {
+	total := s.Workload.Total
+	goal := resourceplugin.Goal{StableRevision: cmp.Or(s.Stable, s.New), NewRevision: s.New, NewUnits: total}
+	if s.Updating() {
+		goal.NewUnits = unitsOnNew(s)
 	}
-	switch {
-	case !d.updating():
-	case d.status.Abort:
-		goal.NewUnits = 0
-	case d.spec.Strategy.BlueGreen != nil:
-		goal.NewUnits = d.blueGreenUnits(d.progress.Stage)
-		goal.SideBySide = d.workload.SideBySide && d.progress.Stage != api.StageReplacing
-	default:
-		goal.NewUnits = d.canaryUnits(d.step())
-		// Between two moves there is nothing to stop, and the count goes on following the replicas.
-		goal.Paused = goal.Paused && (d.step() >= d.stepCount() || goal.NewUnits != d.canaryUnits(d.step()-1))
-	}
+	goal.SideBySide = s.Advancing() && s.Rollout.Spec.Strategy.BlueGreen != nil && s.Workload.SideBySide && s.Stage != pluginapi.StageReplacing
 	goal.StableUnits = total
 	if !goal.SideBySide {
 		goal.StableUnits -= goal.NewUnits
 	}
-	if d.restartDue() && !d.servedByOneUnit(goal.Serving) {
-		goal.RestartAt = d.spec.RestartAt
+	return goal
+}
+
+// unitsOnNew is how many units the update should have moved by now. It is 0 at rest and after an abort.
+func unitsOnNew(s state) int32 {
+	switch {
+	case !s.Advancing():
+		return 0
+	case s.Rollout.Spec.Strategy.BlueGreen != nil:
+		return blueGreenUnits(s, s.Stage)
+	}
+	return s.canary().unitsAt(s.step())
+}
+
+func goalOf(s state, route *pass.Route) resourceplugin.Goal {
+	goal := unitsOf(s)
+	goal.Paused, goal.Serving = pausesPlugin(s), servingGroups(s, route)
+	if s.Sound() && pass.RestartDue(s.Rollout, s.Now) && !restartWouldEmptyASide(s, goal.Serving) {
+		goal.RestartAt = s.Rollout.Spec.RestartAt
 	}
 	return goal
 }
 
-// holds reports whether the plugin has just said that the present goal is met.
-func (d *decider) holds() bool {
-	outcome, goal := d.in.Outcome, d.goal()
-	return outcome != nil && outcome.Phase == resourceplugin.PhaseSuccessful && d.workload.Revision == goal.NewRevision && sameUnits(outcome.Goal, goal)
+// pausesPlugin is true while the user, or a result that needs the user, stops the update where it is.
+func pausesPlugin(s state) bool {
+	steps, step := s.canary(), s.step()
+	// At a step that moves nothing there is nothing to stop, and the count goes on following the replicas.
+	betweenMoves := s.Advancing() && step < steps.length() && steps.unitsAt(step) == steps.unitsAt(step-1)
+	return !s.Aborted && !betweenMoves && firstClosed(s, []gate{notPausedByUser, noInconclusiveResult}) != nil
 }
 
-func sameUnits(a, b resourceplugin.Goal) bool {
-	return a.NewRevision == b.NewRevision && a.NewUnits == b.NewUnits && a.StableUnits == b.StableUnits && a.SideBySide == b.SideBySide
+// servingGroups lists the groups that have traffic, had it a moment ago or are about to get it.
+func servingGroups(s state, route *pass.Route) []string {
+	var names []string
+	if s.Traffic != nil {
+		names = s.Traffic.Serving
+	}
+	if route != nil {
+		names = pass.Union(names, route.Serving)
+	}
+	if s.Workload.Total > 1 {
+		return names
+	}
+	// A lone unit has to go even though it serves.
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !s.groupNamed(name).Temporary })
 }
 
-func (d *decider) restartDue() bool {
-	at := d.spec.RestartAt
-	return at != nil && !at.Equal(d.status.RestartedAt) && d.elapsed(at.Time)
-}
-
-// servedByOneUnit is true while a restart would have to empty a side that has traffic.
-func (d *decider) servedByOneUnit(serving []string) bool {
-	return d.updating() && slices.ContainsFunc(d.workload.Groups, func(group resourceplugin.Group) bool {
+func restartWouldEmptyASide(s state, serving []string) bool {
+	return s.Updating() && slices.ContainsFunc(s.Workload.Groups, func(group resourceplugin.Group) bool {
 		return len(group.Units) == 1 && !group.Temporary && slices.Contains(serving, group.Name)
 	})
 }
 
-// serving lists the groups that have traffic, had it a moment ago or are about to get it.
-func (d *decider) serving() []string {
-	var names []string
-	if traffic := d.progress.Traffic; traffic != nil && d.hasTraffic() {
-		names = traffic.Serving
-	}
-	if d.Route != nil {
-		names = union(names, d.Route.Serving)
-	}
-	if d.workload.Total > 1 {
-		return names
-	}
-	// A lone unit has to go even though it serves.
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !d.groupNamed(name).Temporary })
-}
-
-func union(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
-}
-
-// canaryUnits is how many units belong on the new revision at a step.
-func (d *decider) canaryUnits(step int32) int32 {
-	total := d.workload.Total
-	if step >= d.stepCount() {
-		return total
-	}
-	weight, scale := d.weightAt(step), d.scaleAt(step)
-	var units int32
-	switch {
-	case scale != nil && scale.Replicas != nil:
-		units = min(*scale.Replicas, total)
-	case scale != nil && scale.Weight != nil:
-		units = d.unitsForWeight(*scale.Weight)
-	default:
-		units = d.unitsForWeight(weight)
-	}
-	if d.routed() && total > 1 && weight < d.maxWeight() {
-		return min(units, total-1)
-	}
-	return units
-}
-
-func (d *decider) unitsForWeight(weight int32) int32 {
-	total, full := int64(d.workload.Total), int64(d.maxWeight())
-	if weight <= 0 {
-		return 0
-	}
-	share := total * int64(weight)
-	least := int64(1)
-	if d.routed() {
-		share += full - 1
-		if minimum := d.spec.Strategy.Canary.MinPodsPerReplicaSet; minimum != nil {
-			least = max(least, int64(*minimum))
-		}
-	}
-	return int32(min(max(share/full, least), total))
-}
-
-// weightAt is the weight that the last setWeight up to a step asks for.
-func (d *decider) weightAt(step int32) int32 {
-	if step >= d.stepCount() {
-		return d.maxWeight()
-	}
-	for _, s := range slices.Backward(d.steps()[:step+1]) {
-		if s.SetWeight != nil {
-			return *s.SetWeight
-		}
+func untilRestart(s state) time.Duration {
+	if at := s.Rollout.Spec.RestartAt; at != nil {
+		return at.Sub(s.Now)
 	}
 	return 0
 }
 
-// scaleAt is the setCanaryScale in force at a step. With a router it lasts until matchTrafficWeight. Without
-// one a weight is only another way to give a count, so the later of the two wins.
-func (d *decider) scaleAt(step int32) *v1alpha1.SetCanaryScale {
-	for _, s := range slices.Backward(d.steps()[:step+1]) {
-		switch {
-		case s.SetCanaryScale != nil && !s.SetCanaryScale.MatchTrafficWeight:
-			return s.SetCanaryScale
-		case s.SetCanaryScale != nil, s.SetWeight != nil && !d.routed():
-			return nil
+func podMetadata(s state, route *pass.Route) map[string]*v1alpha1.PodTemplateMetadata {
+	byGroup, strategy := map[string]*v1alpha1.PodTemplateMetadata{}, s.Rollout.Spec.Strategy
+	for _, group := range s.Workload.Groups {
+		switch isNew := s.Updating() && group.Revision == s.New; {
+		case strategy.BlueGreen != nil && route != nil && group.Name == route.Main.Name:
+			byGroup[group.Name] = strategy.BlueGreen.ActiveMetadata
+		case strategy.BlueGreen != nil && isNew:
+			byGroup[group.Name] = strategy.BlueGreen.PreviewMetadata
+		case isNew:
+			byGroup[group.Name] = s.canary().CanaryMetadata
+		case group.Revision == s.Stable:
+			byGroup[group.Name] = s.canary().StableMetadata
 		}
 	}
-	return nil
+	return byGroup
 }
-
-func (d *decider) maxWeight() int32 { return max(weightutil.MaxTrafficWeight(d.Rollout.Rollout), 1) }
-
-// newSide is the group that a goal's NewUnits are in.
-func (d *decider) newSide(goal resourceplugin.Goal) resourceplugin.Group {
-	if !goal.SideBySide {
-		return d.target()
-	}
-	for _, group := range d.workload.Groups {
-		if group.Temporary && group.Revision == goal.NewRevision {
-			return group
-		}
-	}
-	return resourceplugin.Group{}
-}
-
-// remaining counts the units that are not yet available where the goal wants them.
-func (d *decider) remaining(goal resourceplugin.Goal) int32 {
-	count := max(goal.NewUnits-d.newSide(goal).Available, 0)
-	if goal.StableRevision != goal.NewRevision {
-		count += max(goal.StableUnits-d.stable().Available, 0)
-	}
-	if goal.RestartAt != nil {
-		count += d.workload.AwaitingRestart
-	}
-	return count
-}
-
-func (d *decider) microNow() *metav1.MicroTime { return new(metav1.NewMicroTime(d.in.Now)) }

@@ -11,7 +11,12 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/require"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"k8s.io/utils/ptr"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/record"
 )
 
 func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
@@ -34,13 +39,22 @@ func randomAction(random *rand.Rand) action {
 	loseUnit := func(w *world) { w.units[random.IntN(len(w.units))].ready = false }
 	return pick(random, start, start, start, start, start, promote, promote, wait(7*time.Second), wait(7*time.Second),
 		deploy(pick(random, "v1", "v2", "v3", broken)), abort, retry, promoteFull, setPaused(true), loseUnit, scale(2+random.IntN(6)),
+		pick(random, setInvalid("typo"), setSilent(true), setInvalid(""), setSilent(false), setInvalid(""), setSilent(false)),
 		endRuns(pick(random, v1alpha1.AnalysisPhaseSuccessful, v1alpha1.AnalysisPhaseFailed, v1alpha1.AnalysisPhaseInconclusive)))
 }
 
 // checkDecision asserts what must hold of any decision.
-func checkDecision(t *testing.T, in decide.Input, decision decide.Decision) {
-	before, after, goal, workload := in.Rollout.Status, decision.Rollout.Status, decision.Goal, in.Workload
-	require.True(t, goal.Fits(*workload) && goal.NewUnits >= 0 && goal.StableUnits >= 0, "the goal does not add up: %+v", goal)
+func checkDecision(t *testing.T, in pass.Snapshot, decision pass.Plan, next *api.Rollout) {
+	before, after, goal, workload := in.Rollout.Status, next.Status, decision.Goal, in.Workload
+	checkRoute(t, workload, decision)
+	if !in.Sound() {
+		require.Equal(t, before.StableRS, after.StableRS, "promoted while something was wrong")
+		require.Empty(t, decision.StartRuns)
+		require.True(t, goal != nil || !after.Abort, "an abort does not reach the plugin")
+		require.True(t, goal == nil || !decision.Advancing(), "units move forward while something is wrong")
+		return
+	}
+	require.True(t, goal.Fits(workload) && goal.NewUnits >= 0 && goal.StableUnits >= 0, "the goal does not add up: %+v", goal)
 	if after.Abort {
 		require.Zero(t, goal.NewUnits, "an abort wants units on the new revision")
 		require.False(t, goal.Paused, "an abort is paused")
@@ -62,20 +76,27 @@ func checkDecision(t *testing.T, in decide.Input, decision decide.Decision) {
 		}
 		require.LessOrEqual(t, goal.NewUnits, (workload.Total*weight+99)/100, "more units than the step allows")
 	}
+}
 
-	route := decision.Route
-	if route == nil || workload.Group(after.StableRS).Ready+workload.Group(route.CanaryHash).Ready+workload.Group(after.CurrentPodHash).Ready == 0 {
+func checkRoute(t *testing.T, workload resourceplugin.WorkloadState, plan pass.Plan) {
+	route := plan.Route
+	if route == nil {
 		return
 	}
-	if route.Main.Ready+route.Trial.Ready > 0 || route.CanaryHash == "" {
+	weights := ptr.Deref(route.Weights, v1alpha1.TrafficWeights{})
+	weight, canaryHash := weights.Canary.Weight, weights.Canary.PodTemplateHash
+	if workload.Group(plan.Stable).Ready+workload.Group(canaryHash).Ready+workload.Group(plan.New).Ready == 0 {
+		return
+	}
+	if route.Main.Ready+route.Trial.Ready > 0 || canaryHash == "" {
 		require.Positive(t, route.Main.Ready, "the main Service is empty")
 		require.Positive(t, route.Trial.Ready, "the trial Service is empty")
 	}
-	if route.Weight > 0 && workload.Group(route.StableHash).Ready > 0 {
-		require.Positive(t, workload.Group(route.CanaryHash).Ready, "weight rests on an empty canary")
+	if weight > 0 && workload.Group(weights.Stable.PodTemplateHash).Ready > 0 {
+		require.Positive(t, workload.Group(canaryHash).Ready, "weight rests on an empty canary")
 	}
-	if route.Weight > 0 {
-		require.Contains(t, goal.Serving, route.CanaryHash, "a side with weight is not protected")
+	if weight > 0 && plan.Goal != nil {
+		require.Contains(t, plan.Goal.Serving, canaryHash, "a side with weight is not protected")
 	}
 }
 
@@ -86,22 +107,23 @@ func TestAnyHistoryIsSafeAndEnds(t *testing.T) {
 			spec := randomSpec(random)
 			t.Log(spec)
 			w := newWorld(t, 2+random.IntN(6), spec)
-			w.inspect = func(in decide.Input, decision decide.Decision) { checkDecision(t, in, decision) }
-			for range 80 {
+			w.inspect = func(in pass.Snapshot, plan pass.Plan, next *api.Rollout) { checkDecision(t, in, plan, next) }
+			for range 120 {
 				randomAction(random)(w)
 				stored := w.rollout
 				untouched := stored.DeepCopy()
 				w.pass()
-				require.Equal(t, decide.Unchanged, decide.Compare(untouched, stored), "Decide changed its input")
+				require.True(t, record.SameStatus(untouched, stored), "a stage changed its input")
 			}
 
 			// From wherever that has led, an abort goes back to stable and a good revision goes through.
+			w.invalid, w.silent = "", false
 			w.settle()
 			stable := w.status().StableRS
 			finish := func(want string, do ...action) {
 				everywhere := strings.TrimSpace(strings.Repeat(want+" ", len(w.units)))
 				ended := func() bool {
-					return w.revisions() == everywhere && (w.status().Abort || w.status().Phase == v1alpha1.RolloutPhaseHealthy)
+					return w.revisions() == everywhere && (w.status().Abort || w.invalid != "" || w.status().Phase == v1alpha1.RolloutPhaseHealthy)
 				}
 				for round := 0; round == 0 || (round < 20 && !ended()); round++ {
 					for _, next := range slices.Concat(do, []action{wait(31 * time.Second)}) {
@@ -112,7 +134,8 @@ func TestAnyHistoryIsSafeAndEnds(t *testing.T) {
 				require.Equal(t, everywhere, w.revisions(), w.status().Message)
 			}
 			abort(w)
-			finish(stable, setPaused(false))
+			finish(stable, setPaused(false), setInvalid(pick(random, "", "typo")))
+			w.invalid = ""
 			finish("last", deploy("last"), promote, endRuns(v1alpha1.AnalysisPhaseSuccessful))
 			require.Equal(t, v1alpha1.RolloutPhaseHealthy, w.status().Phase, w.status().Message)
 		})

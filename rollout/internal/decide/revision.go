@@ -1,182 +1,125 @@
 package decide
 
+// This file follows the workload's template: it adopts the workload, notices a new revision, and keeps the history.
+
 import (
 	"cmp"
 	"slices"
 	"strconv"
 
-	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	"github.com/argoproj/argo-rollouts/rollout/trafficrouting"
 	"github.com/argoproj/argo-rollouts/utils/annotations"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
 	"github.com/argoproj/argo-rollouts/utils/defaults"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-// followRevision adopts the workload, and starts over when its template or the steps have changed.
-func (d *decider) followRevision() {
-	revision := cmp.Or(d.workload.Revision, d.status.CurrentPodHash)
-	adopting := d.status.StableRS == "" && d.workload.Revision != ""
-	if known := d.progress.WorkloadUID; known != "" && known != d.workload.UID {
+// followWorkload adopts the workload, and starts over when its template has changed.
+func followWorkload(s state) state {
+	revision := cmp.Or(s.Workload.Revision, s.New)
+	neverValid := s.New == "" && !s.Sound()
+	if !s.Reported || revision == "" || neverValid {
+		return s
+	}
+	adopting := canAdopt(s)
+	if s.WorkloadUID != "" && s.WorkloadUID != s.Workload.UID {
 		// Another workload has no stable revision in common with the last. The next report will name its own.
-		d.status.StableRS, d.progress.Traffic, d.status.Canary.Weights, adopting = "", nil, nil, false
+		s.Stable, s.Traffic, s.Weights, adopting = "", nil, nil, false
 	}
-	d.progress.WorkloadUID = d.workload.UID
-
-	// A revision that has never had a ready unit is nothing to go back to, so its fix takes no steps.
-	ranBefore := cmp.Or(d.workload.StableRevision, revision)
-	adopting = adopting && (d.workload.Total == 0 || d.workload.Group(ranBefore).Ready > 0)
+	s.WorkloadUID = s.Workload.UID
 	if adopting {
-		d.status.StableRS = ranBefore
-		d.remember(ranBefore).WasStable = true
+		s = makeStable(s, cmp.Or(s.Workload.StableRevision, revision))
 	}
 
-	stepHash := conditions.ComputeStepHash(d.Rollout.Rollout)
-	newRevision := revision != d.status.CurrentPodHash
-	if newRevision {
-		d.status.CurrentPodHash = revision
-		d.remember(revision)
-		d.progress.Moves = nil
+	changed := revision != s.New
+	if changed {
+		s.New, s.History = revision, historyWith(s, revision)
+		s = announce(s, pass.Normalf(conditions.RolloutUpdatedReason, conditions.RolloutUpdatedMessage, strconv.FormatInt(s.RevisionNumber(), 10)))
 	}
-	if number := d.progress.RevisionNumber(revision); number > 0 {
-		annotations.SetRolloutRevision(d.Rollout.Rollout, strconv.FormatInt(number, 10))
+	if changed || (adopting && s.Updating()) {
+		s = startOver(s)
 	}
-	if newRevision {
-		d.event(conditions.RolloutUpdatedReason, conditions.RolloutUpdatedMessage, strconv.FormatInt(d.revisionNumber(), 10))
+	switch {
+	case adopting && !s.Updating():
+		return announceCompleted(s, "Initial deploy")
+	case changed && s.Stable == s.New && s.canary().length() > 0:
+		return announce(s, pass.Normalf("SkipSteps", "Rollback to the stable revision"))
 	}
-	if newRevision || stepHash != d.status.CurrentStepHash || (adopting && d.updating()) {
-		d.status.CurrentStepHash = stepHash
-		d.startOver(newRevision && !adopting)
-	}
-	if adopting && !d.updating() {
-		d.event(conditions.RolloutCompletedReason, conditions.RolloutCompletedMessage, d.revisionNumber(), revision, "Initial deploy")
-	}
-	if !d.updating() {
-		d.setStep(d.stepCount())
-	}
+	return s
 }
 
-// remember gives a revision the next number, unless it has the highest already.
-func (d *decider) remember(hash string) *api.Revision {
-	annotated, _ := annotations.GetRevisionAnnotation(d.Rollout)
-	highest := int64(annotated)
-	for _, revision := range d.progress.Revisions {
-		highest = max(highest, revision.Number)
+// canAdopt is false for a revision that has no ready unit. That is nothing to go back to, so its fix takes no steps.
+func canAdopt(s state) bool {
+	ranBefore := s.Workload.Group(cmp.Or(s.Workload.StableRevision, s.Workload.Revision))
+	return s.Stable == "" && s.Workload.Revision != "" && (s.Workload.Total == 0 || ranBefore.Ready > 0)
+}
+
+// followSteps takes in an edit of the strategy, once it is known to be valid.
+func followSteps(s state) state {
+	if !s.Sound() || s.New == "" {
+		return s
 	}
-	if d.historyIndex(hash) < 0 {
-		d.progress.Revisions = append(d.progress.Revisions, api.Revision{Hash: hash})
+	if hash := conditions.ComputeStepHash(s.Rollout.Rollout); hash != s.StepsHash {
+		s.StepsHash = hash
+		s = startOver(s)
 	}
-	keep := int(defaults.GetRevisionHistoryLimitOrDefault(d.Rollout.Rollout))
-	if window := d.spec.RollbackWindow; window != nil {
-		keep = max(keep, int(window.Revisions))
+	if !s.Updating() {
+		s.Step = s.canary().length()
 	}
-	excess := len(d.progress.Revisions) - min(keep, longestHistory) - 2
-	d.progress.Revisions = slices.DeleteFunc(d.progress.Revisions, func(revision api.Revision) bool {
-		if excess <= 0 || revision.Hash == hash || revision.Hash == d.status.StableRS {
-			return false
-		}
-		excess--
-		return true
-	})
-	entry := &d.progress.Revisions[d.historyIndex(hash)]
-	if entry.Number == 0 || entry.Number < highest {
-		entry.Number = highest + 1
+	if !s.Rollout.MovesTraffic() {
+		s.Traffic, s.Weights = nil, nil
 	}
-	return entry
+	return s
+}
+
+func makeStable(s state, revision string) state {
+	s.Stable = revision
+	s.History = historyWith(s, revision)
+	s.History[historyIndex(s.History, revision)].WasStable = true
+	return s
+}
+
+func announceCompleted(s state, reason string) state {
+	return announce(s, pass.Normalf(conditions.RolloutCompletedReason, conditions.RolloutCompletedMessage, s.RevisionNumber(), s.New, reason))
 }
 
 // longestHistory keeps the status small whatever revisionHistoryLimit says.
 const longestHistory = 100
 
-func (d *decider) historyIndex(hash string) int {
-	return slices.IndexFunc(d.progress.Revisions, func(revision api.Revision) bool { return revision.Hash == hash })
+// historyWith returns a copy of the history in which the revision has the highest number, less what is over the limit.
+func historyWith(s state, hash string) []pluginapi.Revision {
+	annotated, _ := annotations.GetRevisionAnnotation(s.Rollout)
+	highest, history := int64(annotated), slices.Clone(s.History)
+	for _, revision := range history {
+		highest = max(highest, revision.Number)
+	}
+	if historyIndex(history, hash) < 0 {
+		history = append(history, pluginapi.Revision{Hash: hash})
+	}
+	if entry := &history[historyIndex(history, hash)]; entry.Number == 0 || entry.Number < highest {
+		entry.Number = highest + 1
+	}
+
+	limit := int(defaults.GetRevisionHistoryLimitOrDefault(s.Rollout.Rollout))
+	if window := s.Rollout.Spec.RollbackWindow; window != nil {
+		limit = max(limit, int(window.Revisions))
+	}
+	// The stable and the new revision are kept beside the limit.
+	isOld := func(revision pluginapi.Revision) bool { return revision.Hash != hash && revision.Hash != s.Stable }
+	for len(history) > max(min(limit, longestHistory), 0)+2 && slices.ContainsFunc(history, isOld) {
+		oldest := slices.IndexFunc(history, isOld)
+		history = slices.Delete(history, oldest, oldest+1)
+	}
+	return history
 }
 
-func (d *decider) revisionNumber() int64 { return d.progress.RevisionNumber(d.status.CurrentPodHash) }
+func historyIndex(history []pluginapi.Revision, hash string) int {
+	return slices.IndexFunc(history, func(revision pluginapi.Revision) bool { return revision.Hash == hash })
+}
 
 // withinRollbackWindow is true for a return to a recent revision that was once stable.
-func (d *decider) withinRollbackWindow() bool {
-	target, stable := d.historyIndex(d.status.CurrentPodHash), d.historyIndex(d.status.StableRS)
-	return d.spec.RollbackWindow != nil && target >= 0 && target < stable &&
-		stable-target <= int(d.spec.RollbackWindow.Revisions) && d.progress.Revisions[target].WasStable
-}
-
-// hurried says that steps, pauses and analysis are skipped.
-func (d *decider) hurried() bool { return d.status.PromoteFull || d.withinRollbackWindow() }
-
-func (d *decider) startOver(announceSkip bool) {
-	d.status.Abort, d.status.AbortedAt, d.status.PromoteFull = false, nil, false
-	d.rewind()
-	d.forgetAttempt()
-	if announceSkip && d.stepCount() > 0 && d.status.StableRS == d.status.CurrentPodHash {
-		d.event("SkipSteps", "Rollback to the stable revision")
-	}
-}
-
-// rewind goes back to before the first step.
-func (d *decider) rewind() {
-	d.setStep(0)
-	d.enterStage(api.StagePreview)
-	d.endChecks()
-}
-
-// endChecks lets go of the pauses, runs and experiment of a canary in flight.
-func (d *decider) endChecks() {
-	d.status.PauseConditions, d.status.ControllerPause, d.resumed = nil, false, false
-	canary := &d.status.Canary
-	canary.CurrentStepAnalysisRunStatus, canary.CurrentBackgroundAnalysisRunStatus, canary.CurrentExperiment = nil, nil, ""
-	d.StartRuns, d.StartExperiment, d.RunStepPlugin, d.awaited, d.untimed = nil, false, false, "", false
-}
-
-// forgetAttempt drops the results that stay on show after an update has ended.
-func (d *decider) forgetAttempt() {
-	d.status.Canary.StepPluginStatuses = nil
-	d.status.BlueGreen.PrePromotionAnalysisRunStatus, d.status.BlueGreen.PostPromotionAnalysisRunStatus = nil, nil
-}
-
-// followUser reads what the CLI has written into the status.
-func (d *decider) followUser() {
-	status := d.status
-	if d.resumed = status.ControllerPause && len(status.PauseConditions) == 0; d.resumed && d.in.Workload != nil {
-		status.ControllerPause = false
-	}
-	switch {
-	case !d.updating():
-		status.Abort, status.AbortedAt, status.PromoteFull = false, nil, false
-	case status.Abort && status.AbortedAt == nil:
-		d.abort("")
-	case status.AbortedAt != nil && (!status.Abort || status.PromoteFull):
-		status.Abort, status.AbortedAt = false, nil
-		d.forgetAttempt()
-	case status.Abort:
-		// A promote may have moved the index.
-		d.rewind()
-	}
-}
-
-func (d *decider) abort(cause string) {
-	d.status.Abort, d.status.AbortedAt, d.status.PromoteFull, d.abortCause = true, &d.now, false, cause
-	d.rewind()
-}
-
-func (d *decider) promote(reason string) {
-	if trafficrouting.IsPingPongEnabled(d.Rollout.Rollout) {
-		next := v1alpha1.PPPing
-		if trafficrouting.IsStablePing(d.Rollout.Rollout) {
-			next = v1alpha1.PPPong
-		}
-		d.status.Canary.StablePingPong = next
-	}
-	switch {
-	case d.status.PromoteFull:
-		reason = "Full promotion requested"
-	case d.withinRollbackWindow():
-		reason = "Rollback within window"
-	}
-	d.status.StableRS, d.status.PromoteFull = d.status.CurrentPodHash, false
-	d.remember(d.status.StableRS).WasStable = true
-	d.enterStage(api.StagePreview)
-	d.endChecks()
-	d.event(conditions.RolloutCompletedReason, conditions.RolloutCompletedMessage, d.revisionNumber(), d.status.CurrentPodHash, reason)
+func withinRollbackWindow(s state) bool {
+	window, target, stable := s.Rollout.Spec.RollbackWindow, historyIndex(s.History, s.New), historyIndex(s.History, s.Stable)
+	return window != nil && target >= 0 && target < stable && stable-target <= int(window.Revisions) && s.History[target].WasStable
 }

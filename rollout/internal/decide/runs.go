@@ -1,128 +1,149 @@
 package decide
 
+// This file follows AnalysisRuns and Experiments: a failure aborts the update, an inconclusive result pauses it,
+// and a promote out of that pause tries again.
+
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-// Run is what the decision needs to know about an AnalysisRun or an Experiment.
-type Run struct {
-	Phase   v1alpha1.AnalysisPhase
-	Message string
-	// Step is the index of the step that started it.
-	Step int32
-	// Destinations are an Experiment's shares of the traffic.
-	Destinations []v1alpha1.WeightDestination
+func hasTemplates(analysis *v1alpha1.RolloutAnalysis) bool {
+	return analysis != nil && len(analysis.Templates) > 0
 }
 
-// RunKind is the part of a strategy that an AnalysisRun belongs to. Its value is the run's rollout-type label.
-type RunKind string
-
-// The kinds of AnalysisRun.
-const (
-	StepRun          RunKind = v1alpha1.RolloutTypeStepLabel
-	BackgroundRun    RunKind = v1alpha1.RolloutTypeBackgroundRunLabel
-	PrePromotionRun  RunKind = v1alpha1.RolloutTypePrePromotionLabel
-	PostPromotionRun RunKind = v1alpha1.RolloutTypePostPromotionLabel
-)
-
-// RunKinds lists them.
-var RunKinds = []RunKind{StepRun, BackgroundRun, PrePromotionRun, PostPromotionRun}
-
-// Slot is the status field that names the current run of this kind.
-func (k RunKind) Slot(status *v1alpha1.RolloutStatus) **v1alpha1.RolloutAnalysisRunStatus {
-	switch k {
-	case StepRun:
-		return &status.Canary.CurrentStepAnalysisRunStatus
-	case BackgroundRun:
-		return &status.Canary.CurrentBackgroundAnalysisRunStatus
-	case PrePromotionRun:
-		return &status.BlueGreen.PrePromotionAnalysisRunStatus
-	}
-	return &status.BlueGreen.PostPromotionAnalysisRunStatus
+func hasFailed(phase v1alpha1.AnalysisPhase) bool {
+	return phase == v1alpha1.AnalysisPhaseFailed || phase == v1alpha1.AnalysisPhaseError
 }
 
-// watchRun follows a run, starting it if it may, and aborts or pauses on its result. It reports success.
-func (d *decider) watchRun(kind RunKind, mayStart bool) bool {
-	slot := kind.Slot(d.status)
-	var run Run
-	if current := *slot; current != nil {
-		var exists bool
-		// Resuming after an inconclusive result means trying again.
-		if run, exists = d.in.Runs[current.Name]; !exists || (d.resumed && current.Status == v1alpha1.AnalysisPhaseInconclusive) {
-			*slot = nil
+func forgetRun(s state, kind pass.RunKind) state {
+	s.Analyses[kind] = v1alpha1.RolloutAnalysisRunStatus{}
+	return s
+}
+
+func followAnalyses(s state) state {
+	for _, kind := range pass.RunKinds {
+		if s.Advancing() && s.Analyses[kind].Name != "" && !isOnlyOnShow(s, kind) {
+			s = followAnalysis(s, kind)
 		}
 	}
-	current := *slot
-	if current == nil {
-		if mayStart {
-			d.StartRuns = append(d.StartRuns, kind)
-		}
-		return false
+	return s
+}
+
+// isOnlyOnShow is true for a blue-green run whose part of the update is over.
+func isOnlyOnShow(s state, kind pass.RunKind) bool {
+	switch kind {
+	case pass.PrePromotionRun:
+		return skipsSteps(s) || s.Stage != pluginapi.StagePreview || previewHasPassed(s)
+	case pass.PostPromotionRun:
+		return skipsSteps(s) || s.Stage != pluginapi.StageSwitched
 	}
+	return false
+}
+
+func followAnalysis(s state, kind pass.RunKind) state {
+	known := s.Analyses[kind]
+	run, exists := s.Runs[known.Name]
+	retried := s.Resumed && known.Status == v1alpha1.AnalysisPhaseInconclusive
+	leftBehind := (kind == pass.StepRun && run.Step != s.step()) || (kind == pass.BackgroundRun && !wantsBackgroundRun(s))
+	switch obsolete := !exists || retried || leftBehind; {
+	case obsolete && !s.Sound():
+		return s
+	case obsolete:
+		// A promote that asks for another try does not also approve the preview.
+		s.Resumed = s.Resumed && kind != pass.PrePromotionRun
+		return forgetRun(s, kind)
+	}
+
 	// A new run has no phase yet, but the CRD demands one.
 	phase := cmp.Or(run.Phase, v1alpha1.AnalysisPhasePending)
-	failed := phase == v1alpha1.AnalysisPhaseFailed || phase == v1alpha1.AnalysisPhaseError
-	if phase != current.Status && phase != v1alpha1.AnalysisPhasePending {
-		d.Events = append(d.Events, Event{Warning: failed, Reason: "AnalysisRun" + string(phase),
-			Message: fmt.Sprintf("%s AnalysisRun %s went from %s to %s", kind, current.Name, current.Status, phase)})
+	if phase != known.Status && phase != v1alpha1.AnalysisPhasePending {
+		s = announce(s, pass.Event{Warning: hasFailed(phase), Reason: "AnalysisRun" + string(phase),
+			Message: fmt.Sprintf("%s AnalysisRun %s went from %s to %s", kind, known.Name, known.Status, phase)})
 	}
-	current.Status, current.Message = phase, run.Message
-	switch {
-	case failed:
-		d.abort(withDetail(fmt.Sprintf("%s analysis %s ended as %s", kind, current.Name, phase), run.Message))
-	case phase == v1alpha1.AnalysisPhaseInconclusive:
-		d.pause(v1alpha1.PauseReasonInconclusiveAnalysis)
+	s.Analyses[kind].Status, s.Analyses[kind].Message = phase, run.Message
+	measuredNothing := s.Sound() && kind != pass.BackgroundRun && pass.NewSide(s.Workload, unitsOf(s)).Available == 0
+	if phase == v1alpha1.AnalysisPhaseSuccessful && measuredNothing {
+		return forgetRun(s, kind)
 	}
-	return phase == v1alpha1.AnalysisPhaseSuccessful
+	return followResult(s, fmt.Sprintf("%s analysis %s", kind, known.Name), run, v1alpha1.PauseReasonInconclusiveAnalysis)
 }
 
-// analysisPassed gates the update on a run. The run starts only once the new revision's units are available,
-// and its success counts only while they are.
-func (d *decider) analysisPassed(kind RunKind) bool {
-	goal := d.goal()
-	side := d.newSide(goal)
-	inPlace := side.Available > 0 && side.Available >= goal.NewUnits
-	succeeded := d.watchRun(kind, inPlace && d.routeSettled())
-	slot := kind.Slot(d.status)
-	switch {
-	case succeeded && side.Available == 0:
-		// It cannot have measured the new revision to the end, so it is run again.
-		*slot = nil
-	case succeeded:
-		return inPlace
-	case *slot != nil && d.advancing():
-		d.awaited, d.untimed = "waiting for AnalysisRun "+(*slot).Name, true
-	case d.workload.Total == 0 && d.advancing():
-		d.awaited, d.untimed = "waiting for the workload to be scaled up, because an analysis needs a pod on the new revision", true
+func followExperiment(s state) state {
+	name, run := s.ExperimentName, s.Experiment
+	if name == "" || !s.Advancing() {
+		return s
 	}
-	return false
+	obsolete := run == nil || run.Step != s.step() || (s.Resumed && run.Phase == v1alpha1.AnalysisPhaseInconclusive)
+	if !obsolete {
+		return followResult(s, "Experiment "+name, *run, v1alpha1.PauseReasonInconclusiveExperiment)
+	}
+	if s.Sound() {
+		s.ExperimentName = ""
+	}
+	return s
 }
 
-func (d *decider) experimentPassed() bool {
-	canary, experiment := &d.status.Canary, d.in.Experiment
-	if canary.CurrentExperiment == "" || (d.resumed && experiment.Phase == v1alpha1.AnalysisPhaseInconclusive) {
-		canary.CurrentExperiment, d.StartExperiment = "", true
+func followResult(s state, title string, run pass.Run, inconclusive v1alpha1.PauseReason) state {
+	switch {
+	case hasFailed(run.Phase):
+		return abort(s, strings.TrimSuffix(fmt.Sprintf("%s ended as %s: %s", title, run.Phase, run.Message), ": "))
+	case run.Phase == v1alpha1.AnalysisPhaseInconclusive:
+		return pause(s, inconclusive)
+	}
+	return s
+}
+
+func wantsBackgroundRun(s state) bool {
+	analysis := s.canary().Analysis
+	if analysis == nil || !hasTemplates(&analysis.RolloutAnalysis) || !s.Advancing() || skipsSteps(s) {
 		return false
 	}
-	switch experiment.Phase {
-	case v1alpha1.AnalysisPhaseSuccessful:
-		return true
-	case v1alpha1.AnalysisPhaseFailed, v1alpha1.AnalysisPhaseError:
-		d.abort(withDetail(fmt.Sprintf("Experiment %s ended as %s", canary.CurrentExperiment, experiment.Phase), experiment.Message))
-	case v1alpha1.AnalysisPhaseInconclusive:
-		d.pause(v1alpha1.PauseReasonInconclusiveExperiment)
-	default:
-		d.awaited, d.untimed = "waiting for Experiment "+canary.CurrentExperiment, true
-	}
-	return false
+	return analysis.StartingStep == nil || s.canary().length() == 0 || s.step() >= *analysis.StartingStep
 }
 
-func withDetail(message, detail string) string {
-	if message == "" || detail == "" {
-		return message + detail
+func backgroundRunToStart(s state) []pass.RunKind {
+	if s.Sound() && wantsBackgroundRun(s) && s.Analyses[pass.BackgroundRun].Name == "" && len(s.newGroup().Units) > 0 {
+		return []pass.RunKind{pass.BackgroundRun}
 	}
-	return message + ": " + detail
+	return nil
+}
+
+// analysisHasPassed starts the run only once the new side is available, and counts its success only while it is.
+func analysisHasPassed(kind pass.RunKind, analysis *v1alpha1.RolloutAnalysis) gate {
+	return func(s state) *pass.Wait {
+		switch run := s.Analyses[kind]; {
+		case !hasTemplates(analysis):
+			return nil
+		case run.Status == v1alpha1.AnalysisPhaseSuccessful:
+			return firstClosed(s, []gate{hasUnitToMeasure, newSideIsAvailable})
+		case run.Name != "":
+			return &pass.Wait{Reason: "waiting for AnalysisRun " + run.Name, StopsDeadline: true}
+		}
+		start := &pass.Wait{Reason: fmt.Sprintf("starting the %s analysis", kind), StartRuns: []pass.RunKind{kind}}
+		return cmp.Or(firstClosed(s, []gate{hasUnitToMeasure, newSideIsAvailable, trafficHasSettled}), start)
+	}
+}
+
+func hasUnitToMeasure(s state) *pass.Wait {
+	if goal := unitsOf(s); goal.NewUnits > 0 || pass.NewSide(s.Workload, goal).Available > 0 {
+		return nil
+	}
+	return &pass.Wait{Reason: "waiting for the workload to be scaled up, because an analysis needs a pod on the new revision", StopsDeadline: true}
+}
+
+func experimentHasPassed(s state) *pass.Wait {
+	switch name := s.ExperimentName; {
+	case name == "":
+		return &pass.Wait{Reason: "starting the Experiment", StartExperiment: true}
+	case s.Experiment.Phase != v1alpha1.AnalysisPhaseSuccessful:
+		return &pass.Wait{Reason: "waiting for Experiment " + name, StopsDeadline: true}
+	}
+	return nil
 }

@@ -9,11 +9,14 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/yaml"
+	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/record"
 )
 
 const (
@@ -33,17 +36,21 @@ type world struct {
 	rollout  *api.Rollout
 	template string
 	units    []unit
-	runs     map[string]decide.Run
+	runs     map[string]pass.Run
 	now      time.Time
 	reasons  []string
 	// inspect sees every decision.
-	inspect func(decide.Input, decide.Decision)
+	inspect func(pass.Snapshot, pass.Plan, *api.Rollout)
+	// invalid is what is wrong with the Rollout, and silent says that the plugin gives no report.
+	invalid    string
+	silent     bool
+	lastAnswer *pass.Answer
 }
 
 // newWorld returns a Rollout at rest on v1.
 func newWorld(t *testing.T, replicas int, spec string) *world {
-	w := &world{t: t, template: "v1", runs: map[string]decide.Run{}, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
-	w.rollout = &api.Rollout{Rollout: &v1alpha1.Rollout{}, Plugin: &api.PluginSpec{Name: "model"}}
+	w := &world{t: t, template: "v1", runs: map[string]pass.Run{}, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)}
+	w.rollout = &api.Rollout{Rollout: &v1alpha1.Rollout{}, Plugin: &pluginapi.PluginSpec{Name: "model"}}
 	w.rollout.Name = "db"
 	require.NoError(t, yaml.UnmarshalStrict([]byte(spec), &w.rollout.Spec))
 	w.units = slices.Repeat([]unit{{"v1", true}}, replicas)
@@ -101,35 +108,48 @@ func (w *world) move(goal resourceplugin.Goal) resourceplugin.Phase {
 	return phase
 }
 
-func (w *world) decide(in decide.Input) decide.Decision {
-	in.Workload, in.Runs, in.Now = w.report(), w.runs, w.now
-	decision := decide.Decide(in)
-	if w.inspect != nil {
-		w.inspect(in, decision)
+func (w *world) observe() pass.Snapshot {
+	snapshot := pass.Snapshot{Rollout: w.rollout, Invalid: w.invalid, Workload: *w.report(), Reported: !w.silent, LastAnswer: w.lastAnswer, Runs: w.runs, Now: w.now}
+	if w.silent {
+		snapshot.Unknown, snapshot.Workload.Revision = "no report", ""
 	}
-	for _, event := range decision.Events {
-		w.reasons = append(w.reasons, event.Reason)
+	return snapshot
+}
+
+func (w *world) act(plan pass.Plan) pass.Outcome {
+	outcome := pass.Outcome{Runs: map[pass.RunKind]string{}}
+	if plan.Moved {
+		return outcome
 	}
-	return decision
+	if plan.Route != nil {
+		outcome.Route = &pass.AppliedRoute{At: w.now, SettleDelay: settleDelay}
+	}
+	for _, kind := range plan.StartRuns {
+		outcome.Runs[kind] = kind.String() + strconv.Itoa(len(w.runs))
+		w.runs[outcome.Runs[kind]] = pass.Run{Phase: v1alpha1.AnalysisPhaseRunning, Step: plan.Step}
+	}
+	if plan.Goal != nil {
+		outcome.Answer = &pass.Answer{Goal: *plan.Goal}
+		outcome.Answer.Phase = w.move(*plan.Goal)
+	}
+	return outcome
 }
 
 // pass does what the reconciler does, and reports whether anything changed.
 func (w *world) pass() bool {
 	before, units := w.rollout, slices.Clone(w.units)
-	decision := w.decide(decide.Input{Rollout: before})
-	if decide.Compare(before, decision.Rollout) != decide.Moved {
-		if decision.Route != nil {
-			decision.RecordRoute(*w.report(), decide.Applied{Now: w.now, SettleDelay: settleDelay})
-		}
-		for _, kind := range decision.StartRuns {
-			name := string(kind) + strconv.Itoa(len(w.runs))
-			w.runs[name] = decide.Run{Phase: v1alpha1.AnalysisPhaseRunning, Step: w.stepOf(decision.Rollout)}
-			*kind.Slot(&decision.Rollout.Status) = &v1alpha1.RolloutAnalysisRunStatus{Name: name, Status: v1alpha1.AnalysisPhasePending}
-		}
-		decision = w.decide(decide.Input{Rollout: decision.Rollout, Outcome: &decide.Outcome{Goal: *decision.Goal, Phase: w.move(*decision.Goal)}})
+	snapshot := w.observe()
+	plan := decide.Decide(snapshot)
+	outcome := w.act(plan)
+	result := record.Status(snapshot, plan, outcome)
+	if w.inspect != nil {
+		w.inspect(snapshot, plan, result.Rollout)
 	}
-	w.rollout = decision.Rollout
-	return decide.Compare(before, w.rollout) != decide.Unchanged || !slices.Equal(units, w.units)
+	for _, event := range result.Events {
+		w.reasons = append(w.reasons, event.Reason)
+	}
+	w.rollout, w.lastAnswer = result.Rollout, pass.DecisiveAnswer(snapshot, plan, outcome)
+	return w.lastAnswer != nil || !record.SameStatus(before, w.rollout) || !slices.Equal(units, w.units)
 }
 
 func (w *world) stepOf(rollout *api.Rollout) int32 {
@@ -169,6 +189,9 @@ func setPaused(paused bool) action  { return func(w *world) { w.rollout.Spec.Pau
 func abort(w *world)                { w.status().Abort = true }
 func retry(w *world)                { w.status().Abort = false }
 func promote(w *world)              { w.status().PauseConditions, w.rollout.Spec.Paused = nil, false }
+
+func setInvalid(reason string) action { return func(w *world) { w.invalid = reason } }
+func setSilent(silent bool) action    { return func(w *world) { w.silent = silent } }
 
 func promoteFull(w *world) { w.status().PromoteFull = w.status().StableRS != w.status().CurrentPodHash }
 

@@ -25,7 +25,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/reserve"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/traffic"
@@ -38,7 +38,7 @@ type Runner struct {
 }
 
 // Observe returns the Experiment that the status names, or nil if there is none.
-func (r *Runner) Observe(ctx context.Context, rollout *api.Rollout) (*decide.Run, error) {
+func (r *Runner) Observe(ctx context.Context, rollout *api.Rollout) (*pass.Run, error) {
 	name := rollout.Status.Canary.CurrentExperiment
 	if name == "" {
 		return nil, nil
@@ -56,9 +56,9 @@ func (r *Runner) Observe(ctx context.Context, rollout *api.Rollout) (*decide.Run
 	return summarise(rollout.Rollout, experiment), nil
 }
 
-func summarise(rollout *v1alpha1.Rollout, experiment *v1alpha1.Experiment) *decide.Run {
+func summarise(rollout *v1alpha1.Rollout, experiment *v1alpha1.Experiment) *pass.Run {
 	step, _ := strconv.ParseUint(experiment.Labels[v1alpha1.RolloutCanaryStepIndexLabel], 10, 31)
-	run := &decide.Run{Phase: experiment.Status.Phase, Message: experiment.Status.Message, Step: int32(step)}
+	run := &pass.Run{Phase: experiment.Status.Phase, Message: experiment.Status.Message, Step: int32(step)}
 	canary := rollout.Spec.Strategy.Canary
 	if canary == nil || int(step) >= len(canary.Steps) || canary.Steps[step].Experiment == nil {
 		return run
@@ -94,16 +94,16 @@ func expectedService(experiment *v1alpha1.Experiment, name string) string {
 
 // Start creates the current step's Experiment under the reserved name or, if that is not one for this step, only
 // finds a name to reserve. The name is valid even with an error, unless it is empty.
-func (r *Runner) Start(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState, reserved string) (string, *decide.Run, error) {
+func (r *Runner) Start(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState, reserved string) (string, error) {
 	wanted, err := build(standin.Rollout(rollout, workload), workload)
 	if err != nil {
-		return "", nil, fmt.Errorf("preparing the Experiment: %w", err)
+		return "", fmt.Errorf("preparing the Experiment: %w", err)
 	}
 	name, err := reserve.OrCreate(ctx, r.Client.Experiments(rollout.Namespace), wanted, "-", reserved)
 	if err != nil {
 		err = fmt.Errorf("creating Experiment %s: %w", wanted.Name, err)
 	}
-	return name, summarise(rollout.Rollout, wanted), err
+	return name, err
 }
 
 func isLive(experiment *v1alpha1.Experiment) bool {

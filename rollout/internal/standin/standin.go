@@ -5,11 +5,14 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/utils/annotations"
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -18,15 +21,24 @@ import (
 // RolloutKind is for owner references.
 var RolloutKind = v1alpha1.SchemeGroupVersion.WithKind("Rollout")
 
-// Rollout returns a shallow copy with the workload's template, selector and size.
+// Rollout returns a shallow copy with the workload's template, selector and size, and the revision's number.
 func Rollout(rollout *api.Rollout, workload resourceplugin.WorkloadState) *v1alpha1.Rollout {
 	filled := *rollout.Rollout
+	filled.Annotations = labels.Merge(filled.Annotations, RevisionAnnotation(rollout))
 	filled.Spec.Replicas = &workload.Total
 	filled.Spec.Selector = cmp.Or(workload.Selector, &metav1.LabelSelector{})
 	if template := workload.Group(cmp.Or(workload.Revision, filled.Status.CurrentPodHash)).Template; template != nil {
 		filled.Spec.Template = *template
 	}
 	return &filled
+}
+
+// RevisionAnnotation is the annotation that gives the number of the status's new revision, or nil.
+func RevisionAnnotation(rollout *api.Rollout) map[string]string {
+	if number := rollout.PluginStatus.RevisionNumber(rollout.Status.CurrentPodHash); number > 0 {
+		return map[string]string{annotations.RevisionAnnotation: strconv.FormatInt(number, 10)}
+	}
+	return nil
 }
 
 // ReplicaSet stands for a revision, where only its hash matters.

@@ -10,10 +10,8 @@ import (
 	"github.com/argoproj/argo-rollouts/rollout/steps/plugin"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
 	logutil "github.com/argoproj/argo-rollouts/utils/log"
-	"k8s.io/utils/ptr"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 )
 
@@ -30,37 +28,34 @@ var (
 )
 
 // Drive undoes the steps of an aborted update, ends those that were left behind while running, and runs the
-// current one. It records the results in the decision.
-func Drive(decision *decide.Decision, workload resourceplugin.WorkloadState) error {
-	status := &decision.Rollout.Status
-	current := ptr.Deref(status.CurrentStepIndex, 0)
-	for _, earlier := range slices.Backward(slices.Clone(status.Canary.StepPluginStatuses)) {
+// current one. It stops at the first error.
+func Drive(snapshot pass.Snapshot, plan pass.Plan) pass.Outcome {
+	outcome := pass.Outcome{StepPlugins: slices.Clone(plan.StepPlugins)}
+	for _, earlier := range slices.Backward(plan.StepPlugins) {
 		running := earlier.Phase == v1alpha1.StepPluginPhaseRunning
-		var err error
 		switch {
-		case earlier.Operation != run.name || earlier.Disabled:
-		case status.Abort && (running || earlier.Phase == v1alpha1.StepPluginPhaseSuccessful):
-			err = perform(decision, workload, abort, earlier.Index)
-		case running && earlier.Index != current:
-			err = perform(decision, workload, terminate, earlier.Index)
-		}
-		if err != nil {
-			return err
+		case outcome.Err != nil || earlier.Operation != run.name || earlier.Disabled:
+		case plan.Aborted && (running || earlier.Phase == v1alpha1.StepPluginPhaseSuccessful):
+			outcome = perform(snapshot, outcome, abort, earlier.Index)
+		case running && earlier.Index != plan.Step:
+			outcome = perform(snapshot, outcome, terminate, earlier.Index)
 		}
 	}
-	if !decision.RunStepPlugin {
-		return nil
+	if outcome.Err == nil && plan.Wait.RunStepPlugin {
+		return perform(snapshot, outcome, run, plan.Step)
 	}
-	return perform(decision, workload, run, current)
+	return outcome
 }
 
-func perform(decision *decide.Decision, workload resourceplugin.WorkloadState, op operation, index int32) error {
-	rollout := standin.Rollout(decision.Rollout, workload).DeepCopy()
-	entries := &decision.Rollout.Status.Canary.StepPluginStatuses
-	position := slices.IndexFunc(*entries, func(entry v1alpha1.StepPluginStatus) bool { return entry.Index == index && entry.Operation == op.name })
+// perform makes one call, and returns the outcome with its result added.
+func perform(snapshot pass.Snapshot, outcome pass.Outcome, op operation, index int32) pass.Outcome {
+	rollout := standin.Rollout(snapshot.Rollout, snapshot.Workload).DeepCopy()
+	rollout.Status.Canary.StepPluginStatuses = slices.Clone(outcome.StepPlugins)
+	entry := slices.IndexFunc(outcome.StepPlugins, func(entry v1alpha1.StepPluginStatus) bool { return entry.Index == index && entry.Operation == op.name })
 	canary := rollout.Spec.Strategy.Canary
-	if canary == nil || int(index) >= len(canary.Steps) || canary.Steps[index].Plugin == nil || (position >= 0 && op.name != run.name) {
-		return nil
+	isPluginStep := canary != nil && index >= 0 && int(index) < len(canary.Steps) && canary.Steps[index].Plugin != nil
+	if doneAlready := entry >= 0 && op.name != run.name; doneAlready || !isPluginStep {
+		return outcome
 	}
 	step := *canary.Steps[index].Plugin
 	var result *v1alpha1.StepPluginStatus
@@ -69,26 +64,27 @@ func perform(decision *decide.Decision, workload resourceplugin.WorkloadState, o
 		result, err = op.call(resolved, rollout)
 	}
 	if err != nil {
-		return fmt.Errorf("calling %s of step plugin %s (step %d): %w", op.name, step.Name, index+1, err)
+		outcome.Err = fmt.Errorf("calling %s of step plugin %s (step %d): %w", op.name, step.Name, index+1, err)
+		outcome.Events = append(outcome.Events, pass.Warningf(conditions.RolloutReconciliationErrorReason, conditions.RolloutReconciliationErrorMessage, outcome.Err))
 	}
-	if result == nil {
-		return nil
+	if err != nil || result == nil {
+		return outcome
 	}
 
-	if position < 0 {
-		position, *entries = len(*entries), append(*entries, v1alpha1.StepPluginStatus{})
+	if entry < 0 {
+		entry, outcome.StepPlugins = len(outcome.StepPlugins), append(outcome.StepPlugins, v1alpha1.StepPluginStatus{})
 	}
 	// A run that succeeds is announced as a completed step.
 	succeeded := op.name == run.name && result.Phase == v1alpha1.StepPluginPhaseSuccessful
-	if result.Phase != (*entries)[position].Phase && !succeeded && !result.Disabled {
-		decision.Events = append(decision.Events, decide.Event{
+	if result.Phase != outcome.StepPlugins[entry].Phase && !succeeded && !result.Disabled {
+		outcome.Events = append(outcome.Events, pass.Event{
 			Warning: result.Phase == v1alpha1.StepPluginPhaseError || result.Phase == v1alpha1.StepPluginPhaseFailed,
 			Reason:  conditions.StepPluginTransitionReason, Message: fmt.Sprintf(op.message, step.Name, index+1, result.Phase),
 		})
 	}
-	(*entries)[position] = *result
+	outcome.StepPlugins[entry] = *result
 	if backoff, err := result.Backoff.Duration(); err == nil && result.UpdatedAt != nil {
-		decision.After = decide.Sooner(decision.After, max(time.Until(result.UpdatedAt.Add(backoff)), time.Millisecond))
+		outcome.RecheckAfter = pass.Soonest(outcome.RecheckAfter, max(time.Until(result.UpdatedAt.Add(backoff)), time.Millisecond))
 	}
-	return nil
+	return outcome
 }

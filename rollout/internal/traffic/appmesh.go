@@ -12,31 +12,31 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
 // drainCanaryNode comes first when a revision has just been promoted. Given equal hashes, App Mesh's router
 // empties the canary node, which would still have all the traffic.
-func (r *Router) drainCanaryNode(ctx context.Context, router router, decision *decide.Decision) error {
-	rollout, route := decision.Rollout, decision.Route
-	applied := rollout.Status.Canary.Weights
-	if router.Type() != appmesh.Type || route.CanaryHash != route.StableHash || applied == nil || applied.Canary.Weight == 0 {
+func (r *Router) drainCanaryNode(ctx context.Context, router router, rollout *api.Rollout, plan pass.Plan) error {
+	canary, stable := plan.Route.Weights.Canary, plan.Route.Weights.Stable
+	justPromoted := canary.PodTemplateHash == stable.PodTemplateHash && plan.Weights != nil && plan.Weights.Canary.Weight > 0
+	if router.Type() != appmesh.Type || !justPromoted {
 		return nil
 	}
-	if err := r.patchNode(ctx, rollout, virtualNodes(rollout).StableVirtualNodeRef, "{}", strconv.Quote(route.StableHash)); err != nil {
+	if err := r.patchNode(ctx, rollout, virtualNodes(rollout).StableVirtualNodeRef, "{}", strconv.Quote(stable.PodTemplateHash)); err != nil {
 		return err
 	}
-	return router.SetWeight(route.Weight)
+	return router.SetWeight(canary.Weight)
 }
 
 const unmanaged = `{"annotations":{"` + v1alpha1.ManagedByRolloutsKey + `":null}}`
 
-func (r *Router) releaseStableNode(ctx context.Context, rollout *api.Rollout) error {
+func (r *Router) restoreStableNode(ctx context.Context, rollout *api.Rollout) error {
 	return r.patchNode(ctx, rollout, virtualNodes(rollout).StableVirtualNodeRef, unmanaged, "null")
 }
 
-// releaseCanaryNode leaves it selecting nothing, since a pod may belong to only one node.
-func (r *Router) releaseCanaryNode(ctx context.Context, rollout *api.Rollout) error {
+// restoreCanaryNode leaves it selecting nothing, since a pod may belong to only one node.
+func (r *Router) restoreCanaryNode(ctx context.Context, rollout *api.Rollout) error {
 	return r.patchNode(ctx, rollout, virtualNodes(rollout).CanaryVirtualNodeRef, unmanaged, `"canary-hash"`)
 }
 

@@ -14,17 +14,39 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/services"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 )
 
 var routingPath = field.NewPath("spec", "strategy", "canary", "trafficRouting")
 
-// Check looks at the objects that the strategy names. What is wrong with them is a *field.Error; any other
-// error is a passing fault. The Rollout is a stand-in.
+// Check looks at the objects that the strategy names. What is wrong with them is a pass.InvalidError.
+// The Rollout is a stand-in.
 func (r *Router) Check(ctx context.Context, rollout *v1alpha1.Rollout, workload resourceplugin.WorkloadState) error {
-	if err := r.checkServices(ctx, rollout, workload); err != nil {
-		return err
+	err := r.check(ctx, rollout, workload)
+	if isInvalid(err) {
+		return pass.Invalid(err)
+	}
+	return err
+}
+
+// CanaryServiceIsBroken reports whether the canary Service has gone, is another Rollout's or cannot select the pods.
+func (r *Router) CanaryServiceIsBroken(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState) bool {
+	_, trial := rollout.Services()
+	return slices.ContainsFunc(trial, func(name string) bool {
+		return isInvalid(r.checkService(ctx, standin.Rollout(rollout, workload), workload, validation.CanaryService, name))
+	})
+}
+
+func (r *Router) check(ctx context.Context, rollout *v1alpha1.Rollout, workload resourceplugin.WorkloadState) error {
+	roles, names := serviceRoles(rollout.Spec.Strategy)
+	for i, name := range names {
+		if err := r.checkService(ctx, rollout, workload, roles[i], name); err != nil {
+			return err
+		}
 	}
 	var found validation.ReferencedResources
 	routing := routingOf(rollout)
@@ -129,35 +151,29 @@ func serviceRoles(strategy v1alpha1.RolloutStrategy) (roles []validation.Service
 	return roles, names
 }
 
-func (r *Router) checkServices(ctx context.Context, rollout *v1alpha1.Rollout, workload resourceplugin.WorkloadState) error {
-	roles, names := serviceRoles(rollout.Spec.Strategy)
-	for i, name := range names {
-		path := validation.GetServiceWithTypeFieldPath(roles[i])
-		service, err := r.service(ctx, rollout.Namespace, name, false)
-		switch {
-		case err != nil:
-			return err
-		case service == nil:
-			return field.Invalid(path, name, fmt.Sprintf("Service %q was not found: create it or correct the name", name))
-		case services.Holder(service) != "" && services.Holder(service) != rollout.Name:
-			return field.Invalid(path, name, fmt.Sprintf("Rollout %q already switches this Service: give each Rollout its own", services.Holder(service)))
-		case !slices.ContainsFunc(workload.Groups, func(group resourceplugin.Group) bool { return len(group.Labels) > 0 }):
-			return field.Invalid(path, name, "the plugin reports no labels by which a Service could select a revision: use a canary strategy that names no Service")
-		}
-		original, subject := services.Original(service), *rollout
-		if len(subject.Spec.Template.Spec.Containers) == 0 {
-			// With no template to compare, any selector will do.
-			subject.Spec.Template.Labels = original.Spec.Selector
-		}
-		if errs := validation.ValidateService(validation.ServiceWithType{Service: original, Type: roles[i]}, &subject); len(errs) > 0 {
-			return errs[0]
-		}
+func (r *Router) checkService(ctx context.Context, rollout *v1alpha1.Rollout, workload resourceplugin.WorkloadState, role validation.ServiceType, name string) error {
+	path := validation.GetServiceWithTypeFieldPath(role)
+	service, err := r.service(ctx, rollout.Namespace, name, false)
+	switch {
+	case err != nil:
+		return err
+	case service == nil:
+		return field.Invalid(path, name, fmt.Sprintf("Service %q was not found: create it or correct the name", name))
+	case isAnothers(service, rollout.Name):
+		return field.Invalid(path, name, fmt.Sprintf("Rollout %q already switches this Service: give each Rollout its own", services.Holder(service)))
+	case !slices.ContainsFunc(workload.Groups, func(group resourceplugin.Group) bool { return len(group.Labels) > 0 }):
+		return field.Invalid(path, name, "the plugin reports no labels by which a Service could select a revision: use a canary strategy that names no Service")
+	}
+	original, subject := services.Original(service), *rollout
+	if len(subject.Spec.Template.Spec.Containers) == 0 {
+		// With no template to compare, any selector will do.
+		subject.Spec.Template.Labels = original.Spec.Selector
+	}
+	if errs := validation.ValidateService(validation.ServiceWithType{Service: original, Type: role}, &subject); len(errs) > 0 {
+		return errs[0]
 	}
 	return nil
 }
 
-// IsInvalid reports whether an error of Check is the fault of the Rollout or of what it names.
-func IsInvalid(err error) bool {
-	_, invalid := errors.AsType[*field.Error](err)
-	return invalid
-}
+// isInvalid tells a fault of the Rollout, or of what it names, from a read that has failed.
+func isInvalid(err error) bool { return errors.As(err, new(*field.Error)) }

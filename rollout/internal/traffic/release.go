@@ -13,8 +13,8 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
 
-// ReleaseRoutes sends everything to the stable side and has that take in every pod. Restore the Services first.
-func (r *Router) ReleaseRoutes(ctx context.Context, rollout *api.Rollout) error {
+// RestoreRoutes sends everything to the stable side and has that take in every pod. Restore the Services first.
+func (r *Router) RestoreRoutes(ctx context.Context, rollout *api.Rollout) error {
 	r.applied = ""
 	weights, stable := rollout.Status.Canary.Weights, rollout.Status.StableRS
 	if stable == "" {
@@ -27,19 +27,19 @@ func (r *Router) ReleaseRoutes(ctx context.Context, rollout *api.Rollout) error 
 	// At rest there is no weight to take back, and some routers would create objects in order to hold a zero.
 	weighted := stable != rollout.Status.CurrentPodHash || (weights != nil && (weights.Canary.Weight > 0 || len(weights.Additional) > 0))
 	var errs []error
-	for _, router := range routers {
+	for _, router := range routers.all {
 		steps := []func() error{router.RemoveManagedRoutes}
 		switch router.Type() {
 		case istio.Type:
 			steps = append(steps, func() error { return router.UpdateHash("", "") })
 		case appmesh.Type:
-			steps = append(steps, func() error { return r.releaseStableNode(ctx, rollout) })
+			steps = append(steps, func() error { return r.restoreStableNode(ctx, rollout) })
 		}
 		if weighted {
 			steps = append(steps, func() error { return router.SetWeight(0) })
 		}
 		if router.Type() == appmesh.Type {
-			steps = append(steps, func() error { return r.releaseCanaryNode(ctx, rollout) })
+			steps = append(steps, func() error { return r.restoreCanaryNode(ctx, rollout) })
 		}
 		for _, step := range steps {
 			if err := step(); err != nil && !isGone(err) {
@@ -47,10 +47,7 @@ func (r *Router) ReleaseRoutes(ctx context.Context, rollout *api.Rollout) error 
 			}
 		}
 	}
-	if len(errs) > 0 {
-		return RouterError{errors.Join(errs...)}
-	}
-	return nil
+	return errors.Join(errs...)
 }
 
 // isGone also reads the text, because most routers flatten the errors that they pass on.

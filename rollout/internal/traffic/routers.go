@@ -24,20 +24,26 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 )
 
-type (
-	router  = trafficrouting.TrafficRoutingReconciler
-	routers []router
-)
+type router = trafficrouting.TrafficRoutingReconciler
 
-// RouterError is a fault of one of upstream's routers.
-type RouterError struct{ error }
+// routers are those of one strategy.
+type routers struct {
+	all []router
+	// ignoreGone says that a router whose objects have been deleted has nothing left to do.
+	ignoreGone bool
+}
 
-func (e RouterError) Unwrap() error { return e.error }
+// routerError is a fault of one of upstream's routers.
+type routerError struct{ error }
 
-func (all routers) each(do func(router) error) error {
-	for _, router := range all {
-		if err := do(router); err != nil {
-			return RouterError{fmt.Errorf("router %s: %w", router.Type(), err)}
+func (e routerError) Unwrap() error { return e.error }
+
+func (r routers) isFailure(err error) bool { return err != nil && (!r.ignoreGone || !isGone(err)) }
+
+func (r routers) each(do func(router) error) error {
+	for _, router := range r.all {
+		if err := do(router); r.isFailure(err) {
+			return routerError{fmt.Errorf("router %s: %w", router.Type(), err)}
 		}
 	}
 	return nil
@@ -105,18 +111,18 @@ func (n *Network) routers(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutSta
 		}})
 	}
 
-	var all routers
+	var built routers
 	for _, candidate := range candidates {
 		if !candidate.wanted {
 			continue
 		}
 		router, err := candidate.build()
 		if err != nil {
-			return nil, RouterError{fmt.Errorf("starting a router: %w", err)}
+			return built, routerError{fmt.Errorf("starting a router: %w", err)}
 		}
-		all = append(all, router)
+		built.all = append(built.all, router)
 	}
-	return all, nil
+	return built, nil
 }
 
 // SelectsOnHash reports whether a mesh finds the Rollout's pods by the label that we put on them.

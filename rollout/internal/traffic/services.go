@@ -18,7 +18,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/services"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
 const holderIndex = "resourcePluginHolder"
@@ -67,8 +67,8 @@ func (r *Router) service(ctx context.Context, namespace, name string, live bool)
 	return service, nil
 }
 
-func (r *Router) narrowServices(ctx context.Context, decision *decide.Decision, live bool) error {
-	rollout, route := decision.Rollout, decision.Route
+func (r *Router) narrowServices(ctx context.Context, snapshot pass.Snapshot, route *pass.Route, live bool) (events []pass.Event, _ error) {
+	rollout := snapshot.Rollout
 	main, trial := rollout.Services()
 	for _, name := range slices.Concat(main, trial) {
 		group := route.Trial
@@ -76,21 +76,28 @@ func (r *Router) narrowServices(ctx context.Context, decision *decide.Decision, 
 			group = route.Main
 		}
 		service, err := r.service(ctx, rollout.Namespace, name, live)
-		if err != nil {
-			return err
-		}
-		if service == nil {
-			return fmt.Errorf("waiting for Service %q, which has been deleted", name)
+		switch {
+		case err != nil:
+			return events, err
+		case service == nil && snapshot.Sound():
+			return events, fmt.Errorf("waiting for Service %q, which has been deleted", name)
+		case service == nil || isAnothers(service, rollout.Name):
+			// That is what makes the Rollout invalid. The rest of the route is still kept right.
+			continue
 		}
 		written, err := r.write(ctx, service, services.Narrowed(service, rollout.Name, group.Labels))
 		if err != nil {
-			return err
+			return events, err
 		}
 		if !maps.Equal(written.Spec.Selector, service.Spec.Selector) {
-			decision.Events = append(decision.Events, decide.Event{Reason: "SwitchService", Message: fmt.Sprintf("Service %q now selects revision %s", name, group.Revision)})
+			events = append(events, pass.Normalf("SwitchService", "Service %q now selects revision %s", name, group.Revision))
 		}
 	}
-	return r.releaseOtherServices(ctx, rollout, slices.Concat(main, trial))
+	return events, r.restoreOtherServices(ctx, rollout, slices.Concat(main, trial))
+}
+
+func isAnothers(service *corev1.Service, rollout string) bool {
+	return services.Holder(service) != "" && services.Holder(service) != rollout
 }
 
 func (r *Router) write(ctx context.Context, service, wanted *corev1.Service) (*corev1.Service, error) {
@@ -101,7 +108,7 @@ func (r *Router) write(ctx context.Context, service, wanted *corev1.Service) (*c
 	return written, err
 }
 
-func (r *Router) releaseOtherServices(ctx context.Context, rollout *api.Rollout, kept []string) error {
+func (r *Router) restoreOtherServices(ctx context.Context, rollout *api.Rollout, kept []string) error {
 	held, err := r.Services.GetIndexer().ByIndex(holderIndex, cache.MetaObjectToName(rollout).String())
 	if err != nil {
 		return err
@@ -116,23 +123,19 @@ func (r *Router) releaseOtherServices(ctx context.Context, rollout *api.Rollout,
 	return nil
 }
 
-// ErrNoEndpoints says that a weight has to wait for Kubernetes to fill a Service.
-var ErrNoEndpoints = errors.New("waiting for a ready endpoint")
-
-// awaitEndpoints holds back a side's first traffic until its Service really lists one of its pods.
-func (r *Router) awaitEndpoints(ctx context.Context, decision *decide.Decision, workload resourceplugin.WorkloadState) error {
-	rollout, route := decision.Rollout, decision.Route
-	applied := rollout.Status.Canary.Weights
-	if applied == nil || !workload.UnitsArePods {
+// awaitEndpoints delays a side's first traffic until its Service really lists one of its pods.
+func (r *Router) awaitEndpoints(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) error {
+	rollout, route, applied := snapshot.Rollout, plan.Route, plan.Weights
+	if applied == nil || route.Weights == nil || !snapshot.Workload.UnitsArePods {
 		return nil
 	}
 	main, trial := rollout.Services()
 	var names []string
 	var group resourceplugin.Group
 	switch full := weightutil.MaxTrafficWeight(rollout.Rollout); {
-	case applied.Canary.Weight == 0 && route.Weight > 0:
+	case applied.Canary.Weight == 0 && route.Weights.Canary.Weight > 0:
 		names, group = trial, route.Trial
-	case applied.Canary.Weight == full && route.Weight < full:
+	case applied.Canary.Weight == full && route.Weights.Canary.Weight < full:
 		names, group = main, route.Main
 	}
 	if group.Ready == 0 {
@@ -144,7 +147,7 @@ func (r *Router) awaitEndpoints(ctx context.Context, decision *decide.Decision, 
 			return fmt.Errorf("reading the endpoints of Service %q: %w", name, err)
 		}
 		if !slices.ContainsFunc(list.Items, func(slice discoveryv1.EndpointSlice) bool { return serves(slice, group) }) {
-			return fmt.Errorf("%w of revision %s in Service %q", ErrNoEndpoints, group.Revision, name)
+			return pass.Waiting(fmt.Sprintf("waiting for a ready endpoint of revision %s in Service %q", group.Revision, name))
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package traffic
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -15,14 +16,15 @@ import (
 	"github.com/argoproj/argo-rollouts/utils/record"
 	smiclient "github.com/servicemeshinterface/smi-sdk-go/pkg/gen/client/split/clientset/versioned"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/ptr"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 )
 
@@ -54,84 +56,108 @@ type Router struct {
 	written watch.Writes[*corev1.Service]
 }
 
-// Apply puts the decision's route into force and records it there. A route that is new to this process is
-// applied from live reads; a known one is only repaired where a cache shows drift.
-func (r *Router) Apply(ctx context.Context, decision *decide.Decision, workload resourceplugin.WorkloadState) error {
-	rollout, route := decision.Rollout, decision.Route
-	if route == nil {
-		r.applied = ""
-		return r.releaseOtherServices(ctx, rollout, nil)
-	}
-	id := fmt.Sprint(rollout.Generation, ptr.Deref(rollout.Status.CurrentStepIndex, 0), rollout.Status.Canary.StablePingPong, route.Main.Labels, route.Trial.Labels,
-		route.Weight, route.StableHash, "/", route.CanaryHash, route.Undivided, route.Additional, route.Steps)
-	before := r.applied
-	fresh := id != before || !route.IsApplied(rollout) || (r.Resync > 0 && time.Since(r.appliedAt) > r.Resync)
+// Apply puts the plan's route into force. A route that is new to this process is applied from live reads; a known
+// one is only repaired where a cache shows drift.
+func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) pass.Outcome {
+	rollout, route, lastApplied := snapshot.Rollout, plan.Route, r.applied
 	r.applied = ""
-
-	verified := ptr.Deref(rollout.Status.Canary.Weights, v1alpha1.TrafficWeights{}).Verified
-	verify := fresh || !ptr.Deref(verified, true)
-	routers, err := r.routers(standin.Rollout(rollout, workload), &rollout.Status, verify)
-	if err != nil {
-		return err
+	if plan.ReleaseServices {
+		return pass.Outcome{Err: r.restoreOtherServices(ctx, rollout, nil)}
 	}
-	remove, add := stepChanges(decision, fresh, before == "")
-	if remove {
+	if route == nil {
+		return pass.Outcome{}
+	}
+	id := fmt.Sprint(rollout.Generation, snapshot.Sound(), plan.Step, plan.StablePingPong, route.Main.Labels, route.Trial.Labels, route.Weights, route.AllStable, route.Steps)
+	dueForResync := r.Resync > 0 && time.Since(r.appliedAt) > r.Resync
+	isNew := id != lastApplied || !route.InForce(plan.Position) || dueForResync
+	verify := isNew || !pass.Verified(plan.Weights)
+
+	// The ALB router writes what it finds into this copy.
+	status := rollout.Status.DeepCopy()
+	routers, err := r.routers(standin.Rollout(rollout, snapshot.Workload), status, verify)
+	if err != nil {
+		return failed(nil, err)
+	}
+	// An invalid Rollout may have lost its routing objects. No traffic goes through those, so it can still go back.
+	routers.ignoreGone = !snapshot.Sound() && route.Weights != nil && route.Weights.Canary.Weight == 0
+	// After a restart or a fault, a header or mirror route may have been set and not recorded.
+	mayHaveUnrecordedSteps := isNew && route.Weights != nil && (lastApplied == "" || route.Weights.Canary.Weight == 0)
+	removeSteps, addSteps := stepChanges(rollout, plan, mayHaveUnrecordedSteps)
+	if removeSteps {
 		if err := routers.each(router.RemoveManagedRoutes); err != nil {
-			return err
+			return failed(nil, err)
 		}
 	}
-	if err := r.narrowServices(ctx, decision, fresh); err != nil {
-		return err
+	events, err := r.narrowServices(ctx, snapshot, route, isNew)
+	if err == nil {
+		err = r.awaitEndpoints(ctx, snapshot, plan)
 	}
-	if err := r.awaitEndpoints(ctx, decision, workload); err != nil {
-		return err
+	if err == nil {
+		err = routers.each(func(router router) error { return r.drainCanaryNode(ctx, router, rollout, plan) })
 	}
-	if err := routers.each(func(router router) error { return r.drainCanaryNode(ctx, router, decision) }); err != nil {
-		return err
+	if err == nil {
+		err = routers.each(func(router router) error { return setRoute(router, route, addSteps) })
 	}
-	if err := routers.each(func(router router) error { return setRoute(router, route, add) }); err != nil {
-		return err
+	if err != nil {
+		return failed(events, err)
 	}
+
+	verified := ptr.Deref(plan.Weights, v1alpha1.TrafficWeights{}).Verified
 	if verify {
-		verified = verifyWeight(routers, decision)
+		var failures []pass.Event
+		verified, failures = verifyWeight(routers, route.Weights)
+		events = append(events, failures...)
 	}
-	if r.applied = id; fresh {
+	r.applied = id
+	if isNew {
 		r.appliedAt = time.Now()
 	}
-	decision.RecordRoute(workload, decide.Applied{Verified: verified, Now: time.Now(), SettleDelay: r.SettleDelay})
-	return nil
+	outcome := pass.Outcome{Events: events, Route: &pass.AppliedRoute{Verified: verified, ALB: status.ALB, ALBs: status.ALBs, At: time.Now(), SettleDelay: r.SettleDelay}}
+	if !route.InForce(plan.Position) {
+		outcome.RecheckAfter = pass.AtOnce
+	} else if !ptr.Deref(verified, true) {
+		outcome.RecheckAfter = defaults.GetRolloutVerifyRetryInterval()
+	}
+	return outcome
+}
+
+func failed(events []pass.Event, err error) pass.Outcome {
+	if errors.As(err, new(routerError)) && !apierrors.IsConflict(err) {
+		events = append(events, pass.Warningf("TrafficRoutingError", "%v", err))
+	}
+	return pass.Outcome{Events: events, Err: err}
 }
 
 // stepChanges says whether the header and mirror routes must be removed, and which steps to apply then.
-func stepChanges(decision *decide.Decision, fresh, unsure bool) (remove bool, add []v1alpha1.CanaryStep) {
-	wanted := decision.Route.Steps
+// Routers can add one such route, but remove only all of them.
+func stepChanges(rollout *api.Rollout, plan pass.Plan, mayHaveUnrecordedSteps bool) (remove bool, add []v1alpha1.CanaryStep) {
+	wanted := plan.Route.Steps
 	var inForce []int32
-	if traffic := decision.Rollout.PluginStatus.Traffic; traffic != nil {
-		inForce = traffic.RouteSteps
+	if plan.Traffic != nil {
+		inForce = plan.Traffic.RouteSteps
 	}
-	if len(inForce) <= len(wanted) && slices.Equal(inForce, wanted[:len(inForce)]) {
-		// A route may have been set and not recorded.
-		remove = len(wanted) == 0 && fresh && (unsure || decision.Route.Weight == 0)
+	onlyAdds := len(inForce) <= len(wanted) && slices.Equal(inForce, wanted[:len(inForce)])
+	remove = !onlyAdds || (len(wanted) == 0 && mayHaveUnrecordedSteps)
+	if onlyAdds {
 		wanted = wanted[len(inForce):]
-	} else {
-		remove = true
 	}
 	for _, index := range wanted {
-		add = append(add, decision.Rollout.Spec.Strategy.Canary.Steps[index])
+		add = append(add, rollout.Spec.Strategy.Canary.Steps[index])
 	}
 	return remove, add
 }
 
-func setRoute(router router, route *decide.Route, steps []v1alpha1.CanaryStep) error {
-	canaryHash, stableHash := route.CanaryHash, route.StableHash
-	if route.Undivided && router.Type() == istio.Type {
+func setRoute(router router, route *pass.Route, steps []v1alpha1.CanaryStep) error {
+	weights := route.Weights
+	canaryHash, stableHash := weights.Canary.PodTemplateHash, weights.Stable.PodTemplateHash
+	if route.AllStable && router.Type() == istio.Type {
 		// A subset then also takes in a pod that is re-created while we are not there to label it.
 		canaryHash, stableHash = "", ""
 	}
-	if err := router.UpdateHash(canaryHash, stableHash, route.Additional...); err != nil {
+	if err := router.UpdateHash(canaryHash, stableHash, weights.Additional...); err != nil {
 		return err
 	}
-	if err := router.SetWeight(route.Weight, route.Additional...); err != nil {
+	if err := router.SetWeight(weights.Canary.Weight, weights.Additional...); err != nil {
 		return err
 	}
 	for _, step := range steps {
@@ -149,20 +175,15 @@ func setRoute(router router, route *decide.Route, steps []v1alpha1.CanaryStep) e
 }
 
 // verifyWeight returns nil if no router can tell, and else whether all that can agree.
-func verifyWeight(routers routers, decision *decide.Decision) *bool {
-	var all *bool
-	for _, router := range routers {
-		verified, err := router.VerifyWeight(decision.Route.Weight, decision.Route.Additional...)
-		if err != nil {
-			verified = new(false)
-			decision.Events = append(decision.Events, decide.Event{Warning: true, Reason: conditions.WeightVerifyErrorReason, Message: fmt.Sprintf(conditions.WeightVerifyErrorMessage, err)})
+func verifyWeight(routers routers, weights *v1alpha1.TrafficWeights) (all *bool, failures []pass.Event) {
+	for _, router := range routers.all {
+		verified, err := router.VerifyWeight(weights.Canary.Weight, weights.Additional...)
+		if routers.isFailure(err) {
+			verified, failures = new(false), append(failures, pass.Warningf(conditions.WeightVerifyErrorReason, conditions.WeightVerifyErrorMessage, err))
 		}
 		if verified != nil {
 			all = new(*verified && ptr.Deref(all, true))
 		}
 	}
-	if !ptr.Deref(all, true) {
-		decision.After = decide.Sooner(decision.After, defaults.GetRolloutVerifyRetryInterval())
-	}
-	return all
+	return all, failures
 }

@@ -84,6 +84,8 @@ func activity(now snapshot) string {
 	switch {
 	case status.Abort:
 		return paint(red, "aborted") + ": back to the stable revision"
+	case status.StableRS == "":
+		return "starting the first revision"
 	case status.StableRS == status.CurrentPodHash || status.CurrentStepIndex == nil:
 		return string(status.Phase)
 	case int(*status.CurrentStepIndex) >= len(steps):

@@ -18,6 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
@@ -40,7 +41,7 @@ func newStory(kind string) *story {
 	}
 	s.rollout = &api.Rollout{
 		Rollout: &v1alpha1.Rollout{},
-		Plugin:  &api.PluginSpec{WorkloadRef: &api.WorkloadRef{APIVersion: "apps/v1", Kind: kind, Name: "db"}},
+		Plugin:  &pluginapi.PluginSpec{WorkloadRef: &pluginapi.WorkloadRef{APIVersion: "apps/v1", Kind: kind, Name: "db"}},
 	}
 	s.rollout.Spec.Strategy.Canary = &v1alpha1.CanaryStrategy{Steps: []v1alpha1.CanaryStep{
 		{SetWeight: ptr.To[int32](50)}, {Pause: &v1alpha1.RolloutPause{}}, {SetWeight: ptr.To[int32](75)},

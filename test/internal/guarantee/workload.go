@@ -14,6 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 // workload is a StatefulSet or a DaemonSet. A slot is a place for one of its pods: a pod name, or a node.
@@ -181,11 +182,11 @@ func blueGreenAllowance(rollout *api.Rollout, total int) int {
 	half := (total + 1) / 2
 	preview := min(int(ptr.Deref(rollout.Spec.Strategy.BlueGreen.PreviewReplicaCount, int32(half))), max(total-1, 1))
 	switch stage := rollout.PluginStatus.Stage; {
-	case stage == api.StageReplacing:
+	case stage == pluginapi.StageReplacing:
 		return total
 	case rollout.Plugin.Config["blueGreen"] == "sideBySide":
 		return 0
-	case stage == api.StagePreview:
+	case stage == pluginapi.StagePreview:
 		return max(preview, 1)
 	}
 	return max(preview, half)

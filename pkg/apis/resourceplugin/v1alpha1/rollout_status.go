@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	rollouts "github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Every object of the status keeps unknown fields and requires none, so that the schema of one release stores
 // whatever the controller of another writes.
@@ -69,6 +72,17 @@ type Progress struct {
 	Target string `json:"target,omitempty"`
 	// Warned identifies the warnings that have had their event.
 	Warned []string `json:"warned,omitempty"`
+	// LastValidStrategy is the last spec.strategy that passed every check. While the Rollout is invalid, an abort
+	// and the repair of traffic follow this one.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	LastValidStrategy *rollouts.RolloutStrategy `json:"lastValidStrategy,omitempty"`
+	// LastValidConfig is spec.resourcePlugin.config as it was at the same time.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	LastValidConfig Object `json:"lastValidConfig,omitempty"`
 }
 
 // RevisionNumber is the number of the revision with this hash, or 0.
@@ -119,4 +133,20 @@ type Traffic struct {
 	DrainingSince *metav1.MicroTime `json:"drainingSince,omitempty"`
 	// RouteSteps are the indexes of the header and mirror steps in force.
 	RouteSteps []int32 `json:"routeSteps,omitempty"`
+	// Groups are those that have traffic or may get it. They let traffic be moved while the plugin gives no report.
+	Groups []Group `json:"groups,omitempty"`
+}
+
+// Group is the pods on one revision.
+// +kubebuilder:pruning:PreserveUnknownFields
+type Group struct {
+	// Name is the plugin's name for the group.
+	Name string `json:"name"`
+	// Revision is the hash of the pods' revision.
+	Revision string `json:"revision"`
+	// Labels tell the group's pods from the workload's others.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Labels map[string]string `json:"labels,omitempty"`
+	// Temporary is true for the preview of a side-by-side blue-green update.
+	Temporary bool `json:"temporary,omitempty"`
 }

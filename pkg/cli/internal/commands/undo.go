@@ -14,6 +14,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 func (c cli) undo(call call, rollout *api.Rollout) error {
@@ -61,8 +62,8 @@ func (c cli) undo(call call, rollout *api.Rollout) error {
 
 // chooseRevision returns the hash of the numbered revision, or for 0 of the newest that differs from the current
 // template. That is right even when the controller has not seen the current template yet.
-func chooseRevision(numbered []api.Revision, history *workload.History, current *corev1.PodTemplateSpec, number int64) (string, error) {
-	newestFirst := slices.SortedFunc(slices.Values(numbered), func(a, b api.Revision) int { return cmp.Compare(b.Number, a.Number) })
+func chooseRevision(numbered []pluginapi.Revision, history *workload.History, current *corev1.PodTemplateSpec, number int64) (string, error) {
+	newestFirst := slices.SortedFunc(slices.Values(numbered), func(a, b pluginapi.Revision) int { return cmp.Compare(b.Number, a.Number) })
 	var available []int64
 	for _, candidate := range newestFirst {
 		if history.Stored(candidate.Hash) == nil {

@@ -48,7 +48,7 @@ func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 	}
 	var added struct {
 		Spec struct {
-			Plugin *api.PluginSpec `json:"resourcePlugin"`
+			Plugin *pluginapi.PluginSpec `json:"resourcePlugin"`
 		} `json:"spec"`
 	}
 	ordinary := object.DeepCopy()

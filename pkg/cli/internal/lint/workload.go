@@ -2,22 +2,17 @@ package lint
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
-
-// unknownTotal stands for a size that the nodes or an autoscaler decide. No rule finds it too small.
-const unknownTotal = math.MaxInt32
 
 // checkWorkload checks the Rollout against its workload. It passes over a third-party plugin's workload, and
 // one that is not in the file.
@@ -50,7 +45,7 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 
 	// This is what the plugin would report of the workload, as far as validation reads it.
 	state := resourceplugin.WorkloadState{
-		Total: ptr.Deref(facts.Replicas, unknownTotal), Selector: facts.Selector, UnitsArePods: true,
+		Selector: facts.Selector, UnitsArePods: true,
 		SideBySide: config.SideBySide(), ProtectedServices: []string{facts.GoverningService},
 		Groups: []resourceplugin.Group{{Template: facts.Template, Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: ""}}},
 	}

@@ -219,13 +219,6 @@ func recordTakenNodes(call *workload.Call, seen observation, moves []move) error
 	return seen.held.Annotate(api.TakenNodesAnnotation, strings.Join(names, ","), nil)
 }
 
-// KeepServing lifts the scheduling gates that are due, so that a mistake in the Rollout leaves no node without its daemon.
-func (d driver) KeepServing(call *workload.Call, held heldSet) error {
-	call.Watch(watch.RevisionPods.Matching(d.Describe(held.Object).PodSelector().String()))
-	_, err := d.loadPodsAndLiftGates(call, held.Object)
-	return err
-}
-
 func (d driver) loadPodsAndLiftGates(call *workload.Call, set *appsv1.DaemonSet) (*nodeState, error) {
 	pods, err := call.LoadPods(call.Source, set, d.Describe(set), 0)
 	if err != nil {

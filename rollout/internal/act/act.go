@@ -1,0 +1,83 @@
+// Package act carries out a Plan, and says what came of it. It decides nothing, and does not write the status.
+package act
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/experiment"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/plugincall"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/stepplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/store"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/traffic"
+)
+
+// Actor acts for one Rollout.
+type Actor struct {
+	Store       *store.Store
+	Plugins     plugincall.Caller
+	Analyses    *analysis.Runner
+	Experiments *experiment.Runner
+	Router      *traffic.Router
+	Labeller    *podlabels.Labeller
+}
+
+// Act goes on after a fault, so that no failing part keeps an abort from the plugin.
+func (a Actor) Act(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) pass.Outcome {
+	replicasErr := a.defaultReplicas(ctx, snapshot)
+	if plan.Moved {
+		return pass.Outcome{Err: replicasErr}
+	}
+	// Pods are labelled first, because a mesh may select on those labels.
+	labelled, labelErr := a.Labeller.Mark(ctx, snapshot.Rollout, snapshot.Workload, plan.PodMetadata)
+	labels := pass.Outcome{Err: labelErr}
+	if !labelled && labelErr == nil {
+		labels.RecheckAfter = pass.AtOnce
+	}
+	route := pass.Outcome{Err: cmp.Or[error](labelErr, pass.Waiting(""))}
+	if labelled || !traffic.SelectsOnHash(snapshot.Rollout.Rollout) {
+		route = a.Router.Apply(ctx, snapshot, plan)
+	}
+	// Neither an analysis nor the pods may run ahead of the traffic.
+	var runs pass.Outcome
+	if route.Err == nil {
+		runs = a.startRuns(ctx, snapshot, plan)
+	}
+	steps := stepplugin.Drive(snapshot, plan)
+	units := a.moveUnits(snapshot, plan, route.Err != nil)
+	tidyErr := errors.Join(a.Analyses.Tidy(ctx, snapshot.Rollout), a.Experiments.Tidy(ctx, snapshot.Rollout))
+
+	return pass.Outcome{
+		Route: route.Route, Runs: runs.Runs, Experiment: runs.Experiment, StepPlugins: steps.StepPlugins, Answer: units.Answer,
+		Err:          cmp.Or(route.Err, units.Err, runs.Err, steps.Err, labels.Err, tidyErr, replicasErr),
+		Events:       slices.Concat(route.Events, runs.Events, steps.Events),
+		RecheckAfter: pass.Soonest(labels.RecheckAfter, route.RecheckAfter, runs.RecheckAfter, steps.RecheckAfter, units.RecheckAfter),
+	}
+}
+
+// defaultReplicas writes the field, because the scale subresource fails without it.
+func (a Actor) defaultReplicas(ctx context.Context, snapshot pass.Snapshot) error {
+	if !snapshot.Sound() || !snapshot.Workload.UsesReplicas || snapshot.Rollout.Spec.Replicas != nil {
+		return nil
+	}
+	return a.Store.Patch(ctx, store.Patch{Spec: store.Spec{Replicas: 1}})
+}
+
+// moveUnits lets an abort go on even if the traffic is behind, since the goal protects every side that may have some.
+func (a Actor) moveUnits(snapshot pass.Snapshot, plan pass.Plan, trafficIsBehind bool) pass.Outcome {
+	if plan.Goal == nil || snapshot.Claim == nil {
+		return pass.Outcome{}
+	}
+	method, goal := resourceplugin.ResourcePlugin.Abort, *plan.Goal
+	if !plan.Aborted {
+		method, goal.Paused = resourceplugin.ResourcePlugin.Run, goal.Paused || trafficIsBehind
+	}
+	answer := a.Plugins.Call(method, snapshot.Rollout, *snapshot.Claim, &goal)
+	return pass.Outcome{Answer: &answer, Err: answer.Err, RecheckAfter: answer.RequeueAfter}
+}

@@ -1,0 +1,82 @@
+package claim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/release"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/store"
+)
+
+const (
+	// routerPatience is how long a failing router may delay a deletion.
+	routerPatience = 2 * time.Minute
+	// podTimeout is how long one pass may spend on the pods of a large workload.
+	podTimeout = 5 * time.Second
+)
+
+// Finalize releases the workload of a deleted Rollout. Until that is over, the error says what it is waiting for.
+func (k *Keeper) Finalize(ctx context.Context) error {
+	rollout := k.Store.Rollout
+	if !slices.Contains(rollout.Finalizers, api.Finalizer) {
+		return nil
+	}
+	claim, wanted := rollout.Claim(), wantedBy(rollout)
+	// A template may have given way to a reference just before the deletion, so that the workload would stay.
+	if claim == nil || (sameWorkload(claim, wanted) && claim.Plugin == wanted.Plugin && claim.FromTemplate) {
+		claim = wanted
+	}
+	if claim == nil || k.Rivals.hasBetterRight(rollout, claim) {
+		return k.removeFinalizer(ctx)
+	}
+	return k.release(ctx, *claim, k.removeFinalizer)
+}
+
+func (k *Keeper) removeFinalizer(ctx context.Context) error {
+	// The reply to a write that deletes the Rollout may still show the finalizer.
+	defer k.Store.ReadLiveNext()
+	return store.IgnoreNotFound(k.Store.Patch(ctx, store.Patch{Metadata: store.Metadata{Finalizers: new(release.WithoutFinalizer(k.Store.Rollout.Finalizers))}}))
+}
+
+func (k *Keeper) release(ctx context.Context, claim api.Claim, removeFinalizer func(context.Context) error) error {
+	rollout := k.Store.Rollout
+	result, err := release.Procedure{
+		Kube: k.Kube, Rollout: rollout, PodSelector: rollout.Status.Selector, PodTimeout: podTimeout,
+		RestoreRoutes: k.restoreRoutes, RemoveFinalizer: removeFinalizer,
+		Terminate: func(context.Context) (resourceplugin.ResourceResult, error) {
+			answer := k.Plugins.Call(resourceplugin.ResourcePlugin.Terminate, rollout, claim, nil)
+			return answer.ResourceResult, answer.Err
+		},
+	}.Run(ctx)
+	switch {
+	case result.Phase == resourceplugin.PhaseSuccessful:
+		for _, warning := range result.Warnings {
+			k.Announce(pass.Warningf(warning.Reason, "%s", warning.Message))
+		}
+		return err
+	case result.Invalid != "":
+		return pass.Invalid(fmt.Errorf("workload %q cannot be released, because %s; or run: kubectl argo rollouts release %s", claim.Name, result.Invalid, rollout.Name))
+	}
+	return fmt.Errorf("releasing the workload: %w", cmp.Or[error](err, pass.Waiting(result.Message)))
+}
+
+func (k *Keeper) restoreRoutes(ctx context.Context) error {
+	rollout := k.Store.Rollout
+	// The routers trust that their part of the spec has been validated.
+	if k.Store.Unreadable != nil || validate.Routing(rollout.Rollout) != nil {
+		return nil
+	}
+	err := k.Router.RestoreRoutes(ctx, rollout)
+	if deleted := rollout.DeletionTimestamp; err != nil && deleted != nil && time.Since(deleted.Time) > routerPatience {
+		k.Announce(pass.Warningf("TrafficRoutingError", "The routes are left as they are: %v", err))
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,82 @@
+package claim
+
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/utils/keymutex"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+)
+
+const workloadIndex = "resourcePluginWorkload"
+
+// Rivals finds the Rollouts that want the same workload. It serves every plugin Rollout.
+type Rivals struct {
+	rollouts cache.Indexer
+	newest   func(cached *unstructured.Unstructured) *unstructured.Unstructured
+	locks    keymutex.KeyMutex
+}
+
+// NewRivals indexes an informer that has not been started. newest makes up for a cache that lacks our latest write.
+func NewRivals(rollouts cache.SharedIndexInformer, newest func(*unstructured.Unstructured) *unstructured.Unstructured) (*Rivals, error) {
+	return &Rivals{rollouts.GetIndexer(), newest, keymutex.NewHashed(64)}, rollouts.AddIndexers(cache.Indexers{workloadIndex: indexByWorkload})
+}
+
+// indexByWorkload files a Rollout under every name that may be its workload's.
+func indexByWorkload(item any) ([]string, error) {
+	object, ok := item.(*unstructured.Unstructured)
+	if !ok || !api.IsPluginRollout(object) {
+		return nil, nil
+	}
+	inBlock, _, _ := unstructured.NestedString(object.Object, "spec", "resourcePlugin", "workloadRef", "name")
+	inSpec, _, _ := unstructured.NestedString(object.Object, "spec", "workloadRef", "name")
+	keys := []string{object.GetNamespace() + "/" + cmp.Or(inBlock, inSpec, object.GetName())}
+	text, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", api.ClaimAnnotation)
+	if claim := api.ParseClaim(text); claim != nil {
+		keys = append(keys, object.GetNamespace()+"/"+claim.Name)
+	}
+	return keys, nil
+}
+
+// lock keeps two Rollouts from each finding no rival and then both storing a claim.
+func (r *Rivals) lock(own *api.Rollout, workload *api.Claim) (unlock func()) {
+	key := own.Namespace + "/" + workload.Name
+	r.locks.LockKey(key)
+	return func() { _ = r.locks.UnlockKey(key) }
+}
+
+// find names a Rollout that has a better right to the workload, if there is one.
+func (r *Rivals) find(own *api.Rollout, workload *api.Claim) string {
+	items, _ := r.rollouts.ByIndex(workloadIndex, own.Namespace+"/"+workload.Name)
+	for _, item := range items {
+		other, err := api.FromUnstructured(r.newest(item.(*unstructured.Unstructured)))
+		if err == nil && other.Name != own.Name && outranks(other, own, workload) {
+			return other.Name
+		}
+	}
+	return ""
+}
+
+// hasBetterRight is true if the Rollout has never adopted the workload that it claims, and another outranks it.
+func (r *Rivals) hasBetterRight(own *api.Rollout, claim *api.Claim) bool {
+	return own.Status.StableRS == "" && r.find(own, claim) != ""
+}
+
+// outranks prefers the Rollout that has claimed the workload, and between two that have not, the older.
+func outranks(other, own *api.Rollout, workload *api.Claim) bool {
+	otherClaims, ownClaims := sameWorkload(other.Claim(), workload), sameWorkload(own.Claim(), workload)
+	switch {
+	case otherClaims && ownClaims:
+		// This happens when a Rollout is copied along with its annotations.
+		return other.Status.StableRS != "" || isOlder(other, own)
+	case otherClaims || ownClaims:
+		return otherClaims
+	}
+	return other.DeletionTimestamp == nil && sameWorkload(wantedBy(other), workload) && isOlder(other, own)
+}
+
+func isOlder(a, b *api.Rollout) bool {
+	return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name)) < 0
+}

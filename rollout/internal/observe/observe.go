@@ -1,0 +1,100 @@
+// Package observe reads all that a pass needs into a Snapshot. It moves no unit and no traffic.
+package observe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/experiment"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/plugincall"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/traffic"
+)
+
+// Observer reads for one Rollout.
+type Observer struct {
+	Kube        kubernetes.Interface
+	Plugins     plugincall.Caller
+	Analyses    *analysis.Runner
+	Experiments *experiment.Runner
+	Router      *traffic.Router
+}
+
+// Observe takes what came of claiming the workload, and reads the rest. It goes on whatever it finds wrong.
+func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.Claim, claimErr error) pass.Snapshot {
+	snapshot := withProblem(pass.Snapshot{Rollout: rollout, Claim: claim}, claimErr)
+	if claim != nil {
+		// Even with no goal, this call has the plugin repair its hold.
+		snapshot = withReport(snapshot, o.Plugins.Call(resourceplugin.ResourcePlugin.Run, rollout, *claim, nil))
+	}
+	if snapshot.Sound() {
+		snapshot = withProblem(snapshot, o.checkStrategy(ctx, rollout, snapshot.Workload))
+	}
+	var runsErr, experimentErr error
+	snapshot.Runs, runsErr = o.Analyses.Observe(ctx, rollout)
+	snapshot.Experiment, experimentErr = o.Experiments.Observe(ctx, rollout)
+	snapshot = withProblem(snapshot, cmp.Or(runsErr, experimentErr))
+
+	if !snapshot.Reported {
+		var err error
+		snapshot.Workload, err = o.workloadWithoutReport(ctx, rollout, claim)
+		snapshot = withProblem(snapshot, err)
+		if len(snapshot.Workload.Groups) > 0 {
+			snapshot.RecheckAfter = plugincall.PollInterval
+		}
+	}
+	if !snapshot.Sound() {
+		snapshot.Rollout = withLastValidStrategy(rollout)
+		snapshot.CanaryServiceBroken = snapshot.Reported && o.Router.CanaryServiceIsBroken(ctx, snapshot.Rollout, snapshot.Workload)
+	}
+	snapshot.Now = time.Now()
+	return snapshot
+}
+
+// withProblem files an error as a fact, unless the snapshot has one of that kind already.
+func withProblem(snapshot pass.Snapshot, err error) pass.Snapshot {
+	switch {
+	case errors.As(err, new(pass.InvalidError)):
+		snapshot.Invalid = cmp.Or(snapshot.Invalid, err.Error())
+	case err != nil && snapshot.Err == nil:
+		snapshot.Unknown, snapshot.Err = err.Error(), err
+	}
+	return snapshot
+}
+
+func withReport(snapshot pass.Snapshot, answer pass.Answer) pass.Snapshot {
+	snapshot.Invalid, snapshot.RecheckAfter = cmp.Or(snapshot.Invalid, answer.Invalid), answer.RequeueAfter
+	if answer.HasReport() {
+		snapshot.Workload, snapshot.Reported = answer.Workload, true
+		snapshot.Warnings = append(validate.Warnings(snapshot.Rollout), answer.Warnings...)
+	} else if answer.Invalid == "" {
+		return withProblem(snapshot, cmp.Or[error](answer.Err, pass.Waiting(cmp.Or(answer.Message, "waiting for the plugin to report the workload's revision"))))
+	}
+	return snapshot
+}
+
+// checkStrategy finds a strategy that does not fit the workload or the objects that it names.
+func (o Observer) checkStrategy(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState) error {
+	filled := standin.Rollout(rollout, workload)
+	if err := cmp.Or(validate.Workload(rollout, workload), o.Analyses.Check(filled)); err != nil {
+		return pass.Invalid(err)
+	}
+	return o.Router.Check(ctx, filled, workload)
+}
+
+// withLastValidStrategy falls back on a canary with no steps and no traffic, which is enough to abort.
+func withLastValidStrategy(rollout *api.Rollout) *api.Rollout {
+	substitute := rollout.DeepCopy()
+	substitute.Spec.Strategy = *cmp.Or(substitute.PluginStatus.LastValidStrategy, &v1alpha1.RolloutStrategy{Canary: &v1alpha1.CanaryStrategy{}})
+	return substitute
+}
