@@ -70,7 +70,7 @@ spec:
       expression: >-
         !object.metadata.?labels['resourceplugin.argoproj.io/managed'].hasValue() &&
         object.metadata.?annotations['resourceplugin.argoproj.io/rollout'].hasValue()
-    # The controller may repeat an opening that a sync has closed, and it drops every mark when it lets go.
+    # The controller may repeat an opening that a sync has closed, and it drops every mark when it releases the workload.
     - name: byController
       expression: request.options.?fieldManager.orValue('') == 'rollouts-resource-plugin'
 

@@ -1,6 +1,6 @@
 .PHONY: test-max-unavailable
 
-# The StatefulSet tests with the feature gate that changes how Kubernetes rolls a set.
+# The StatefulSet tests with the feature gate that changes how Kubernetes rolls a set. RUN=<regexp> picks some.
 test-max-unavailable:
 	go run ./test/cmd/cluster -prepare
-	FEATURE_GATES=MaxUnavailableStatefulSet=true go test ./test/e2e -run '^TestStatefulSet'
+	FEATURE_GATES=MaxUnavailableStatefulSet=true go test ./test/e2e -run '$(or $(RUN),^TestStatefulSet)'

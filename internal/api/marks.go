@@ -4,7 +4,7 @@ package api
 const (
 	prefix = "resourceplugin.argoproj.io/"
 
-	// Finalizer keeps a Rollout until its plugin has let go of the workload.
+	// Finalizer keeps a Rollout until its plugin has released the workload.
 	Finalizer = prefix + "release-workload"
 	// ClaimAnnotation, on a Rollout, holds its Claim. It also marks the Rollout as ours when an old CRD
 	// hides spec.resourcePlugin.

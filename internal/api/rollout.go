@@ -54,7 +54,7 @@ func FromUnstructured(object *unstructured.Unstructured) (*Rollout, error) {
 	return rollout, nil
 }
 
-// Claim is the plugin and workload that a Rollout has taken on, kept so that they can be let go after the
+// Claim is the plugin and workload that a Rollout has taken on, kept so that they can be released after the
 // spec has changed.
 type Claim struct {
 	Plugin string `json:"plugin"`

@@ -27,7 +27,7 @@
     - rule: "has(self.resourcePlugin) || !has(oldSelf.resourcePlugin)"
       message: >-
         resourcePlugin cannot be removed from an existing Rollout:
-        delete the Rollout, which lets go of its workload, and create it again without the block
+        delete the Rollout, which releases its workload, and create it again without the block
 
 # These sit at the root because they read the status.
 - op: add
@@ -54,4 +54,4 @@
       fieldPath: .spec.resourcePlugin.name
       message: >-
         the plugin cannot be changed once it has adopted the workload:
-        delete the Rollout, which lets go of the workload, and create it again with the other plugin
+        delete the Rollout, which releases the workload, and create it again with the other plugin

@@ -131,7 +131,7 @@ func TestStatefulSetHoldBrakesARollback(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
 	rollout := pausedCanary(db, 67)
-	// This keeps the rollback at its first pod until the brake is on.
+	// This keeps the rollback at its first pod until the update is one-way.
 	letGo := h.Linger("db-2")
 	rollout.Abort()
 	db.WaitVersions("v1 v2 v2!")

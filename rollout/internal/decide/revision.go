@@ -89,7 +89,7 @@ const longestHistory = 100
 
 // historyWith returns a copy of the history in which the revision has the highest number, less what is over the limit.
 func historyWith(s state, hash string) []pluginapi.Revision {
-	annotated, _ := annotations.GetRevisionAnnotation(s.Rollout)
+	annotated, _ := annotations.GetRevisionAnnotation(s.Rollout.Rollout)
 	highest, history := int64(annotated), slices.Clone(s.History)
 	for _, revision := range history {
 		highest = max(highest, revision.Number)
