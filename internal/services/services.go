@@ -18,8 +18,8 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/utils/mergepatch"
 )
 
-// Holder names the plugin Rollout that has narrowed the Service, if one has.
-func Holder(service *corev1.Service) string { return service.Annotations[api.RolloutAnnotation] }
+// NarrowedBy names the plugin Rollout that has narrowed the Service, if one has.
+func NarrowedBy(service *corev1.Service) string { return service.Annotations[api.RolloutAnnotation] }
 
 // Original returns a copy of the Service as its owner wrote it.
 func Original(service *corev1.Service) *corev1.Service {
@@ -85,7 +85,7 @@ func RestoreAll(ctx context.Context, kube kubernetes.Interface, namespace, rollo
 	}
 	var errs []error
 	for i := range list.Items {
-		if service := &list.Items[i]; Holder(service) == rollout {
+		if service := &list.Items[i]; NarrowedBy(service) == rollout {
 			if _, err := Write(ctx, kube, service, Original(service)); !apierrors.IsNotFound(err) {
 				errs = append(errs, err)
 			}

@@ -15,7 +15,7 @@ func TestNarrowingIsUndoneWhateverCameBetween(t *testing.T) {
 
 	preview := Narrowed(service, "db", map[string]string{"hash": "b", "track": "preview"})
 	assert.Equal(t, map[string]string{"app": "db", "hash": "b", "track": "preview"}, preview.Spec.Selector)
-	assert.Equal(t, "db", Holder(preview))
+	assert.Equal(t, "db", NarrowedBy(preview))
 
 	stable := Narrowed(preview, "db", map[string]string{"hash": "a"})
 	assert.Equal(t, map[string]string{"app": "db", "hash": "a", "track": "all"}, stable.Spec.Selector)

@@ -160,7 +160,7 @@ func (r *Router) checkService(ctx context.Context, rollout *v1alpha1.Rollout, wo
 	case service == nil:
 		return field.Invalid(path, name, fmt.Sprintf("Service %q was not found: create it or correct the name", name))
 	case isAnothers(service, rollout.Name):
-		return field.Invalid(path, name, fmt.Sprintf("Rollout %q already switches this Service: give each Rollout its own", services.Holder(service)))
+		return field.Invalid(path, name, fmt.Sprintf("Rollout %q already switches this Service: give each Rollout its own", services.NarrowedBy(service)))
 	case !slices.ContainsFunc(workload.Groups, func(group resourceplugin.Group) bool { return len(group.Labels) > 0 }):
 		return field.Invalid(path, name, "the plugin reports no labels by which a Service could select a revision: use a canary strategy that names no Service")
 	}

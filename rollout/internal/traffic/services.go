@@ -21,34 +21,38 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-const holderIndex = "resourcePluginHolder"
+// narrowedByIndex files each narrowed Service under its Rollout.
+const narrowedByIndex = "resourcePluginNarrowedBy"
 
 // WatchServices wakes a Rollout when a Service that it has narrowed changes. Call it before the informer starts.
 func (n *Network) WatchServices(wake func(cache.ObjectName)) error {
-	holderOf := func(item any) []cache.ObjectName {
-		if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
-			item = tombstone.Obj
-		}
-		if service, ok := item.(*corev1.Service); ok && services.Holder(service) != "" {
-			return []cache.ObjectName{cache.NewObjectName(service.Namespace, services.Holder(service))}
-		}
-		return nil
-	}
 	announce := func(item any) {
-		for _, holder := range holderOf(item) {
-			wake(holder)
+		if rollout, narrowed := rolloutOf(item); narrowed {
+			wake(rollout)
 		}
+	}
+	index := func(item any) ([]string, error) {
+		if rollout, narrowed := rolloutOf(item); narrowed {
+			return []string{rollout.String()}, nil
+		}
+		return nil, nil
 	}
 	_, err := n.Services.AddEventHandler(cache.ResourceEventHandlerFuncs{
 		AddFunc: announce, DeleteFunc: announce,
 		UpdateFunc: func(before, after any) { announce(before); announce(after) },
 	})
-	return errors.Join(err, n.Services.AddIndexers(cache.Indexers{holderIndex: func(item any) (keys []string, _ error) {
-		for _, holder := range holderOf(item) {
-			keys = append(keys, holder.String())
-		}
-		return keys, nil
-	}}))
+	return errors.Join(err, n.Services.AddIndexers(cache.Indexers{narrowedByIndex: index}))
+}
+
+// rolloutOf names the Rollout that has narrowed an informer's Service, if one has.
+func rolloutOf(item any) (rollout cache.ObjectName, narrowed bool) {
+	if tombstone, ok := item.(cache.DeletedFinalStateUnknown); ok {
+		item = tombstone.Obj
+	}
+	if service, ok := item.(*corev1.Service); ok {
+		rollout = cache.NewObjectName(service.Namespace, services.NarrowedBy(service))
+	}
+	return rollout, rollout.Name != ""
 }
 
 // service returns nil if there is none of that name.
@@ -97,7 +101,7 @@ func (r *Router) narrowServices(ctx context.Context, snapshot pass.Snapshot, rou
 }
 
 func isAnothers(service *corev1.Service, rollout string) bool {
-	return services.Holder(service) != "" && services.Holder(service) != rollout
+	return services.NarrowedBy(service) != "" && services.NarrowedBy(service) != rollout
 }
 
 func (r *Router) write(ctx context.Context, service, wanted *corev1.Service) (*corev1.Service, error) {
@@ -109,11 +113,11 @@ func (r *Router) write(ctx context.Context, service, wanted *corev1.Service) (*c
 }
 
 func (r *Router) restoreOtherServices(ctx context.Context, rollout *api.Rollout, kept []string) error {
-	held, err := r.Services.GetIndexer().ByIndex(holderIndex, cache.MetaObjectToName(rollout).String())
+	narrowed, err := r.Services.GetIndexer().ByIndex(narrowedByIndex, cache.MetaObjectToName(rollout).String())
 	if err != nil {
 		return err
 	}
-	for _, item := range held {
+	for _, item := range narrowed {
 		if service := r.written.Newest(item.(*corev1.Service)); !slices.Contains(kept, service.Name) {
 			if _, err := r.write(ctx, service, services.Original(service)); err != nil && !apierrors.IsNotFound(err) {
 				return err
