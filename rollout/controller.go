@@ -25,7 +25,6 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/act"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/claim"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/experiment"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/observe"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/plugincall"
@@ -37,13 +36,12 @@ import (
 
 // Controller reconciles the plugin Rollouts that are handed to it.
 type Controller struct {
-	config      Config
-	source      watch.Source
-	network     *traffic.Network
-	analyses    *analysis.Runner
-	experiments *experiment.Runner
-	rivals      *claim.Rivals
-	queues      *queues
+	config   Config
+	source   watch.Source
+	network  *traffic.Network
+	analyses *analysis.Runner
+	rivals   *claim.Rivals
+	queues   *queues
 
 	mu        sync.Mutex
 	pipelines map[cache.ObjectName]*pipeline
@@ -54,9 +52,8 @@ func New(ctx context.Context, config Config) (*Controller, error) {
 	argo := config.Argo.ArgoprojV1alpha1()
 	c := &Controller{
 		config: config, pipelines: map[cache.ObjectName]*pipeline{},
-		source:      watch.Source{Kube: config.WorkloadReads, Hub: watch.NewHub(ctx, config.WorkloadReads, config.Metadata, config.Namespace)},
-		analyses:    &analysis.Runner{Client: argo, Templates: config.AnalysisTemplates.Lister(), ClusterTemplates: config.ClusterAnalysisTemplates.Lister()},
-		experiments: &experiment.Runner{Client: argo},
+		source:   watch.Source{Kube: config.WorkloadReads, Hub: watch.NewHub(ctx, config.WorkloadReads, config.Metadata, config.Namespace)},
+		analyses: &analysis.Runner{Client: argo, Templates: config.AnalysisTemplates.Lister(), ClusterTemplates: config.ClusterAnalysisTemplates.Lister()},
 		network: &traffic.Network{
 			Kube: config.Kube, Dynamic: config.Dynamic, SMI: config.SMI, Services: config.Services, Ingresses: config.Ingresses,
 			Istio: config.Istio, Recorder: config.Recorder, SettleDelay: config.SettleDelay, Resync: config.Resync,
@@ -71,7 +68,7 @@ func New(ctx context.Context, config Config) (*Controller, error) {
 	}
 	var runsErr, experimentsErr, rivalsErr error
 	c.analyses.Runs, runsErr = watch.IndexOwned[*v1alpha1.AnalysisRun](config.AnalysisRuns.Informer())
-	c.experiments.Experiments, experimentsErr = watch.IndexOwned[*v1alpha1.Experiment](config.Experiments.Informer())
+	c.analyses.Experiments, experimentsErr = watch.IndexOwned[*v1alpha1.Experiment](config.Experiments.Informer())
 	c.rivals, rivalsErr = claim.NewRivals(config.Rollouts, c.newest)
 	return c, errors.Join(runsErr, experimentsErr, rivalsErr, c.network.WatchServices(c.wake))
 }
@@ -112,8 +109,8 @@ func (c *Controller) newPipeline(object *unstructured.Unstructured) *pipeline {
 	return &pipeline{
 		uid: object.GetUID(), store: stored, recorder: recorder,
 		claims:   &claim.Keeper{Store: stored, Rivals: c.rivals, Plugins: plugins, BuiltIn: c.config.BuiltIn, Kube: kube, Router: router, Announce: announce},
-		observer: observe.Observer{Kube: c.config.WorkloadReads, Plugins: plugins, Analyses: c.analyses, Experiments: c.experiments, Router: router},
-		actor: act.Actor{Store: stored, Plugins: plugins, Analyses: c.analyses, Experiments: c.experiments, Router: router,
+		observer: observe.Observer{Kube: c.config.WorkloadReads, Plugins: plugins, Analyses: c.analyses, Router: router},
+		actor: act.Actor{Store: stored, Plugins: plugins, Analyses: c.analyses, Router: router,
 			Labeller: &podlabels.Labeller{Kube: kube, Source: c.source}},
 	}
 }

@@ -4,13 +4,11 @@ package act
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/experiment"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/plugincall"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/stepplugin"
@@ -20,12 +18,11 @@ import (
 
 // Actor acts for one Rollout.
 type Actor struct {
-	Store       *store.Store
-	Plugins     plugincall.Caller
-	Analyses    *analysis.Runner
-	Experiments *experiment.Runner
-	Router      *traffic.Router
-	Labeller    *podlabels.Labeller
+	Store    *store.Store
+	Plugins  plugincall.Caller
+	Analyses *analysis.Runner
+	Router   *traffic.Router
+	Labeller *podlabels.Labeller
 }
 
 // Act goes on after a fault, so that no failing part keeps an abort from the plugin.
@@ -51,7 +48,7 @@ func (a Actor) Act(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) 
 	}
 	steps := stepplugin.Drive(snapshot, plan)
 	units := a.moveUnits(snapshot, plan, route.Err != nil)
-	tidyErr := errors.Join(a.Analyses.Tidy(ctx, snapshot.Rollout), a.Experiments.Tidy(ctx, snapshot.Rollout))
+	tidyErr := a.Analyses.Tidy(ctx, snapshot.Rollout)
 
 	return pass.Outcome{
 		Route: route.Route, Runs: runs.Runs, Experiment: runs.Experiment, StepPlugins: steps.StepPlugins, Answer: units.Answer,

@@ -28,7 +28,7 @@ func (a Actor) startRuns(ctx context.Context, snapshot pass.Snapshot, plan pass.
 		if snapshot.Experiment != nil {
 			reserved = ""
 		}
-		if outcome.Experiment, outcome.Err = a.Experiments.Start(ctx, snapshot.Rollout, snapshot.Workload, reserved); outcome.Err != nil {
+		if outcome.Experiment, outcome.Err = a.Analyses.StartExperiment(ctx, snapshot.Rollout, snapshot.Workload, reserved); outcome.Err != nil {
 			return outcome
 		}
 		if outcome.Experiment == reserved {

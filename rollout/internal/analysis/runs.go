@@ -1,38 +1,23 @@
-// Package analysis starts, reads and stops the AnalysisRuns of a plugin Rollout. Upstream's controller runs them.
 package analysis
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	argoclient "github.com/argoproj/argo-rollouts/pkg/client/clientset/versioned/typed/rollouts/v1alpha1"
-	listers "github.com/argoproj/argo-rollouts/pkg/client/listers/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/validation"
 	analysisutil "github.com/argoproj/argo-rollouts/utils/analysis"
 	"github.com/argoproj/argo-rollouts/utils/annotations"
-	"github.com/argoproj/argo-rollouts/utils/defaults"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/reserve"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 )
-
-// Runner serves every plugin Rollout.
-type Runner struct {
-	Client           argoclient.AnalysisRunsGetter
-	Runs             watch.Owned[*v1alpha1.AnalysisRun]
-	Templates        listers.AnalysisTemplateLister
-	ClusterTemplates listers.ClusterAnalysisTemplateLister
-}
 
 func currentNames(status *v1alpha1.RolloutStatus) []string {
 	var names []string
@@ -46,19 +31,15 @@ func currentNames(status *v1alpha1.RolloutStatus) []string {
 
 // Observe returns those of the runs that the status names which exist.
 func (r *Runner) Observe(ctx context.Context, rollout *api.Rollout) (map[string]pass.Run, error) {
-	owned, runs := r.Runs.By(rollout), map[string]pass.Run{}
+	runs := map[string]pass.Run{}
 	for _, name := range currentNames(&rollout.Status) {
-		run := owned[name]
-		if run == nil {
-			// The cache may not have heard of it yet.
-			var err error
-			if run, err = r.Client.AnalysisRuns(rollout.Namespace).Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-				continue
-			} else if err != nil {
-				return nil, fmt.Errorf("reading AnalysisRun %s: %w", name, err)
-			}
+		run, err := r.runs(rollout.Namespace).find(ctx, rollout, name)
+		if err != nil {
+			return nil, err
 		}
-		runs[name] = summarise(run)
+		if run != nil {
+			runs[name] = summarise(run)
+		}
 	}
 	return runs, nil
 }
@@ -75,11 +56,7 @@ func (r *Runner) Start(ctx context.Context, rollout *v1alpha1.Rollout, kind pass
 	if err != nil {
 		return "", fmt.Errorf("preparing the %s analysis: %w", kind, err)
 	}
-	name, err := reserve.OrCreate(ctx, r.Client.AnalysisRuns(rollout.Namespace), wanted, ".", reserved)
-	if err != nil {
-		err = fmt.Errorf("creating AnalysisRun %s: %w", wanted.Name, err)
-	}
-	return name, err
+	return r.runs(rollout.Namespace).reserveOrCreate(ctx, wanted, reserved)
 }
 
 func (r *Runner) build(rollout *v1alpha1.Rollout, kind pass.RunKind) (*v1alpha1.AnalysisRun, error) {
@@ -122,27 +99,68 @@ func (r *Runner) build(rollout *v1alpha1.Rollout, kind pass.RunKind) (*v1alpha1.
 	return run, nil
 }
 
-// Tidy stops the runs that the stored status has no use for, and deletes those beyond the history limits.
-func (r *Runner) Tidy(ctx context.Context, rollout *api.Rollout) error {
-	past, client := r.Runs.By(rollout), r.Client.AnalysisRuns(rollout.Namespace)
-	status := &rollout.Status
-	// A blue-green status goes on naming its runs after the update has ended.
-	current, ended := currentNames(status), status.Abort || status.PromoteFull || status.StableRS == status.CurrentPodHash
-	var errs []error
-	for name, run := range past {
-		named := slices.Contains(current, name)
-		if (ended || !named) && !run.Spec.Terminate && !run.Status.Phase.Completed() {
-			errs = append(errs, analysisutil.TerminateRun(client, name))
+// resolve collects templates and those nested in them. Each is taken once, so a cycle ends.
+func (r *Runner) resolve(namespace string, refs []v1alpha1.AnalysisTemplateRef) (validation.AnalysisTemplatesWithType, error) {
+	type identity struct {
+		name    string
+		cluster bool
+	}
+	var found validation.AnalysisTemplatesWithType
+	seen := map[identity]bool{}
+	for len(refs) > 0 {
+		id, rest := identity{refs[0].TemplateName, refs[0].IsClusterScope()}, refs[1:]
+		var nested []v1alpha1.AnalysisTemplateRef
+		switch {
+		case seen[id]:
+		case id.cluster:
+			template, err := r.ClusterTemplates.Get(id.name)
+			if err != nil {
+				return found, fmt.Errorf("ClusterAnalysisTemplate %q was not found: create it or correct the templateName", id.name)
+			}
+			found.ClusterAnalysisTemplates, nested = append(found.ClusterAnalysisTemplates, template), template.Spec.Templates
+		default:
+			template, err := r.Templates.AnalysisTemplates(namespace).Get(id.name)
+			if err != nil {
+				return found, fmt.Errorf("AnalysisTemplate %q was not found: create it or correct the templateName", id.name)
+			}
+			found.AnalysisTemplates, nested = append(found.AnalysisTemplates, template), template.Spec.Templates
 		}
-		if named {
-			delete(past, name)
+		seen[id], refs = true, slices.Concat(nested, rest)
+	}
+	return found, nil
+}
+
+// Check says why one of the strategy's analyses could not start. The Rollout is a stand-in.
+func (r *Runner) Check(rollout *v1alpha1.Rollout) error {
+	type use struct {
+		spec *v1alpha1.RolloutAnalysis
+		kind validation.AnalysisTemplateType
+		step int
+	}
+	var uses []use
+	if blueGreen := rollout.Spec.Strategy.BlueGreen; blueGreen != nil {
+		uses = []use{{spec: blueGreen.PrePromotionAnalysis, kind: validation.PrePromotionAnalysis}, {spec: blueGreen.PostPromotionAnalysis, kind: validation.PostPromotionAnalysis}}
+	}
+	if canary := rollout.Spec.Strategy.Canary; canary != nil {
+		for i, step := range canary.Steps {
+			uses = append(uses, use{step.Analysis, validation.InlineAnalysis, i})
+		}
+		if canary.Analysis != nil {
+			uses = append(uses, use{spec: &canary.Analysis.RolloutAnalysis, kind: validation.BackgroundAnalysis})
 		}
 	}
-	for _, run := range analysisutil.FilterAnalysisRunsToDelete(standin.WithDistinctAges(past), standin.History(rollout),
-		defaults.GetAnalysisRunSuccessfulHistoryLimitOrDefault(rollout.Rollout), defaults.GetAnalysisRunUnsuccessfulHistoryLimitOrDefault(rollout.Rollout)) {
-		if run.DeletionTimestamp == nil {
-			errs = append(errs, client.Delete(ctx, run.Name, *metav1.NewPreconditionDeleteOptions(string(run.UID))))
+	for _, use := range uses {
+		if use.spec == nil || len(use.spec.Templates) == 0 {
+			continue
+		}
+		templates, err := r.resolve(rollout.Namespace, use.spec.Templates)
+		if err != nil {
+			return fmt.Errorf("%s: %w", validation.GetAnalysisTemplateWithTypeFieldPath(use.kind, use.step), err)
+		}
+		templates.TemplateType, templates.CanaryStepIndex, templates.Args = use.kind, use.step, use.spec.Args
+		if errs := validation.ValidateAnalysisTemplatesWithType(rollout, templates); len(errs) > 0 {
+			return errs[0]
 		}
 	}
-	return errors.Join(slices.DeleteFunc(errs, apierrors.IsNotFound)...)
+	return nil
 }

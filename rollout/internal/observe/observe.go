@@ -14,7 +14,6 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/experiment"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/plugincall"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
@@ -23,11 +22,10 @@ import (
 
 // Observer reads for one Rollout.
 type Observer struct {
-	Kube        kubernetes.Interface
-	Plugins     plugincall.Caller
-	Analyses    *analysis.Runner
-	Experiments *experiment.Runner
-	Router      *traffic.Router
+	Kube     kubernetes.Interface
+	Plugins  plugincall.Caller
+	Analyses *analysis.Runner
+	Router   *traffic.Router
 }
 
 // Observe takes what came of claiming the workload, and reads the rest. It goes on whatever it finds wrong.
@@ -42,7 +40,7 @@ func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.
 	}
 	var runsErr, experimentErr error
 	snapshot.Runs, runsErr = o.Analyses.Observe(ctx, rollout)
-	snapshot.Experiment, experimentErr = o.Experiments.Observe(ctx, rollout)
+	snapshot.Experiment, experimentErr = o.Analyses.ObserveExperiment(ctx, rollout)
 	snapshot = withProblem(snapshot, cmp.Or(runsErr, experimentErr))
 
 	if !snapshot.Reported {

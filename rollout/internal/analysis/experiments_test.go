@@ -1,4 +1,4 @@
-package experiment
+package analysis
 
 import (
 	"testing"
@@ -22,8 +22,8 @@ spec:
   - {name: portless, service: {}, template: {spec: {containers: [{}]}}}
 status: {templateStatuses: [{name: trial, status: Running}, {name: portless, status: Running}]}`), &experiment))
 
-	assert.Equal(t, []v1alpha1.WeightDestination{{ServiceName: "db-trial", Weight: 20}}, summarise(&rollout, &experiment).Destinations)
+	assert.Equal(t, []v1alpha1.WeightDestination{{ServiceName: "db-trial", Weight: 20}}, summariseExperiment(&rollout, &experiment).Destinations)
 
 	rollout.Spec.Strategy.Canary.TrafficRouting = &v1alpha1.RolloutTrafficRouting{AppMesh: &v1alpha1.AppMeshTrafficRouting{}}
-	assert.Empty(t, summarise(&rollout, &experiment).Destinations)
+	assert.Empty(t, summariseExperiment(&rollout, &experiment).Destinations)
 }

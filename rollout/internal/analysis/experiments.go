@@ -1,5 +1,4 @@
-// Package experiment starts, reads and stops the Experiments of a plugin Rollout. Upstream's controller runs them.
-package experiment
+package analysis
 
 import (
 	"cmp"
@@ -10,53 +9,35 @@ import (
 	"strconv"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	argoclient "github.com/argoproj/argo-rollouts/pkg/client/clientset/versioned/typed/rollouts/v1alpha1"
 	upstream "github.com/argoproj/argo-rollouts/rollout"
 	"github.com/argoproj/argo-rollouts/utils/annotations"
-	"github.com/argoproj/argo-rollouts/utils/defaults"
 	experimentutil "github.com/argoproj/argo-rollouts/utils/experiment"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
-	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/reserve"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/traffic"
 )
 
-// Runner serves every plugin Rollout.
-type Runner struct {
-	Client      argoclient.ExperimentsGetter
-	Experiments watch.Owned[*v1alpha1.Experiment]
-}
-
-// Observe returns the Experiment that the status names, or nil if there is none.
-func (r *Runner) Observe(ctx context.Context, rollout *api.Rollout) (*pass.Run, error) {
+// ObserveExperiment returns the Experiment that the status names, or nil if there is none.
+func (r *Runner) ObserveExperiment(ctx context.Context, rollout *api.Rollout) (*pass.Run, error) {
 	name := rollout.Status.Canary.CurrentExperiment
 	if name == "" {
 		return nil, nil
 	}
-	experiment := r.Experiments.By(rollout)[name]
+	experiment, err := r.experiments(rollout.Namespace).find(ctx, rollout, name)
 	if experiment == nil {
-		// The cache may not have heard of it yet.
-		var err error
-		if experiment, err = r.Client.Experiments(rollout.Namespace).Get(ctx, name, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-			return nil, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("reading Experiment %s: %w", name, err)
-		}
+		return nil, err
 	}
-	return summarise(rollout.Rollout, experiment), nil
+	return summariseExperiment(rollout.Rollout, experiment), nil
 }
 
-func summarise(rollout *v1alpha1.Rollout, experiment *v1alpha1.Experiment) *pass.Run {
+func summariseExperiment(rollout *v1alpha1.Rollout, experiment *v1alpha1.Experiment) *pass.Run {
 	step, _ := strconv.ParseUint(experiment.Labels[v1alpha1.RolloutCanaryStepIndexLabel], 10, 31)
 	run := &pass.Run{Phase: experiment.Status.Phase, Message: experiment.Status.Message, Step: int32(step)}
 	canary := rollout.Spec.Strategy.Canary
@@ -92,25 +73,16 @@ func expectedService(experiment *v1alpha1.Experiment, name string) string {
 	return ""
 }
 
-// Start creates the current step's Experiment under the reserved name or, if that is not one for this step, only
-// finds a name to reserve. The name is valid even with an error, unless it is empty.
-func (r *Runner) Start(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState, reserved string) (string, error) {
-	wanted, err := build(standin.Rollout(rollout, workload), workload)
+// StartExperiment creates the current step's Experiment in the way that Start does an AnalysisRun.
+func (r *Runner) StartExperiment(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState, reserved string) (string, error) {
+	wanted, err := buildExperiment(standin.Rollout(rollout, workload), workload)
 	if err != nil {
 		return "", fmt.Errorf("preparing the Experiment: %w", err)
 	}
-	name, err := reserve.OrCreate(ctx, r.Client.Experiments(rollout.Namespace), wanted, "-", reserved)
-	if err != nil {
-		err = fmt.Errorf("creating Experiment %s: %w", wanted.Name, err)
-	}
-	return name, err
+	return r.experiments(rollout.Namespace).reserveOrCreate(ctx, wanted, reserved)
 }
 
-func isLive(experiment *v1alpha1.Experiment) bool {
-	return !experiment.Spec.Terminate && !experimentutil.HasFinished(experiment)
-}
-
-func build(rollout *v1alpha1.Rollout, workload resourceplugin.WorkloadState) (*v1alpha1.Experiment, error) {
+func buildExperiment(rollout *v1alpha1.Rollout, workload resourceplugin.WorkloadState) (*v1alpha1.Experiment, error) {
 	hash, step := rollout.Status.CurrentPodHash, ptr.Deref(rollout.Status.CurrentStepIndex, 0)
 	stable, stableErr := replicaSet(rollout, workload, rollout.Status.StableRS)
 	canary, canaryErr := replicaSet(rollout, workload, hash)
@@ -138,23 +110,4 @@ func replicaSet(rollout *v1alpha1.Rollout, workload resourceplugin.WorkloadState
 	set.Spec.Template.Labels = labels.Merge(template.Labels, set.Labels)
 	set.Spec.Selector.MatchLabels = labels.Merge(set.Spec.Selector.MatchLabels, set.Labels)
 	return set, nil
-}
-
-// Tidy stops the Experiments that the stored status does not name, and deletes those beyond the history limits.
-func (r *Runner) Tidy(ctx context.Context, rollout *api.Rollout) error {
-	past, client := r.Experiments.By(rollout), r.Client.Experiments(rollout.Namespace)
-	delete(past, rollout.Status.Canary.CurrentExperiment)
-	var errs []error
-	for name, experiment := range past {
-		if isLive(experiment) {
-			errs = append(errs, experimentutil.Terminate(client, name))
-		}
-	}
-	for _, experiment := range experimentutil.FilterExperimentsToDelete(standin.WithDistinctAges(past), standin.History(rollout),
-		defaults.GetAnalysisRunSuccessfulHistoryLimitOrDefault(rollout.Rollout), defaults.GetAnalysisRunUnsuccessfulHistoryLimitOrDefault(rollout.Rollout)) {
-		if experiment.DeletionTimestamp == nil {
-			errs = append(errs, client.Delete(ctx, experiment.Name, *metav1.NewPreconditionDeleteOptions(string(experiment.UID))))
-		}
-	}
-	return errors.Join(slices.DeleteFunc(errs, apierrors.IsNotFound)...)
 }
