@@ -2,13 +2,21 @@ package commands
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
+	apiclient "github.com/argoproj/argo-rollouts/pkg/apiclient/rollout"
 	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/cmd/get"
+	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/info"
+	"github.com/juju/ansiterm"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
@@ -57,4 +65,109 @@ func (c cli) watchTree(ctx context.Context, namespace, name string, noColor bool
 		return nil
 	}
 	return err
+}
+
+const iconWorkload = "▤"
+
+// Columns of upstream's tree.
+const (
+	columnKind = 1
+	columnAge  = 3
+	columnInfo = 4
+)
+
+// render draws upstream's summary, then its tree with a level for the workload.
+func (v view) render(noColor bool) string {
+	var printed, out strings.Builder
+	printer := &get.GetOptions{NoColor: noColor}
+	printer.Out = &printed
+	printer.PrintRollout(v.RolloutInfo)
+	// A blank line ends the summary, and the tree has none.
+	out.WriteString(printed.String()[:strings.LastIndex(printed.String(), "\n\n")+2])
+
+	table := ansiterm.NewTabWriter(&out, 0, 0, 2, ' ', 0)
+	printer.PrintHeader(table)
+	writeRow(table, get.IconRollout+" "+v.ObjectMeta.Name, "Rollout", v.Icon+" "+v.Status, info.Age(*v.ObjectMeta), "")
+	indent := ""
+	if row := v.workloadRow(); row != nil {
+		writeRow(table, row...)
+		indent = "   "
+	}
+	numbers := info.Revisions(v.RolloutInfo)
+	for i, number := range numbers {
+		prefix, below := branch(indent, i == len(numbers)-1)
+		v.drawRevision(printer, table, number, prefix, below)
+	}
+	_ = table.Flush()
+	return out.String()
+}
+
+func (v view) workloadRow() []string {
+	s := v.snapshot
+	claim, err := claimOf(s.rollout)
+	kind := s.target.kind
+	if kind == "" {
+		kind = claim.Kind
+	}
+	if err != nil || kind == "" {
+		return nil
+	}
+	status, age := "", ""
+	if s.workload != nil {
+		age = info.Age(metav1.ObjectMeta{CreationTimestamp: s.workload.GetCreationTimestamp()})
+	} else if s.target.builtIn {
+		status = info.IconWarning + " NotFound"
+	}
+	return []string{"└──" + iconWorkload + " " + claim.Name, kind, status, age, "plugin:" + claim.Plugin}
+}
+
+func (v view) drawRevision(printer *get.GetOptions, w io.Writer, number int, prefix, indent string) {
+	label := strconv.Itoa(number)
+	if number == 0 {
+		label = "unnumbered"
+	}
+	writeRow(w, prefix+get.IconRevision+" revision:"+label, "", "", "", "")
+
+	var children []func(prefix, below string)
+	for _, set := range info.ReplicaSetsByRevision(v.RolloutInfo, number) {
+		children = append(children, func(prefix, below string) { v.drawGroup(printer, w, set, prefix, below) })
+	}
+	for _, experiment := range info.ExperimentsByRevision(v.RolloutInfo, number) {
+		children = append(children, func(prefix, below string) { printer.PrintExperimentInfo(w, *experiment, prefix, below) })
+	}
+	for _, run := range info.AnalysisRunsByRevision(v.RolloutInfo, number) {
+		children = append(children, func(prefix, below string) { printer.PrintAnalysisRunInfo(w, *run, prefix, below) })
+	}
+	for i, draw := range children {
+		draw(branch(indent, i == len(children)-1))
+	}
+}
+
+// drawGroup has upstream draw a ReplicaSet and its pods, and corrects the first row.
+func (v view) drawGroup(printer *get.GetOptions, w io.Writer, set *apiclient.ReplicaSetInfo, prefix, indent string) {
+	var drawn strings.Builder
+	printer.PrintReplicaSetInfo(&drawn, *set, prefix, indent)
+	first, podRows, _ := strings.Cut(drawn.String(), "\n")
+	cells := strings.Split(first, "\t")
+	g := v.groups[set.ObjectMeta.UID]
+	cells[columnKind] = g.kind
+	if g.created.IsZero() {
+		cells[columnAge] = ""
+	}
+	notes := append([]string{cells[columnInfo]}, set.Images...)
+	cells[columnInfo] = strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), " ")
+	writeRow(w, cells...)
+	_, _ = io.WriteString(w, podRows)
+}
+
+// branch returns what goes before a row, and before the rows below it.
+func branch(indent string, last bool) (prefix, below string) {
+	if last {
+		return indent + "└──", indent + "   "
+	}
+	return indent + "├──", indent + "│  "
+}
+
+func writeRow(w io.Writer, cells ...string) {
+	_, _ = fmt.Fprintln(w, strings.Join(cells, "\t"))
 }

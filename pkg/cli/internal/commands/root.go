@@ -2,20 +2,15 @@
 package commands
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/options"
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -97,15 +92,6 @@ func (c cli) rollouts(namespace string) dynamic.ResourceInterface {
 	return c.DynamicClient.Resource(v1alpha1.RolloutGVR).Namespace(namespace)
 }
 
-// reread returns the Rollout as it is now.
-func (c cli) reread(ctx context.Context, rollout *api.Rollout) (*api.Rollout, error) {
-	object, err := c.rollouts(rollout.Namespace).Get(ctx, rollout.Name, metav1.GetOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return api.FromUnstructured(object)
-}
-
 func (c cli) say(format string, args ...any) {
 	_, _ = fmt.Fprintf(c.Out, format+"\n", args...)
 }
@@ -114,39 +100,10 @@ func (c cli) warn(message string) {
 	_, _ = fmt.Fprintln(c.ErrOut, "Warning:", message)
 }
 
-// upstreamOnObjects runs upstream's command on a file of these objects.
-func (call call) upstreamOnObjects(objects ...*unstructured.Unstructured) error {
-	var documents [][]byte
-	for _, object := range objects {
-		document, err := object.MarshalJSON()
-		if err != nil {
-			return err
-		}
-		documents = append(documents, document)
-	}
-	return call.upstreamOn(bytes.Join(documents, []byte("\n---\n")))
-}
-
-// upstreamOn runs upstream's command with content as its only --filename. The user's file may be a pipe, and is
-// read only once.
-func (call call) upstreamOn(content []byte) error {
-	file, err := os.CreateTemp("", "kubectl-argo-rollouts-*")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	flag := call.Flag("filename").Value
-	if files, repeatable := flag.(pflag.SliceValue); repeatable {
-		err = files.Replace([]string{file.Name()})
-	} else {
-		err = flag.Set(file.Name())
-	}
-	if err != nil {
-		return err
-	}
-	return call.upstream()
+// Upstream's module is published without its web assets, so its server would answer with a blank page.
+func dashboard(call) error {
+	return errors.New(`this build has no web assets: run "dashboard" with the released kubectl-argo-rollouts binary instead.
+It lists plugin Rollouts and can promote, abort, retry and restart them. It shows their steps and analysis but not their
+pods or revisions, and has no detail page for one that uses spec.workloadRef. Do not set an image or roll back from it:
+use this binary's "get rollout", "set image" and "undo"`)
 }
