@@ -3,10 +3,13 @@ package loader
 import (
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/prometheus/client_golang/prometheus"
 	log "github.com/sirupsen/logrus"
+	"k8s.io/component-base/metrics/legacyregistry"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/internal/pluginreply"
@@ -84,5 +87,62 @@ func (p *checkedPlugin) recoverPanic(method wire.Method, err *error) {
 	if value := recover(); value != nil {
 		*err = fmt.Errorf("resource plugin %q panicked in %s: %v", p.name, method, value)
 		log.WithField(logField, p.name).Errorf("%v\n%s", *err, debug.Stack())
+	}
+}
+
+// builtIn is a plugin that runs inside the controller.
+type builtIn struct {
+	plugin resourceplugin.ResourcePlugin
+
+	mutex       sync.Mutex
+	initialised bool
+}
+
+func (b *builtIn) prepare() error {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	if b.initialised {
+		return nil
+	}
+	if err := b.plugin.Init(); err != nil {
+		return fmt.Errorf("failed in Init: %w", err)
+	}
+	b.initialised = true
+	return nil
+}
+
+func (b *builtIn) call(request request) (result, error) {
+	switch request.Method {
+	case wire.Abort:
+		return b.plugin.Abort(request.Rollout, request.Context)
+	case wire.Terminate:
+		return b.plugin.Terminate(request.Rollout, request.Context)
+	default:
+		return b.plugin.Run(request.Rollout, request.Context)
+	}
+}
+
+var (
+	callDuration = prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name:    "rollout_resource_plugin_call_duration_seconds",
+		Help:    "Time taken by calls to resource plugins.",
+		Buckets: []float64{0.001, 0.005, 0.025, 0.1, 0.5, 2, 10, 30},
+	}, []string{"plugin", "method"})
+	callErrors = prometheus.NewCounterVec(prometheus.CounterOpts{
+		Name: "rollout_resource_plugin_call_errors_total",
+		Help: "Calls to resource plugins that ended in an error, a time-out or a refused reply.",
+	}, []string{"plugin", "method"})
+)
+
+// Upstream's metrics endpoint gathers this registry beside its private one.
+func init() {
+	legacyregistry.RawMustRegister(callDuration, callErrors)
+}
+
+// startMetrics makes a plugin's series visible before its first call.
+func startMetrics(plugin string) {
+	for _, method := range []wire.Method{wire.Run, wire.Abort, wire.Terminate} {
+		callDuration.WithLabelValues(plugin, string(method))
+		callErrors.WithLabelValues(plugin, string(method))
 	}
 }

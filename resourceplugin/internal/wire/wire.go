@@ -3,9 +3,14 @@
 package wire
 
 import (
+	"io"
 	"net/rpc"
+	"os"
+	"os/exec"
+	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 )
 
@@ -64,4 +69,51 @@ func (service) Client(_ *plugin.MuxBroker, client *rpc.Client) (any, error) {
 		err = client.Call("Plugin.Call", request, &reply)
 		return reply, err
 	}), nil
+}
+
+// NewClient prepares to run cmd as a plugin, with exactly cmd.Env. Each of the process's output streams
+// goes to its own writer from newOutput.
+func NewClient(cmd *exec.Cmd, newOutput func() io.Writer) *plugin.Client {
+	return plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig: Handshake,
+		Plugins:         plugin.PluginSet{serviceName: service{}},
+		Cmd:             cmd,
+		SkipHostEnv:     true,
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Off}),
+		Stderr:          newOutput(),
+		SyncStdout:      newOutput(),
+		SyncStderr:      newOutput(),
+	})
+}
+
+// Connect starts the client's process and shakes hands with it.
+func Connect(client *plugin.Client) (Exchange, error) {
+	connection, err := client.Client()
+	if err != nil {
+		return nil, err
+	}
+	exchange, err := connection.Dispense(serviceName)
+	if err != nil {
+		return nil, err
+	}
+	return exchange.(Exchange), nil //nolint:forcetypeassert // service.Client made it
+}
+
+// Serve answers the controller's requests until it goes away.
+func Serve(exchange Exchange) {
+	go exitWithParent(os.Getppid())
+	plugin.Serve(&plugin.ServeConfig{
+		HandshakeConfig: Handshake,
+		Plugins:         plugin.PluginSet{serviceName: service{exchange}},
+		Logger:          hclog.New(&hclog.LoggerOptions{Level: hclog.Warn}),
+	})
+}
+
+// exitWithParent covers a killed controller where the kernel does not: outside Linux, and behind a wrapper script.
+func exitWithParent(parent int) {
+	for range time.Tick(time.Second) {
+		if os.Getppid() != parent {
+			os.Exit(1)
+		}
+	}
 }

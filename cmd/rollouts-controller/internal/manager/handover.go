@@ -1,6 +1,10 @@
 package manager
 
 import (
+	"os"
+	"runtime/debug"
+	"sync"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	listers "github.com/argoproj/argo-rollouts/pkg/client/listers/rollouts/v1alpha1"
 	controllerutil "github.com/argoproj/argo-rollouts/utils/controller"
@@ -99,3 +103,11 @@ func (n namespaceLister) Get(name string) (*v1alpha1.Rollout, error) {
 	}
 	return rollout, err
 }
+
+// lowerGCPercent trades a little CPU for the memory that the workloads' caches take, unless GOGC says otherwise.
+// It waits for the first plugin Rollout, so that a cluster without one runs as it does under the released controller.
+var lowerGCPercent = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
+})
