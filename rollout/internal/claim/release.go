@@ -7,6 +7,9 @@ import (
 	"slices"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/release"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
@@ -42,7 +45,8 @@ func (k *Keeper) Finalize(ctx context.Context) error {
 func (k *Keeper) removeFinalizer(ctx context.Context) error {
 	// The reply to a write that deletes the Rollout may still show the finalizer.
 	defer k.Store.ReadLiveNext()
-	return store.IgnoreNotFound(k.Store.Patch(ctx, store.Patch{Metadata: store.Metadata{Finalizers: new(release.WithoutFinalizer(k.Store.Rollout.Finalizers))}}))
+	err := k.Store.Patch(ctx, store.Patch{Metadata: store.Metadata{Finalizers: new(release.WithoutFinalizer(k.Store.Rollout.Finalizers))}})
+	return utilerrors.FilterOut(err, apierrors.IsNotFound)
 }
 
 func (k *Keeper) release(ctx context.Context, claim api.Claim, removeFinalizer func(context.Context) error) error {

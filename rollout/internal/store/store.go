@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -53,7 +54,7 @@ func (s *Store) Load(ctx context.Context, cached *unstructured.Unstructured) (bo
 		var err error
 		if object, err = s.Client.Get(ctx, cached.GetName(), metav1.GetOptions{}); err != nil {
 			s.ReadLiveNext()
-			return false, IgnoreNotFound(err)
+			return false, utilerrors.FilterOut(err, apierrors.IsNotFound)
 		}
 	}
 	if object.GetUID() != cached.GetUID() || !api.IsPluginRollout(object) {
@@ -62,14 +63,6 @@ func (s *Store) Load(ctx context.Context, cached *unstructured.Unstructured) (bo
 	}
 	err := s.remember(object)
 	return err == nil, err
-}
-
-// IgnoreNotFound is for requests that have nothing left to do once the Rollout has gone.
-func IgnoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
 }
 
 func (s *Store) remember(object *unstructured.Unstructured) (err error) {

@@ -28,21 +28,21 @@ func (r *Router) RestoreRoutes(ctx context.Context, rollout *api.Rollout) error 
 	weighted := stable != rollout.Status.CurrentPodHash || (weights != nil && (weights.Canary.Weight > 0 || len(weights.Additional) > 0))
 	var errs []error
 	for _, router := range routers.all {
-		steps := []func() error{router.RemoveManagedRoutes}
+		results := []error{router.RemoveManagedRoutes()}
 		switch router.Type() {
 		case istio.Type:
-			steps = append(steps, func() error { return router.UpdateHash("", "") })
+			results = append(results, router.UpdateHash("", ""))
 		case appmesh.Type:
-			steps = append(steps, func() error { return r.restoreStableNode(ctx, rollout) })
+			results = append(results, r.restoreStableNode(ctx, rollout))
 		}
 		if weighted {
-			steps = append(steps, func() error { return router.SetWeight(0) })
+			results = append(results, router.SetWeight(0))
 		}
 		if router.Type() == appmesh.Type {
-			steps = append(steps, func() error { return r.restoreCanaryNode(ctx, rollout) })
+			results = append(results, r.restoreCanaryNode(ctx, rollout))
 		}
-		for _, step := range steps {
-			if err := step(); err != nil && !isGone(err) {
+		for _, err := range results {
+			if err != nil && !isGone(err) {
 				errs = append(errs, fmt.Errorf("router %s: %w", router.Type(), err))
 			}
 		}
