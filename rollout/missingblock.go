@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	logutil "github.com/argoproj/argo-rollouts/utils/log"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,6 +25,7 @@ const missingBlockPoll = 30 * time.Second
 func (p *pipeline) reportMissingBlock(ctx context.Context) (time.Duration, error) {
 	rollout := p.store.Rollout
 	reason := validate.Rollout(rollout, nil)
+	logutil.WithRollout(rollout.Rollout).Error(reason)
 	p.recorder.Announce(resourceplugin.WorkloadState{}, pass.Warningf(string(v1alpha1.InvalidSpec), "%v", reason))
 	// The return of our CRD may not show in the cache.
 	p.store.ReadLiveNext()

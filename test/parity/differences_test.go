@@ -21,7 +21,7 @@ func documented(topic difference) difference {
 var (
 	replicaSetEvents   = documented("ReplicaSet events")
 	extraPods          = documented("Extra pods")
-	mootFields         = documented("Fields with no effect")
+	ignoredFields      = documented("Fields with no effect")
 	experimentLabels   = documented("Experiment labels")
 	editedSteps        = documented("Steps edited at rest")
 	healthWhileInvalid = documented("Healthy while invalid")
@@ -39,7 +39,7 @@ var uncompared = map[string]difference{
 	"Normal NewReplicaSetCreated": replicaSetEvents,
 	"Normal ScalingReplicaSet":    replicaSetEvents,
 	"experiment label step-index": experimentLabels,
-	"Warning FieldIgnored":        mootFields,
+	"Warning FieldIgnored":        ignoredFields,
 }
 
 // makes expects the twins to differ in exactly this way.
