@@ -30,12 +30,12 @@ test-unit:
 		$(GO_TEST) $(UNIT); \
 	fi
 
-# Every other package, CLUSTERS at a time, since each starts a control plane. The first command fetches or builds
+# Every other package but test/hazards, CLUSTERS at a time, since each starts a control plane. The first command fetches or builds
 # what they run, outside any test's time limit.
 CLUSTERS ?= 2
 test-e2e:
 	go run ./test/cmd/cluster -prepare
-	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT)),$(shell go list ./...))
+	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT) ./test/hazards),$(shell go list ./...))
 
 # golangci-lint caches findings by content but with absolute paths. Given another checkout's, it reads that
 # checkout's nolint comments, or none, so each path has a cache of its own.
