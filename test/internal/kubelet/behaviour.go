@@ -17,6 +17,12 @@ const (
 	TerminationAnnotation = "kubelet.test/termination"
 	// StateAnnotation holds a PodState.
 	StateAnnotation = "kubelet.test/state"
+	// CrashAfterAnnotation holds how long each run of the first container lasts. On a pod that has already run for
+	// longer, it causes a crash at once. CrashesAnnotation holds how many runs crash, if not all.
+	CrashAfterAnnotation = "kubelet.test/crash-after"
+	CrashesAnnotation    = "kubelet.test/crashes"
+	// BackOffScaleAnnotation multiplies Kubernetes' delays before a restart. The default is 0.1.
+	BackOffScaleAnnotation = "kubelet.test/back-off-scale"
 )
 
 // PodState is a fate that a running pod is given from outside.
@@ -33,6 +39,8 @@ const (
 	ImageUnpullable = "nonexistent"
 	ImageCrashLoop  = "crashloop"
 	ImageNeverReady = "neverready"
+	// ImageFlapping becomes ready, and crashes two seconds after each start.
+	ImageFlapping = "flapping"
 )
 
 // The tests of Argo Rollouts break a container with a command that begins so, or an image whose tag ends so.

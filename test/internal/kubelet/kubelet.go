@@ -66,6 +66,8 @@ type sandbox struct {
 	stopping time.Time
 	rejected bool
 	ports    []hostPort
+	// toldToCrash is when the pod was first seen with CrashAfterAnnotation.
+	toldToCrash time.Time
 }
 
 type hostPort struct {
@@ -248,6 +250,9 @@ func (k *Kubelet) admit(pod *corev1.Pod, now time.Time) sandbox {
 	}
 	if pod.DeletionTimestamp != nil && box.stopping.IsZero() {
 		box.stopping = now
+	}
+	if pod.Annotations[CrashAfterAnnotation] != "" && box.toldToCrash.IsZero() {
+		box.toldToCrash = now
 	}
 	return *box
 }

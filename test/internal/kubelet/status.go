@@ -1,7 +1,6 @@
 package kubelet
 
 import (
-	"math/bits"
 	"slices"
 	"time"
 
@@ -69,12 +68,12 @@ func advance(pod *corev1.Pod, status *corev1.PodStatus, box sandbox, options Opt
 	status.ContainerStatuses = nil
 	ready := true
 	for _, container := range pod.Spec.Containers {
-		current := containerStatus(container, pod.Spec.RestartPolicy, clock)
+		current := containerStatus(pod, container, box, clock)
 		current.Ready = current.Ready && state != Unready
 		ready = ready && current.Ready
 		status.ContainerStatuses = append(status.ContainerStatuses, current)
 	}
-	status.Phase = phaseOf(status.ContainerStatuses)
+	status.Phase = phaseOf(pod.Spec.RestartPolicy, status.ContainerStatuses)
 	setCondition(status, corev1.PodInitialized, true, now)
 	setCondition(status, corev1.ContainersReady, ready, now)
 	for _, gate := range pod.Spec.ReadinessGates {
@@ -84,38 +83,36 @@ func advance(pod *corev1.Pod, status *corev1.PodStatus, box sandbox, options Opt
 	return clock.next
 }
 
-func containerStatus(container corev1.Container, policy corev1.RestartPolicy, clock *timeline) corev1.ContainerStatus {
+func containerStatus(pod *corev1.Pod, container corev1.Container, box sandbox, clock *timeline) corev1.ContainerStatus {
 	status := corev1.ContainerStatus{Name: container.Name, Image: container.Image}
-	does := behaviourOf(container, policy)
+	does := behaviourOf(container, pod.Spec.RestartPolicy)
+	endsForGood := !isRestarted(pod.Spec.RestartPolicy, does.exitCode)
 	switch {
 	case !clock.passed(clock.started, 0):
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
 	case does.unpullable:
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "image " + container.Image + " was not found"}
-	case !clock.passed(clock.started, does.runsFor):
-		status.State.Running = &corev1.ContainerStateRunning{StartedAt: timestamp(clock.started)}
-		status.Started, status.Ready = ptr.To(true), clock.passed(clock.started, does.readyAfter)
-	case policy == corev1.RestartPolicyNever || does.exitCode == 0:
+	case endsForGood && clock.passed(clock.started, does.runsFor):
 		status.State.Terminated = exited(does.exitCode, clock.started.Add(does.runsFor))
 	default:
-		// The back-off starts at a second and doubles.
-		crashed := clock.started.Add(does.runsFor)
-		restarts := bits.Len(uint(clock.now.Sub(crashed) / time.Second))
-		clock.passed(crashed, time.Second<<restarts)
-		status.RestartCount = int32(restarts)
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}
-		status.LastTerminationState.Terminated = exited(does.exitCode, crashed)
+		if started := crashPlanOf(pod, container, does, box).follow(&status, clock); status.State.Running != nil {
+			status.Started, status.Ready = ptr.To(true), clock.passed(started, does.readyAfter)
+		}
 	}
 	return status
 }
 
-func phaseOf(containers []corev1.ContainerStatus) corev1.PodPhase {
+func isRestarted(policy corev1.RestartPolicy, exitCode int32) bool {
+	return policy == corev1.RestartPolicyAlways || (policy == corev1.RestartPolicyOnFailure && exitCode != 0)
+}
+
+func phaseOf(policy corev1.RestartPolicy, containers []corev1.ContainerStatus) corev1.PodPhase {
 	phase := corev1.PodSucceeded
 	for _, container := range containers {
 		switch {
 		case container.State.Waiting != nil && container.LastTerminationState.Terminated == nil:
 			return corev1.PodPending
-		case container.State.Terminated == nil:
+		case container.State.Terminated == nil || isRestarted(policy, container.State.Terminated.ExitCode):
 			phase = corev1.PodRunning
 		case container.State.Terminated.ExitCode != 0 && phase == corev1.PodSucceeded:
 			phase = corev1.PodFailed
