@@ -59,6 +59,7 @@ kind: Rollout
 metadata:
   name: store
 spec:
+  minReadySeconds: 5 # Set it longer than a bad image takes to crash.
   resourcePlugin:
     name: statefulset
     workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: store}

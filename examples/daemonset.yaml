@@ -25,6 +25,7 @@ kind: Rollout
 metadata:
   name: agent
 spec:
+  minReadySeconds: 5 # Set it longer than a bad image takes to crash.
   resourcePlugin:
     name: daemonset
     workloadRef: {apiVersion: apps/v1, kind: DaemonSet, name: agent}

@@ -7,6 +7,7 @@ kind: Rollout
 metadata:
   name: exporter
 spec:
+  minReadySeconds: 5 # Set it longer than a bad image takes to crash.
   resourcePlugin:
     name: daemonset
   selector:

@@ -17,6 +17,7 @@ kind: Rollout
 metadata:
   name: queue
 spec:
+  minReadySeconds: 5 # Set it longer than a bad image takes to crash.
   resourcePlugin:
     name: statefulset
     config:

@@ -74,6 +74,7 @@ kind: Rollout
 metadata:
   name: web
 spec:
+  minReadySeconds: 5 # Set it longer than a bad image takes to crash.
   resourcePlugin:
     name: statefulset
     workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: web}

@@ -20,8 +20,10 @@ func runLint(content string, flags ...string) (string, error) {
 }
 
 const (
-	probe   = "readinessProbe: {tcpSocket: {port: 5432}}"
-	podSpec = `
+	probe    = "readinessProbe: {tcpSocket: {port: 5432}}"
+	minReady = "minReadySeconds: 10"
+	podSpec  = `
+  ` + minReady + `
   selector: {matchLabels: {app: db}}
   template:
     metadata: {labels: {app: db}}
@@ -64,20 +66,21 @@ func asDaemonSet(text string) string {
 
 func TestLintIsSilentOnGoodFiles(t *testing.T) {
 	for name, content := range map[string]string{
-		"resourcePlugin.workloadRef":   referring + statefulSet + service,
-		"spec.workloadRef":             statefulSet + plainRef,
-		"template":                     templated + "  replicas: 3\n",
-		"RolloutPlugin":                rolloutPlugin + statefulSet,
-		"DaemonSet":                    asDaemonSet(referring + statefulSet),
-		"no workload in the file":      referring,
-		"another plugin":               with(referring, "statefulset", "acme/fleet, config: {any: thing}"),
-		"beside an ordinary Rollout":   referring + with(ordinary, "name: db}", "name: web}") + service,
-		"claims with onAbort":          configured(referring, "onAbort: rollback") + statefulSet + "  " + claims,
-		"saved from a cluster":         referring + "status: {resourcePlugin: {workloadUID: a}}\n",
-		"namespace left to the apply":  with(referring, "kind: StatefulSet,", "kind: StatefulSet, namespace: prod,"),
-		"namesake in other namespace":  with(referring, "a: {name: db}", "a: {name: db, namespace: a}") + with(statefulSet, "{name: db}", "{name: db, namespace: b}") + partition,
-		"Ingress to the stable side":   routed("nginx: {stableIngress: web}") + ingress,
-		"VirtualService to both sides": routed("istio: {virtualService: {name: web}}") + virtualService,
+		"resourcePlugin.workloadRef":     referring + statefulSet + service,
+		"spec.workloadRef":               statefulSet + plainRef,
+		"template":                       templated + "  replicas: 3\n",
+		"RolloutPlugin":                  rolloutPlugin + statefulSet,
+		"DaemonSet":                      asDaemonSet(referring + statefulSet),
+		"minReadySeconds on the Rollout": referring + "  " + minReady + "\n" + with(statefulSet, minReady, ""),
+		"no workload in the file":        referring,
+		"another plugin":                 with(referring, "statefulset", "acme/fleet, config: {any: thing}"),
+		"beside an ordinary Rollout":     referring + with(ordinary, "name: db}", "name: web}") + service,
+		"claims with onAbort":            configured(referring, "onAbort: rollback") + statefulSet + "  " + claims,
+		"saved from a cluster":           referring + "status: {resourcePlugin: {workloadUID: a}}\n",
+		"namespace left to the apply":    with(referring, "kind: StatefulSet,", "kind: StatefulSet, namespace: prod,"),
+		"namesake in other namespace":    with(referring, "a: {name: db}", "a: {name: db, namespace: a}") + with(statefulSet, "{name: db}", "{name: db, namespace: b}") + partition,
+		"Ingress to the stable side":     routed("nginx: {stableIngress: web}") + ingress,
+		"VirtualService to both sides":   routed("istio: {virtualService: {name: web}}") + virtualService,
 	} {
 		output, err := runLint(content)
 		assert.NoError(t, err, name)
@@ -94,6 +97,8 @@ func TestLintWarns(t *testing.T) {
 		`DaemonSet "db" has no readiness probe`:                 asDaemonSet(with(templated, probe, "")),
 		"set spec.resourcePlugin.config.onAbort":                referring + statefulSet + "  " + claims,
 		"set spec.plugin.config.onAbort":                        rolloutPlugin + statefulSet + "  " + claims,
+		`StatefulSet "db" has no minReadySeconds`:               referring + with(statefulSet, minReady, ""),
+		`DaemonSet "db" has no minReadySeconds`:                 asDaemonSet(with(templated, minReady, "")),
 		"has volume claims":                                     configured(templated, claims),
 		"spec.replicas has no effect":                           referring + "  replicas: 3\n" + statefulSet,
 		`"db" is not in the file and was not checked, but "bd"`: referring + with(statefulSet, "{name: db}", "{name: bd}"),

@@ -6,6 +6,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -35,6 +36,10 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 	if !reportsReadiness(facts.Template.Spec) {
 		warnings = append(warnings, title+" has no readiness probe, so a broken pod counts as available once it starts: add one")
 	}
+	if rollout.Spec.MinReadySeconds == 0 && (ref.FromTemplate || !setsMinReadySeconds(object)) {
+		warnings = append(warnings, title+" has no minReadySeconds, so a pod that crashes soon after it is ready can pass a step first: "+
+			"set spec.minReadySeconds, on the workload or here, to longer than a bad image takes to crash")
+	}
 	if facts.HasClaims && config.OnAbort == "" {
 		warnings = append(warnings, title+` has volume claims, and an abort would run the old revision on data that the new one has written: `+
 			`set spec.resourcePlugin.config.onAbort to "rollback" if that is safe, or to "hold"`)
@@ -53,6 +58,12 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 		return warnings, err
 	}
 	return warnings, f.checkServices(rollout, facts.Template.Labels)
+}
+
+func setsMinReadySeconds(object *unstructured.Unstructured) bool {
+	// The workload has been decoded already, so the field has the right type.
+	seconds, _, _ := unstructured.NestedInt64(object.Object, "spec", "minReadySeconds")
+	return seconds > 0
 }
 
 func reportsReadiness(pod corev1.PodSpec) bool {
