@@ -53,8 +53,20 @@ type Group struct {
 	Ready     int32 `json:"ready"`
 	Available int32 `json:"available"`
 	Temporary bool  `json:"temporary,omitempty"`
+	// Unsteady are the units that have crashed and have not stayed ready for long enough since. They are not Available.
+	// While the new revision has one, no step ends and nothing is promoted. A plugin may leave this out.
+	Unsteady []UnsteadyUnit `json:"unsteady,omitempty"`
 	// Template is the revision's pod template, where there is one.
 	Template *corev1.PodTemplateSpec `json:"template,omitempty"`
+}
+
+// UnsteadyUnit is a unit that has crashed, whether it is ready again or still down.
+type UnsteadyUnit struct {
+	Name     string `json:"name"`
+	Restarts int32  `json:"restarts"`
+	// Recovering says that this was a single crash, and that the unit is expected to become available. The progress
+	// deadline does not pass while that is true of every unsteady unit.
+	Recovering bool `json:"recovering,omitempty"`
 }
 
 // Group returns the lasting group of a revision, or a zero Group if there is none.

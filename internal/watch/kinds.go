@@ -122,8 +122,8 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 		Status: corev1.PodStatus{
 			Phase:                 pod.Status.Phase,
 			Reason:                pod.Status.Reason,
-			InitContainerStatuses: trimRestarted(pod.Status.InitContainerStatuses),
-			ContainerStatuses:     trimRestarted(pod.Status.ContainerStatuses),
+			InitContainerStatuses: trimEnded(withoutCompleted(pod.Status.InitContainerStatuses)),
+			ContainerStatuses:     trimEnded(pod.Status.ContainerStatuses),
 		},
 	}
 	if pod.Spec.NodeName == "" {
@@ -147,21 +147,32 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 	return trimmed
 }
 
-// trimRestarted keeps only the containers that have restarted, with the times of their last run and this one.
-func trimRestarted(containers []corev1.ContainerStatus) []corev1.ContainerStatus {
-	var restarted []corev1.ContainerStatus
+// trimEnded keeps only the containers that have ended at least once, with the times of their last run and this one.
+func trimEnded(containers []corev1.ContainerStatus) []corev1.ContainerStatus {
+	var ended []corev1.ContainerStatus
 	for _, container := range containers {
-		if container.RestartCount == 0 {
-			continue
-		}
 		kept := corev1.ContainerStatus{Name: container.Name, RestartCount: container.RestartCount}
-		kept.State.Running = container.State.Running
-		if last := container.LastTerminationState.Terminated; last != nil {
-			kept.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{ExitCode: last.ExitCode, StartedAt: last.StartedAt, FinishedAt: last.FinishedAt}
+		kept.State.Running, kept.State.Terminated = container.State.Running, trimRun(container.State.Terminated)
+		kept.LastTerminationState.Terminated = trimRun(container.LastTerminationState.Terminated)
+		if kept.RestartCount > 0 || kept.State.Terminated != nil || kept.LastTerminationState.Terminated != nil {
+			ended = append(ended, kept)
 		}
-		restarted = append(restarted, kept)
 	}
-	return restarted
+	return ended
+}
+
+func trimRun(run *corev1.ContainerStateTerminated) *corev1.ContainerStateTerminated {
+	if run == nil {
+		return nil
+	}
+	return &corev1.ContainerStateTerminated{ExitCode: run.ExitCode, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt}
+}
+
+// withoutCompleted leaves out the init containers that have done their work, however many tries that took.
+func withoutCompleted(containers []corev1.ContainerStatus) []corev1.ContainerStatus {
+	return slices.DeleteFunc(slices.Clone(containers), func(container corev1.ContainerStatus) bool {
+		return container.State.Terminated != nil && container.State.Terminated.ExitCode == 0
+	})
 }
 
 // trimNode keeps what decides whether a daemon pod can run on the node.

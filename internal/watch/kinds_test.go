@@ -19,6 +19,15 @@ func TestTheSchedulersReasonCountsOnlyUntilThePodHasANode(t *testing.T) {
 	assert.Equal(t, "ErrImagePull", trimPod(pod).Status.Reason)
 }
 
+func TestAFirstCrashIsKeptBeforeTheRestartButNotACompletedInitContainer(t *testing.T) {
+	ended := func(code int32) []corev1.ContainerStatus {
+		return []corev1.ContainerStatus{{State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code}}}}
+	}
+	trimmed := trimPod(&corev1.Pod{Status: corev1.PodStatus{InitContainerStatuses: append(ended(0), ended(1)...), ContainerStatuses: ended(0)}})
+	assert.Equal(t, ended(1), trimmed.Status.InitContainerStatuses)
+	assert.Equal(t, ended(0), trimmed.Status.ContainerStatuses)
+}
+
 func TestOnlyContainersThatHaveRestartedAreKept(t *testing.T) {
 	restarted := corev1.ContainerStatus{
 		Name: "db", RestartCount: 2,

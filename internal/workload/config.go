@@ -9,11 +9,13 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/pmezard/go-difflib/difflib"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 	strictjson "sigs.k8s.io/json"
 )
 
@@ -22,6 +24,8 @@ type Config struct {
 	OnAbort    string `json:"onAbort"`
 	AllowOwned bool   `json:"allowOwned"`
 	BlueGreen  string `json:"blueGreen"`
+
+	SteadySeconds *int32 `json:"steadySeconds"`
 
 	CanaryNodeSelector map[string]string `json:"canaryNodeSelector"`
 
@@ -38,13 +42,18 @@ func (c Config) OneWay() bool { return c.OnAbort == "hold" }
 // SideBySide reports whether blue-green runs a second workload.
 func (c Config) SideBySide() bool { return c.BlueGreen == "sideBySide" }
 
+// steadyTime is the least time for which a new pod must stay ready after a crash. Zero turns that rule off.
+func (c Config) steadyTime() time.Duration {
+	return time.Duration(ptr.Deref(c.SteadySeconds, defaultSteadySeconds)) * time.Second
+}
+
 // ParseConfig reads a config block that may have the common keys and the given ones.
 func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
 	var config Config
 	if len(raw) == 0 {
 		return config, nil
 	}
-	known := append([]string{"onAbort", "allowOwned", "blueGreen"}, ownKeys...)
+	known := append([]string{"onAbort", "allowOwned", "blueGreen", "steadySeconds"}, ownKeys...)
 	for _, key := range slices.Sorted(maps.Keys(raw)) {
 		if !slices.Contains(known, key) {
 			return config, fmt.Errorf("spec.resourcePlugin.config has the unknown key %.80q: did you mean %q? The keys are %s",
@@ -62,6 +71,9 @@ func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
 	}
 	if err := errors.Join(append(unknown, err)...); err != nil {
 		return config, fmt.Errorf("spec.resourcePlugin.config cannot be read: %w", err)
+	}
+	if config.steadyTime() < 0 {
+		return config, fmt.Errorf("spec.resourcePlugin.config.steadySeconds is %d: give a number of seconds, or 0 to turn the wait off", *config.SteadySeconds)
 	}
 	return config, errors.Join(oneOf("onAbort", config.OnAbort, "rollback", "hold"), oneOf("blueGreen", config.BlueGreen, "inPlace", "sideBySide"))
 }

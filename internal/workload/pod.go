@@ -25,6 +25,9 @@ type Pod struct {
 	Ready, Available bool
 	// Since is when it last became ready or unready.
 	Since time.Time
+	// Unsteady is set while a crash keeps the pod from being available, until it has stayed ready for steadyAfter.
+	Unsteady    *resourceplugin.UnsteadyUnit
+	steadyAfter time.Duration
 }
 
 // LoadPods reads the pods that a workload controls, and asks for another call when the next becomes available.
@@ -83,6 +86,8 @@ func (p *Pod) WaitingFor() string {
 	switch {
 	case p.Terminating:
 		return fmt.Sprintf("pod %s to shut down", p.Name)
+	case p.Ready && p.Unsteady != nil:
+		return fmt.Sprintf("pod %s to stay ready for %s", p.Name, p.steadyAfter)
 	case p.Ready:
 		return fmt.Sprintf("pod %s to stay ready for minReadySeconds", p.Name)
 	case p.Status.Reason != "":
@@ -165,5 +170,8 @@ func Count(group *resourceplugin.Group, pod *Pod) {
 	}
 	if pod.Available {
 		group.Available++
+	}
+	if pod.Unsteady != nil {
+		group.Unsteady = append(group.Unsteady, *pod.Unsteady)
 	}
 }

@@ -3,10 +3,14 @@ package decide
 // This file keeps the progress deadline. The clock is the lastUpdateTime of the Progressing condition. It starts
 // again at each new target, and whenever fewer units are out of place than ever before for that target. A pod that
 // keeps crashing and recovering therefore does not put the deadline off.
+//
+// A single crash must not fail an update, so the deadline cannot pass while a unit recovers from one, and the clock
+// starts again once it has. If the unit crashes again instead, the clock has been running all along.
 
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -19,12 +23,15 @@ import (
 // timedReasons are the reasons of the Progressing condition under which the clock has been running.
 var timedReasons = []string{conditions.ReplicaSetUpdatedReason, conditions.ReplicaSetNotAvailableReason, conditions.TimedOutReason}
 
+// recoveringMark ends the stored target while a unit recovers from a single crash.
+const recoveringMark = "/recovering"
+
 func abortIfOverdue(s state) state {
 	if !s.Rollout.Spec.ProgressDeadlineAbort || !s.Advancing() {
 		return s
 	}
 	if progress, _ := progressOf(s, firstWait(s)); progress.TimedOut {
-		return abort(s, fmt.Sprintf(conditions.RolloutTimeOutMessage, s.Rollout.Name))
+		return abort(s, strings.TrimSpace(fmt.Sprintf(conditions.RolloutTimeOutMessage, s.Rollout.Name)+" "+progress.Crashes))
 	}
 	return s
 }
@@ -32,22 +39,28 @@ func abortIfOverdue(s state) state {
 // progressOf also returns when the deadline will pass, or the zero time if the clock is stopped.
 func progressOf(s state, wait pass.Wait) (pass.Progress, time.Time) {
 	stored, condition := s.Rollout.PluginStatus, pass.Condition(&s.Rollout.Status, v1alpha1.RolloutProgressing)
-	progress := pass.Progress{Target: targetOf(s, wait), Fewest: stored.Remaining, Remaining: stored.Remaining}
+	progress := pass.Progress{Target: targetOf(s, wait), Fewest: stored.Remaining, Remaining: stored.Remaining, Crashes: describeCrashes(s)}
 	if s.Reported {
 		progress.Remaining, progress.Shortfall = remaining(s), shortfall(s)
 	}
-	progress.Made = !slices.Contains(timedReasons, condition.Reason) || progress.Target != stored.Target || progress.Remaining < stored.Remaining
+	storedTarget, wasRecovering := strings.CutSuffix(stored.Target, recoveringMark)
+	recovering, hasRecovered := isRecovering(s), wasRecovering && s.Reported && progress.Crashes == ""
+	progress.Made = !slices.Contains(timedReasons, condition.Reason) || progress.Target != storedTarget || progress.Remaining < stored.Remaining || hasRecovered
+	if recovering {
+		progress.Target += recoveringMark
+	}
 	if scaled := s.Workload.Total != stored.DesiredReplicas; progress.Made || scaled {
 		progress.Fewest = progress.Remaining
 	}
-	if s.Invalid != "" || s.Aborted || s.Rollout.Spec.Paused || len(s.Pauses) > 0 {
+	progress.RunsInPause = !s.Rollout.Spec.Paused && isStuckInTimedPause(s)
+	if s.Invalid != "" || s.Aborted || s.Rollout.Spec.Paused || (len(s.Pauses) > 0 && !progress.RunsInPause) {
 		return progress, time.Time{}
 	}
 
 	allowed := seconds(defaults.GetProgressDeadlineSecondsOrDefault(s.Rollout.Rollout))
 	var deadline time.Time
 	switch idle := !s.Updating() && progress.Remaining == 0 && condition.Reason == conditions.NewRSAvailableReason; {
-	case wait.StopsDeadline || idle:
+	case wait.StopsDeadline || idle || recovering:
 	case progress.Made:
 		deadline = s.Now.Add(allowed)
 	default:

@@ -19,7 +19,7 @@ import (
 type gate func(state) *pass.Wait
 
 // commonGates stand before every step and stage.
-var commonGates = []gate{specIsValid, factsAreKnown, notPausedByUser, noInconclusiveResult}
+var commonGates = []gate{specIsValid, factsAreKnown, notPausedByUser, noInconclusiveResult, newUnitsAreSteady}
 
 func firstClosed(s state, gates []gate) *pass.Wait {
 	for _, gate := range gates {

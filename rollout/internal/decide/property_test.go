@@ -38,7 +38,7 @@ func randomAction(random *rand.Rand) action {
 	start := func(w *world) { w.startUnits() }
 	loseUnit := func(w *world) { w.units[random.IntN(len(w.units))].ready = false }
 	return pick(random, start, start, start, start, start, promote, promote, wait(7*time.Second), wait(7*time.Second),
-		deploy(pick(random, "v1", "v2", "v3", broken)), abort, retry, promoteFull, setPaused(true), loseUnit, scale(2+random.IntN(6)),
+		deploy(pick(random, "v1", "v2", "v3", broken)), abort, retry, promoteFull, setPaused(true), loseUnit, pick(random, crash, steady), scale(2+random.IntN(6)),
 		pick(random, setInvalid("typo"), setSilent(true), setInvalid(""), setSilent(false), setInvalid(""), setSilent(false)),
 		endRuns(pick(random, v1alpha1.AnalysisPhaseSuccessful, v1alpha1.AnalysisPhaseFailed, v1alpha1.AnalysisPhaseInconclusive)))
 }
@@ -61,6 +61,9 @@ func checkDecision(t *testing.T, in pass.Snapshot, decision pass.Plan, next *api
 	}
 	if before.StableRS != "" && after.StableRS != before.StableRS {
 		require.Equal(t, workload.Total, workload.Group(after.StableRS).Available, "promoted before every unit was available")
+	}
+	if sameUpdate := before.CurrentPodHash == after.CurrentPodHash; sameUpdate && len(workload.Group(after.CurrentPodHash).Unsteady) > 0 && !after.PromoteFull {
+		require.LessOrEqual(t, ptr.Deref(after.CurrentStepIndex, 0), ptr.Deref(before.CurrentStepIndex, 0), "a step ended with an unsteady unit")
 	}
 	if after.Phase == v1alpha1.RolloutPhaseHealthy {
 		require.Equal(t, workload.Total, workload.Group(workload.Revision).Available, "Healthy too early")

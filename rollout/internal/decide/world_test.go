@@ -28,6 +28,8 @@ const (
 type unit struct {
 	revision string
 	ready    bool
+	// restarts is above 0 while the unit is unsteady.
+	restarts int32
 }
 
 // world is a Rollout, a model of a plugin that replaces one unit at a time, and a clock.
@@ -53,7 +55,7 @@ func newWorld(t *testing.T, replicas int, spec string) *world {
 	w.rollout = &api.Rollout{Rollout: &v1alpha1.Rollout{}, Plugin: &pluginapi.PluginSpec{Name: "model"}}
 	w.rollout.Name = "db"
 	require.NoError(t, yaml.UnmarshalStrict([]byte(spec), &w.rollout.Spec))
-	w.units = slices.Repeat([]unit{{"v1", true}}, replicas)
+	w.units = slices.Repeat([]unit{{revision: "v1", ready: true}}, replicas)
 	w.settle()
 	w.reasons = nil
 	return w
@@ -73,6 +75,10 @@ func (w *world) report() *resourceplugin.WorkloadState {
 			if u.revision == revision {
 				if group.Units = append(group.Units, strconv.Itoa(i)); u.ready {
 					group.Ready++
+				}
+				if w.isUnsteady(u) {
+					group.Unsteady = append(group.Unsteady, resourceplugin.UnsteadyUnit{Name: "db-" + strconv.Itoa(i), Restarts: u.restarts, Recovering: u.restarts == 1})
+				} else if u.ready {
 					group.Available++
 				}
 			}
@@ -84,6 +90,10 @@ func (w *world) report() *resourceplugin.WorkloadState {
 	return state
 }
 
+func (w *world) isUnsteady(u unit) bool {
+	return u.restarts > 0 && u.revision == w.template && u.revision != w.status().StableRS && !w.status().Abort
+}
+
 // move replaces at most one unit: a broken one that is out of place, or else a ready one if all are ready.
 func (w *world) move(goal resourceplugin.Goal) resourceplugin.Phase {
 	belongsOn := func(i int) string {
@@ -92,10 +102,10 @@ func (w *world) move(goal resourceplugin.Goal) resourceplugin.Phase {
 		}
 		return goal.NewRevision
 	}
-	allReady := !slices.ContainsFunc(w.units, func(u unit) bool { return !u.ready })
+	allReady := !slices.ContainsFunc(w.units, func(u unit) bool { return !u.ready || w.isUnsteady(u) })
 	phase, state := resourceplugin.PhaseSuccessful, w.report()
 	for i, u := range slices.Backward(w.units) {
-		if u.ready && u.revision == belongsOn(i) {
+		if u.ready && !w.isUnsteady(u) && u.revision == belongsOn(i) {
 			continue
 		}
 		phase = resourceplugin.PhaseRunning

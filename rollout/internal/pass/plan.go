@@ -64,6 +64,10 @@ type Progress struct {
 	Shortfall string
 	// Made says that the deadline starts again now, and TimedOut that it has passed.
 	Made, TimedOut bool
+	// Crashes names a unit on the new revision that is unsteady, if there is one.
+	Crashes string
+	// RunsInPause says that the deadline runs although the update is in a pause.
+	RunsInPause bool
 }
 
 // Event is a Kubernetes event on the Rollout.

@@ -32,7 +32,7 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 	}
 	conditions.RemoveRolloutCondition(status, v1alpha1.InvalidSpec)
 	settled, pause := isSettled(next, snapshot, plan), pauseOf(next)
-	setProgressing(next, now, plan, settled, pause != "")
+	setProgressing(next, now, plan, settled, pause != "" && !plan.Progress.RunsInPause)
 	events := slices.Concat(setAborted(next, snapshot, plan), setCompleted(next, snapshot, plan), setPaused(next, snapshot, plan, pause != ""))
 	setHealthy(next, now, settled && pause == "")
 
@@ -42,7 +42,7 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 		reason = ""
 	}
 	fault := cmp.Or(snapshot.Unknown, faultOf(outcome))
-	detail := cmp.Or(fault, pluginMessage(plan, outcome), reason, plan.Progress.Shortfall)
+	detail := joinDetail(plan.Progress.Crashes, cmp.Or(fault, pluginMessage(plan, outcome), reason, plan.Progress.Shortfall))
 	switch progressing := pass.Condition(status, v1alpha1.RolloutProgressing); {
 	case progressing.Status == corev1.ConditionFalse:
 		status.Phase, status.Message = v1alpha1.RolloutPhaseDegraded, bracketDetail(joinDetail(progressing.Reason, progressing.Message), detail)

@@ -71,6 +71,7 @@ func observePods(call *workload.Call, source watch.Source, seen observation) (ob
 	}
 	stable := call.NameRevisions(seen.history, pods, seen.template, "")
 	template := seen.history.Canonical(seen.template)
+	call.MarkUnsteady(pods, template)
 	filter := nodeFilter{set: set, history: seen.history, stable: stable, template: template, updating: stable != template && !call.Rollout.Status.Abort, now: call.Now}
 	seen.pods, seen.nodes = pods, filter.participants(seen.allNodes, pods)
 	return seen, nil

@@ -121,6 +121,7 @@ func observe(call *workload.Call, held heldSet, history *workload.History, podSo
 		return observation{}, err
 	}
 	call.NameRevisions(history, pods, workload.HashOf(set.Status.UpdateRevision), workload.HashOf(set.Status.CurrentRevision))
+	call.MarkUnsteady(pods, history.Canonical(workload.HashOf(set.Status.UpdateRevision)))
 	var budgets workload.Budgets
 	if call.Goal != nil {
 		budgets, err = call.LoadBudgets(budgetSource)

@@ -64,7 +64,7 @@ func (p planner) staysStable(index int) (bool, time.Duration) {
 	}
 	// If this pod broke before the unready new pod was made, the new revision may be its cure.
 	newRevisionLooksBroken := p.count(func(other *workload.Pod) bool {
-		return other.Revision == p.goal.NewRevision && !other.Ready && (gone || !pod.Since.Before(other.CreationTimestamp.Time))
+		return other.Revision == p.goal.NewRevision && (!other.Ready || other.Unsteady != nil) && (gone || !pod.Since.Before(other.CreationTimestamp.Time))
 	}) > 0
 	if newRevisionLooksBroken {
 		return true, 0

@@ -51,6 +51,11 @@ func observePreview(call *workload.Call) (*preview, error) {
 	if found && p.owns(set) {
 		p.set = set
 		p.pods, err = call.LoadPods(call.Source, set, workload.Facts{Selector: set.Spec.Selector}, set.Spec.MinReadySeconds)
+		// The preview set hashes its template with our label in it, so its pods' labels name no revision of the original.
+		for _, pod := range p.pods {
+			pod.Revision = p.revision()
+		}
+		call.MarkUnsteady(p.pods, p.revision())
 	}
 	return p, err
 }
