@@ -2,23 +2,23 @@ package workload
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	coredefaults "k8s.io/kubernetes/pkg/apis/core/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 )
 
 // History is a workload's ControllerRevisions and our saved copy of the stable one, by revision hash.
 type History struct {
 	own, saved map[string]revision
+	// copies are all the saved copies, of which one revision may briefly have two.
+	copies []*appsv1.ControllerRevision
 	// preferred are the names that win when two revisions have the same template.
 	preferred []string
 }
@@ -30,32 +30,21 @@ type revision struct {
 
 type decoded struct {
 	template    *corev1.PodTemplateSpec
-	fingerprint string
+	newerFields podtemplate.NewerFields
+	// fingerprint covers the fields that our API types have, and identity the newer ones too.
+	fingerprint, identity string
 }
 
 // HashOf returns the hash in a ControllerRevision's name or a pod's controller-revision-hash label.
 func HashOf(name string) string { return name[strings.LastIndexByte(name, '-')+1:] }
 
-// Defaulted returns a copy of the template as the API server would store it.
-func Defaulted(template *corev1.PodTemplateSpec) corev1.PodTemplateSpec {
-	wrapper := corev1.PodTemplate{Template: *template.DeepCopy()}
-	coredefaults.SetObjectDefaults_PodTemplate(&wrapper)
-	return wrapper.Template
-}
-
-// Fingerprint is the same for templates that differ only in how they were serialised.
-func Fingerprint(template *corev1.PodTemplateSpec) string {
-	return digest([]byte(encode(Defaulted(template))))
-}
-
 // LoadHistory reads the workload's revisions.
 func (c *Call) LoadHistory(workload metav1.Object, facts Facts) (*History, error) {
-	namespace := workload.GetNamespace()
-	own, err := watch.Revisions.ListOwned(c.Ctx, c.Source, namespace, workload.GetUID(), facts.PodSelector())
+	own, err := watch.Revisions.ListOwned(c.Ctx, c.Source, workload.GetNamespace(), workload.GetUID(), facts.PodSelector())
 	if err != nil {
 		return nil, err
 	}
-	saved, err := watch.Revisions.ListOwned(c.Ctx, c.Source, namespace, c.Rollout.UID, c.OwnLabels().AsSelector())
+	saved, err := c.listSaved(workload.GetName(), facts)
 	if err != nil {
 		return nil, err
 	}
@@ -65,13 +54,13 @@ func (c *Call) LoadHistory(workload metav1.Object, facts Facts) (*History, error
 }
 
 // NewHistory is for a caller that has listed the revisions itself: those that the workload's selector matches,
-// and the copies that SaveStable has made for its Rollout.
+// and the copies that its Rollout has saved.
 func NewHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevision) *History {
 	return newHistory(workload, selected, saved, decodeRevision)
 }
 
 func newHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevision, decode func(*appsv1.ControllerRevision) *decoded) *History {
-	history := &History{own: map[string]revision{}, saved: map[string]revision{}}
+	history := &History{own: map[string]revision{}, saved: map[string]revision{}, copies: saved}
 	for _, object := range selected {
 		// A DaemonSet's pods carry this label's value, whatever the revision is called.
 		hash, labelled := object.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
@@ -104,13 +93,18 @@ func (c *Cluster) decode(object *appsv1.ControllerRevision) *decoded {
 func decodeRevision(object *appsv1.ControllerRevision) *decoded {
 	var patch struct {
 		Spec struct {
-			Template *corev1.PodTemplateSpec `json:"template"`
+			Template *json.RawMessage `json:"template"`
 		} `json:"spec"`
 	}
 	if err := json.Unmarshal(object.Data.Raw, &patch); err != nil || patch.Spec.Template == nil {
 		return nil
 	}
-	return &decoded{template: patch.Spec.Template, fingerprint: Fingerprint(patch.Spec.Template)}
+	template, newerFields, err := podtemplate.Decode(*patch.Spec.Template)
+	if err != nil {
+		return nil
+	}
+	fingerprint := podtemplate.Fingerprint(template)
+	return &decoded{template: template, newerFields: newerFields, fingerprint: fingerprint, identity: fingerprint + encode(newerFields)}
 }
 
 // Prefer adds names for Canonical to choose, after those it has.
@@ -132,7 +126,7 @@ func (h *History) Canonical(hash string) string {
 		return hash
 	}
 	for _, name := range h.preferred {
-		if twin, ok := h.find(name); ok && twin.fingerprint == subject.fingerprint {
+		if twin, ok := h.find(name); ok && twin.identity == subject.identity {
 			return name
 		}
 	}
@@ -147,10 +141,22 @@ func (h *History) Template(hash string) *corev1.PodTemplateSpec {
 	return nil
 }
 
-// Matches reports whether a revision has this template.
+// NewerFields returns the fields of a revision's pod template that Template lacks.
+func (h *History) NewerFields(hash string) podtemplate.NewerFields {
+	if found, ok := h.find(hash); ok {
+		return found.newerFields
+	}
+	return nil
+}
+
+// Matches reports whether a revision has this template, which is the workload's present one.
 func (h *History) Matches(hash string, template *corev1.PodTemplateSpec) bool {
 	found, ok := h.find(hash)
-	return ok && found.fingerprint == Fingerprint(template)
+	// The template has lost any newer fields in decoding, but the revision that was made from it has them.
+	if current, recorded := h.own[h.RevisionOf(template)]; recorded {
+		return ok && found.identity == current.identity
+	}
+	return ok && found.fingerprint == podtemplate.Fingerprint(template)
 }
 
 // Stored returns the workload's own ControllerRevision or else our copy of it, or nil if both are lost.
@@ -172,7 +178,7 @@ func (h *History) Number(hash string) int64 {
 
 // RevisionOf returns the workload's newest revision of this template, or "".
 func (h *History) RevisionOf(template *corev1.PodTemplateSpec) string {
-	fingerprint, newest := Fingerprint(template), ""
+	fingerprint, newest := podtemplate.Fingerprint(template), ""
 	for hash, candidate := range h.own {
 		if candidate.fingerprint == fingerprint && (newest == "" || h.Number(hash) > h.Number(newest)) {
 			newest = hash
@@ -183,66 +189,6 @@ func (h *History) RevisionOf(template *corev1.PodTemplateSpec) string {
 
 // IsSaved reports whether the revision was the stable one when the latest update began.
 func (h *History) IsSaved(hash string) bool { return h.saved[hash].object != nil }
-
-type originalMetadata struct {
-	Name   string            `json:"name"`
-	Labels map[string]string `json:"labels"`
-}
-
-// SaveStable copies the stable revision out of the reach of revisionHistoryLimit, in place of any earlier
-// copy. The copy has neither the workload's labels nor its owner, so the workload never sees it.
-func (c *Call) SaveStable(history *History, stable string) error {
-	original := history.Own(stable)
-	if original == nil || history.IsSaved(stable) {
-		return nil
-	}
-	return c.Once("save/"+stable, func() error {
-		revisions := c.Kube.AppsV1().ControllerRevisions(c.Rollout.Namespace)
-		_, err := revisions.Create(c.Ctx, &appsv1.ControllerRevision{
-			ObjectMeta: metav1.ObjectMeta{
-				Name:            fmt.Sprintf("%s-saved-%s", original.Name, digest([]byte(c.Rollout.UID))),
-				Labels:          c.OwnLabels(),
-				OwnerReferences: c.Owner(),
-				Annotations: map[string]string{
-					api.RevisionAnnotation:         stable,
-					api.OriginalMetadataAnnotation: encode(originalMetadata{original.Name, original.Labels}),
-				},
-			},
-			Data:     original.Data,
-			Revision: original.Revision,
-		}, metav1.CreateOptions{})
-		if err != nil && !apierrors.IsAlreadyExists(err) {
-			return fmt.Errorf("saving revision %s: %w", stable, err)
-		}
-		for _, earlier := range history.saved {
-			if err := IgnoreNotFound(revisions.Delete(c.Ctx, earlier.object.Name, metav1.DeleteOptions{})); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// Restore makes sure that the workload has the revision, from our copy if need be, and returns its name.
-func (c *Call) Restore(history *History, hash string, owner metav1.OwnerReference) (string, error) {
-	if own := history.Own(hash); own != nil {
-		return own.Name, nil
-	}
-	saved := history.saved[hash].object
-	var original originalMetadata
-	if saved == nil || json.Unmarshal([]byte(saved.Annotations[api.OriginalMetadataAnnotation]), &original) != nil {
-		return "", fmt.Errorf("revision %s is gone and no copy of it can be read", hash)
-	}
-	_, err := c.Kube.AppsV1().ControllerRevisions(c.Rollout.Namespace).Create(c.Ctx, &appsv1.ControllerRevision{
-		ObjectMeta: metav1.ObjectMeta{Name: original.Name, Labels: original.Labels, OwnerReferences: []metav1.OwnerReference{owner}},
-		Data:       saved.Data,
-		Revision:   saved.Revision,
-	}, metav1.CreateOptions{})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return "", fmt.Errorf("restoring revision %s: %w", hash, err)
-	}
-	return original.Name, nil
-}
 
 // RanBefore guesses, on adoption, which revision a workload ran before its pending update: the hinted one if
 // a pod still runs it, or else the commonest that is not the template's.

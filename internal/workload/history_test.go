@@ -14,6 +14,7 @@ func TestRevisionsThatDifferOnlyInSerialisationAreOne(t *testing.T) {
 	for hash, template := range map[string]string{
 		"old":       `{"$patch":"replace","metadata":{"creationTimestamp":null},"spec":{"containers":[{"name":"app","image":"app:v1"}]}}`,
 		"reminted":  `{"metadata":{},"spec":{"containers":[{"image":"app:v1","name":"app"}],"restartPolicy":"Always"}}`,
+		"newer":     `{"spec":{"containers":[{"name":"app","image":"app:v1","fieldOfALaterKubernetes":true}]}}`,
 		"different": `{"spec":{"containers":[{"name":"app","image":"app:v2"}]}}`,
 	} {
 		object := &appsv1.ControllerRevision{}
@@ -21,7 +22,7 @@ func TestRevisionsThatDifferOnlyInSerialisationAreOne(t *testing.T) {
 		history.own[hash] = revision{object, cluster.decode(object)}
 	}
 	history.Prefer("", "old")
-	for hash, want := range map[string]string{"old": "old", "reminted": "old", "different": "different", "lost": "lost"} {
+	for hash, want := range map[string]string{"old": "old", "reminted": "old", "different": "different", "newer": "newer", "lost": "lost"} {
 		assert.Equal(t, want, history.Canonical(hash))
 	}
 }

@@ -21,6 +21,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 )
 
@@ -86,7 +87,7 @@ func (h *Held[T]) ensureHold() error {
 			return err
 		}
 		if byManifest {
-			marks[api.HoldUndoneAnnotation] = new(Fingerprint(facts.Template))
+			marks[api.HoldUndoneAnnotation] = new(podtemplate.Fingerprint(facts.Template))
 		}
 	}
 	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: new("true")}, Annotations: marks, Owners: h.ownersToRemove()}, &facts.Hold)

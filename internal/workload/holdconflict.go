@@ -21,6 +21,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 )
 
 // rollsEverything is what a manifest declares when it spells out the default.
@@ -29,7 +30,7 @@ var rollsEverything = Strategy{Type: "RollingUpdate", RollingUpdate: &RollingUpd
 func (h *Held[T]) warnOfConflict(facts Facts) error {
 	undone := h.Object.GetAnnotations()[api.HoldUndoneAnnotation]
 	// The annotation is for an earlier template. Left on, it would bring the warning back when the template is reverted.
-	if undone != "" && undone != Fingerprint(facts.Template) {
+	if undone != "" && undone != podtemplate.Fingerprint(facts.Template) {
 		if err := h.Annotate(api.HoldUndoneAnnotation, "", nil); err != nil && !apierrors.IsConflict(err) {
 			return err
 		}

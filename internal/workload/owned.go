@@ -17,12 +17,13 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 )
 
 // desired is the workload that the Rollout's template asks for, with its marks.
 func (p *Plugin[T]) desired(call *Call) T {
 	object := p.driver.Build(call)
-	hash := Fingerprint(p.driver.Describe(object).Template) + "-" + digest([]byte(encode(object)))
+	hash := podtemplate.Fingerprint(p.driver.Describe(object).Template) + "-" + digest([]byte(encode(object)))
 	object.SetName(call.Workload.Name)
 	object.SetNamespace(call.Rollout.Namespace)
 	object.SetOwnerReferences(call.Owner())
@@ -90,12 +91,12 @@ func (h *Held[T]) hasTemplateOf(revised T, templateHash string) (bool, error) {
 	if equality.Semantic.DeepDerivative(describe(revised).Template, live) {
 		return true, nil
 	}
-	key := strings.Join([]string{string(h.Object.GetUID()), templateHash, Fingerprint(live)}, "/")
+	key := strings.Join([]string{string(h.Object.GetUID()), templateHash, podtemplate.Fingerprint(live)}, "/")
 	if _, known := h.call.done.Get(key); known {
 		return true, nil
 	}
 	stored, err := h.request(h.put(revised).Param("dryRun", metav1.DryRunAll))
-	if err != nil || Fingerprint(describe(stored.(T)).Template) != Fingerprint(live) {
+	if err != nil || podtemplate.Fingerprint(describe(stored.(T)).Template) != podtemplate.Fingerprint(live) {
 		return false, err
 	}
 	h.call.done.Set(key, true, time.Hour)

@@ -127,7 +127,7 @@ func (h *Held[T]) PursueGoal(history *History, outdated string, move func() erro
 		h.call.Wait(outdated)
 		return nil
 	case goal.StableRevision != goal.NewRevision:
-		if err := h.call.SaveStable(history, goal.StableRevision); err != nil {
+		if err := h.saveStable(history, goal.StableRevision); err != nil {
 			return err
 		}
 	}

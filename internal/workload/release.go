@@ -38,7 +38,10 @@ func (p *Plugin[T]) terminate(call *Call) error {
 	}
 	object, found, err := kind.Get(call.Ctx, call.Source, call.Rollout.Namespace, call.Workload.Name)
 	held := Held[T]{Object: object, call: call, plugin: p}
-	if !found || !held.isOurs() || object.GetDeletionTimestamp() != nil {
+	if err == nil {
+		err = held.releaseSaved(found)
+	}
+	if err != nil || !found || !held.isOurs() || object.GetDeletionTimestamp() != nil {
 		return err
 	}
 	p.writes.Forget(object.GetUID())

@@ -13,6 +13,7 @@ import (
 	appsdefaults "k8s.io/kubernetes/pkg/apis/apps/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -66,7 +67,7 @@ func (driver) Describe(set *appsv1.StatefulSet) workload.Facts {
 	}
 	current, template, intact := strategyOf(set)
 	switch {
-	case intact && (current == closed || template == workload.Fingerprint(&set.Spec.Template)):
+	case intact && (current == closed || template == podtemplate.Fingerprint(&set.Spec.Template)):
 		facts.HoldState = workload.HoldIntact
 	case intact:
 		facts.HoldState = workload.HoldOutdated

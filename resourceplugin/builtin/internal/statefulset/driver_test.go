@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -50,7 +51,7 @@ func TestCheck(t *testing.T) {
 }
 
 func TestHoldState(t *testing.T) {
-	fingerprint := workload.Fingerprint(&corev1.PodTemplateSpec{})
+	fingerprint := podtemplate.Fingerprint(&corev1.PodTemplateSpec{})
 	opened, onDelete := `{"partition":2,"template":"`+fingerprint+`"}`, `{"partition":2,"rescue":true,"template":"`+fingerprint+`"}`
 	for name, c := range map[string]struct {
 		strategy, record string

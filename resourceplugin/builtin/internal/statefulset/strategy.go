@@ -14,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
@@ -71,7 +72,7 @@ func (s strategy) write(held *workload.Held[*appsv1.StatefulSet]) error {
 	var record []byte
 	if s != closed {
 		var err error
-		if record, err = json.Marshal(strategyRecord{s, workload.Fingerprint(&held.Object.Spec.Template)}); err != nil {
+		if record, err = json.Marshal(strategyRecord{s, podtemplate.Fingerprint(&held.Object.Spec.Template)}); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,208 @@
+// Kubernetes drops a revision that no pod runs once revisionHistoryLimit is passed, and an abort still needs the
+// stable one. So before an update moves anything, that revision is copied.
+//
+// The copy has two owners, the Rollout and the workload, and the garbage collector keeps it while either exists.
+// It is found by the name and labels of its original, never by a UID. So it is found again when either owner has
+// been created anew or restored from a backup, and it is then copied once more, for its new owners.
+//
+// The workload's controller never sees the copy: the workload is not its controller, and its labels do not match.
+
+package workload
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+)
+
+// madeByAnyRollout cannot fail to parse, since a bare key is a valid selector.
+var madeByAnyRollout, _ = labels.Parse(api.OwnerLabel)
+
+type originalMetadata struct {
+	Name   string            `json:"name"`
+	Labels map[string]string `json:"labels"`
+}
+
+func originalOf(saved *appsv1.ControllerRevision) (originalMetadata, bool) {
+	var original originalMetadata
+	err := json.Unmarshal([]byte(saved.Annotations[api.OriginalMetadataAnnotation]), &original)
+	return original, err == nil
+}
+
+// listSaved returns the copies that any Rollout has made of revisions of the named workload.
+func (c *Call) listSaved(name string, facts Facts) ([]*appsv1.ControllerRevision, error) {
+	all, err := watch.Revisions.List(c.Ctx, c.Source, c.Rollout.Namespace, madeByAnyRollout)
+	return slices.DeleteFunc(all, func(saved *appsv1.ControllerRevision) bool { return !isSavedFrom(saved, name, facts) }), err
+}
+
+func isSavedFrom(saved *appsv1.ControllerRevision, name string, facts Facts) bool {
+	if !strings.HasPrefix(saved.Name, name+"-"+saved.Annotations[api.RevisionAnnotation]+"-saved-") {
+		return false
+	}
+	original, readable := originalOf(saved)
+	// A StatefulSet and a DaemonSet may share a name, and only a DaemonSet gives its revisions this label.
+	_, fromDaemonSet := original.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
+	return readable && fromDaemonSet == facts.PodPerNode && facts.PodSelector().Matches(labels.Set(original.Labels))
+}
+
+// saveStable makes sure that the stable revision has a copy with the present owners, in place of any earlier copy.
+func (h *Held[T]) saveStable(history *History, stable string) error {
+	source, workload := history.Stored(stable), h.Object
+	if source == nil {
+		return nil
+	}
+	name := fmt.Sprintf("%s-%s-saved-%s", workload.GetName(), stable, digest([]byte(h.call.Rollout.UID+workload.GetUID())))
+	if len(history.copies) == 1 && history.copies[0].Name == name {
+		return nil
+	}
+	original := encode(originalMetadata{source.Name, source.Labels})
+	if history.Own(stable) == nil {
+		original = source.Annotations[api.OriginalMetadataAnnotation]
+	}
+	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: h.plugin.driver.Kind().Name(), Name: workload.GetName(), UID: workload.GetUID()}
+	err := h.call.replaceSaved(history.copies, source, metav1.ObjectMeta{
+		Name:            name,
+		Labels:          unmatchedBy(h.plugin.driver.Describe(workload).PodSelector(), h.call.OwnLabels()),
+		OwnerReferences: append(h.call.Owner(), owner),
+		Annotations:     map[string]string{api.RevisionAnnotation: stable, api.OriginalMetadataAnnotation: original},
+	})
+	// Only an update that has no copy yet needs to wait for one.
+	if h.call.Aborting || history.IsSaved(stable) {
+		return h.call.warnIfForbidden(err)
+	}
+	return err
+}
+
+// unmatchedBy adds a label if the selector would match these, as one does that only excludes.
+func unmatchedBy(selector labels.Selector, own labels.Set) labels.Set {
+	requirements, _ := selector.Requirements()
+	if len(requirements) == 0 || !selector.Matches(own) {
+		return own
+	}
+	first, excluded := requirements[0], ""
+	if first.Operator() == selection.NotIn {
+		excluded = first.ValuesUnsorted()[0]
+	}
+	return labels.Merge(own, labels.Set{first.Key(): excluded})
+}
+
+// replaceSaved copies the source under the given metadata, and then deletes the earlier copies.
+func (c *Call) replaceSaved(earlier []*appsv1.ControllerRevision, source *appsv1.ControllerRevision, metadata metav1.ObjectMeta) error {
+	return c.Once("save/"+metadata.Name, func() error {
+		if err := c.createRevision(source, metadata); err != nil {
+			return fmt.Errorf("saving revision %s: %w", metadata.Annotations[api.RevisionAnnotation], err)
+		}
+		return c.deleteSaved(earlier, metadata.Name)
+	})
+}
+
+func (c *Call) createRevision(source *appsv1.ControllerRevision, metadata metav1.ObjectMeta) error {
+	revision := &appsv1.ControllerRevision{ObjectMeta: metadata, Data: source.Data, Revision: source.Revision}
+	_, err := c.Kube.AppsV1().ControllerRevisions(c.Rollout.Namespace).Create(c.Ctx, revision, metav1.CreateOptions{})
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
+}
+
+func (c *Call) deleteSaved(copies []*appsv1.ControllerRevision, except string) error {
+	for _, saved := range copies {
+		if saved.Name == except {
+			continue
+		}
+		if err := c.Kube.AppsV1().ControllerRevisions(saved.Namespace).Delete(c.Ctx, saved.Name, metav1.DeleteOptions{}); IgnoreNotFound(err) != nil {
+			return fmt.Errorf("deleting saved revision %s: %w", saved.Name, err)
+		}
+	}
+	return nil
+}
+
+// warnIfForbidden is for upkeep that must stop neither an abort nor a release. It is refused under a quota, in a
+// namespace that is being deleted, and to most users of the CLI.
+func (c *Call) warnIfForbidden(err error) error {
+	if !apierrors.IsForbidden(err) {
+		return err
+	}
+	if !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		c.Warn("SavedRevisionNotUpdated", err.Error())
+	}
+	return nil
+}
+
+// releaseSaved is part of letting go of the workload, which found says exists. During an update it leaves a copy of
+// the stable revision that outlives the Rollout. At rest it leaves none.
+func (h *Held[T]) releaseSaved(found bool) error {
+	stable := h.call.Rollout.Status.StableRS
+	switch {
+	case stable == "":
+		// The Rollout never learned of the workload, so any copy is an earlier Rollout's.
+		return nil
+	case !found:
+		return h.call.warnIfForbidden(h.keepSavedForOrphans(stable))
+	case !h.isOurs():
+		return nil
+	}
+	facts := h.plugin.driver.Describe(h.Object)
+	history, err := h.call.LoadHistory(h.Object, facts)
+	if err != nil {
+		return err
+	}
+	if atRest := history.Matches(stable, facts.Template); atRest {
+		return h.call.warnIfForbidden(h.call.deleteSaved(history.copies, ""))
+	}
+	return h.call.warnIfForbidden(h.saveStable(history, stable))
+}
+
+// keepSavedForOrphans handles a workload that was deleted during an update with --cascade=orphan, and so is likely
+// to be created again. Its revisions have no owner until then, and the copy gets none either.
+func (h *Held[T]) keepSavedForOrphans(stable string) error {
+	call := h.call
+	if stable == call.Rollout.Status.CurrentPodHash {
+		return nil
+	}
+	revisions, err := watch.Revisions.List(call.Ctx, call.Source, call.Rollout.Namespace, labels.Everything())
+	if err != nil {
+		return err
+	}
+	isOrphan := func(revision *appsv1.ControllerRevision) bool {
+		return len(revision.OwnerReferences) == 0 && revision.Name == call.Workload.Name+"-"+HashOf(revision.Name)
+	}
+	index := slices.IndexFunc(revisions, func(revision *appsv1.ControllerRevision) bool {
+		return metav1.IsControlledBy(revision, call.Rollout) && revision.Annotations[api.RevisionAnnotation] == stable
+	})
+	if index < 0 || !slices.ContainsFunc(revisions, isOrphan) {
+		return nil
+	}
+	saved := revisions[index]
+	unowned := metav1.ObjectMeta{Name: saved.Name + "0", Labels: saved.Labels, Annotations: saved.Annotations}
+	return call.replaceSaved([]*appsv1.ControllerRevision{saved}, saved, unowned)
+}
+
+// Restore makes sure that the workload has the revision, from our copy if need be, and returns its name.
+func (c *Call) Restore(history *History, hash string, owner metav1.OwnerReference) (string, error) {
+	if own := history.Own(hash); own != nil {
+		return own.Name, nil
+	}
+	saved := history.Stored(hash)
+	if saved == nil {
+		return "", fmt.Errorf("revision %s is gone and no copy of it can be read", hash)
+	}
+	// A copy whose original cannot be read is never loaded.
+	original, _ := originalOf(saved)
+	metadata := metav1.ObjectMeta{Name: original.Name, Labels: original.Labels, OwnerReferences: []metav1.OwnerReference{owner}}
+	if err := c.createRevision(saved, metadata); err != nil {
+		return "", fmt.Errorf("restoring revision %s: %w", hash, err)
+	}
+	return original.Name, nil
+}
