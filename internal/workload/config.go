@@ -21,9 +21,10 @@ import (
 
 // Config is spec.resourcePlugin.config of both built-in plugins. Each accepts only its own keys.
 type Config struct {
-	OnAbort    string `json:"onAbort"`
-	AllowOwned bool   `json:"allowOwned"`
-	BlueGreen  string `json:"blueGreen"`
+	OnAbort           string `json:"onAbort"`
+	AllowOwned        bool   `json:"allowOwned"`
+	BlueGreen         string `json:"blueGreen"`
+	DisruptionBudgets string `json:"disruptionBudgets"`
 
 	SteadySeconds *int32 `json:"steadySeconds"`
 
@@ -39,6 +40,9 @@ type Config struct {
 // OneWay reports whether pods must never go back to the stable revision, which is what "onAbort: hold" asks.
 func (c Config) OneWay() bool { return c.OnAbort == "hold" }
 
+// IgnoresBudgets reports whether pods are deleted and never evicted, as Kubernetes' own controllers do.
+func (c Config) IgnoresBudgets() bool { return c.DisruptionBudgets == "ignore" }
+
 // SideBySide reports whether blue-green runs a second workload.
 func (c Config) SideBySide() bool { return c.BlueGreen == "sideBySide" }
 
@@ -53,7 +57,7 @@ func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
 	if len(raw) == 0 {
 		return config, nil
 	}
-	known := append([]string{"onAbort", "allowOwned", "blueGreen", "steadySeconds"}, ownKeys...)
+	known := append([]string{"onAbort", "allowOwned", "blueGreen", "steadySeconds", "disruptionBudgets"}, ownKeys...)
 	for _, key := range slices.Sorted(maps.Keys(raw)) {
 		if !slices.Contains(known, key) {
 			return config, fmt.Errorf("spec.resourcePlugin.config has the unknown key %.80q: did you mean %q? The keys are %s",
@@ -75,7 +79,8 @@ func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
 	if config.steadyTime() < 0 {
 		return config, fmt.Errorf("spec.resourcePlugin.config.steadySeconds is %d: give a number of seconds, or 0 to turn the wait off", *config.SteadySeconds)
 	}
-	return config, errors.Join(oneOf("onAbort", config.OnAbort, "rollback", "hold"), oneOf("blueGreen", config.BlueGreen, "inPlace", "sideBySide"))
+	return config, errors.Join(oneOf("onAbort", config.OnAbort, "rollback", "hold"), oneOf("blueGreen", config.BlueGreen, "inPlace", "sideBySide"),
+		oneOf("disruptionBudgets", config.DisruptionBudgets, "respect", "ignore"))
 }
 
 func describeType(wanted reflect.Type) string {

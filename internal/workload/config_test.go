@@ -36,7 +36,7 @@ func TestParseConfigSaysWhatIsWrong(t *testing.T) {
 		"{onAbrot: hold}":                         `unknown key "onAbrot": did you mean "onAbort"?`,
 		"{ALLOWOWNED: true}":                      `did you mean "allowOwned"?`,
 		"{volumeClaimTemplate: []}":               `did you mean "volumeClaimTemplates"?`,
-		"{serviceName: db}":                       "The keys are onAbort, allowOwned, blueGreen, steadySeconds, volumeClaimTemplates, ordinals",
+		"{serviceName: db}":                       "The keys are onAbort, allowOwned, blueGreen, steadySeconds, disruptionBudgets, volumeClaimTemplates, ordinals",
 		"{onAbort: Hold}":                         `onAbort is "Hold": use "rollback" or "hold"`,
 		"{blueGreen: both}":                       `blueGreen is "both": use "inPlace" or "sideBySide"`,
 		`{allowOwned: "true"}`:                    `"allowOwned" cannot be of type string: give true or false`,

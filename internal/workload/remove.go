@@ -10,66 +10,32 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// Budgets are the PodDisruptionBudgets of a namespace.
-type Budgets []*policyv1.PodDisruptionBudget
-
-// LoadBudgets reads them.
-func (c *Call) LoadBudgets(source watch.Source) (Budgets, error) {
-	return watch.Budgets.List(c.Ctx, source, c.Rollout.Namespace, labels.Everything())
-}
-
-// Covering returns a budget that covers the pod, or nil.
-func (b Budgets) Covering(pod *Pod) *policyv1.PodDisruptionBudget {
-	for _, budget := range b {
-		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
-			return budget
-		}
-	}
-	return nil
-}
-
-// ReasonToKeep says why a ready pod may not be taken now, apart from the workload's own unavailability.
-// ready is how many ready pods its revision has.
-func (b Budgets) ReasonToKeep(pod *Pod, goal resourceplugin.Goal, ready int) string {
-	if ready <= 1 && slices.Contains(goal.Serving, pod.Revision) {
-		return fmt.Sprintf("waiting for traffic to leave pod %s, the last of revision %s", pod.Name, pod.Revision)
-	}
-	if budget := b.Covering(pod); budget != nil && budget.Status.DisruptionsAllowed <= 0 {
-		return budgetError{budget.Name, pod.Name}.Error()
-	}
-	return ""
-}
-
-type budgetError struct{ budget, pod string }
-
-func (e budgetError) Error() string {
-	return fmt.Sprintf("waiting for PodDisruptionBudget %s to allow evicting pod %s", e.budget, e.pod)
-}
-
-// Remove evicts a ready pod, so that budgets are kept. It deletes any other, since a budget that an unready
-// pod has used up would refuse to evict that very pod. gracePeriod, if set, replaces the pod's own.
+// Remove evicts a ready pod, so that budgets are kept, unless the Rollout ignores them. It deletes any other, since
+// a budget that an unready pod has used up would refuse to evict that very pod. gracePeriod, if set, replaces the
+// pod's own.
 func (c *Call) Remove(pod *Pod, budgets Budgets, gracePeriod *int64) error {
 	// StatefulSet pods reuse their names.
 	options := &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID)), GracePeriodSeconds: gracePeriod}
-	request := c.Kube.CoreV1().RESTClient().Post().SubResource("eviction").
-		Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace}, DeleteOptions: options})
 	if !pod.Ready {
 		// It must not have become ready since we looked.
 		options.Preconditions.ResourceVersion = &pod.ResourceVersion
-		request = c.Kube.CoreV1().RESTClient().Delete().Body(options)
+	}
+	request, evicts := c.Kube.CoreV1().RESTClient().Delete().Body(options), pod.Ready && !c.Settings.IgnoresBudgets()
+	if evicts {
+		request = c.Kube.CoreV1().RESTClient().Post().SubResource("eviction").
+			Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace}, DeleteOptions: options})
 	}
 	// The client would otherwise sleep through a budget's Retry-After.
-	err := IgnoreNotFound(request.Namespace(pod.Namespace).Resource("pods").Name(pod.Name).MaxRetries(0).Do(c.Ctx).Error())
-	if budget := budgets.Covering(pod); budget != nil && apierrors.IsTooManyRequests(err) {
-		return budgetError{budget.Name, pod.Name}
+	err := request.Namespace(pod.Namespace).Resource("pods").Name(pod.Name).MaxRetries(0).Do(c.Ctx).Error()
+	if refusal := budgets.asRefusal(err, pod); evicts && refusal != nil {
+		return refusal
 	}
+	err = IgnoreNotFound(err)
 	// The removal may have worked and only its reply been lost. That is checked now, because what follows a
 	// removal, such as creating a stable daemon pod, cannot wait for the next call.
 	if err != nil && (apierrors.IsConflict(err) || !c.isBeingDeleted(pod)) {

@@ -1,0 +1,108 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// Budgets are the PodDisruptionBudgets of a namespace.
+type Budgets []*policyv1.PodDisruptionBudget
+
+// LoadBudgets reads them. There are none for a Rollout that ignores them.
+func (c *Call) LoadBudgets(source watch.Source) (Budgets, error) {
+	if c.Settings.IgnoresBudgets() {
+		return nil, nil
+	}
+	return watch.Budgets.List(c.Ctx, source, c.Rollout.Namespace, labels.Everything())
+}
+
+// Covering returns a budget that covers the pod, or nil.
+func (b Budgets) Covering(pod *Pod) *policyv1.PodDisruptionBudget {
+	if covering := b.allCovering(pod); len(covering) > 0 {
+		return covering[0]
+	}
+	return nil
+}
+
+func (b Budgets) allCovering(pod *Pod) Budgets {
+	var covering Budgets
+	for _, budget := range b {
+		if selector, err := metav1.LabelSelectorAsSelector(budget.Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
+			covering = append(covering, budget)
+		}
+	}
+	return covering
+}
+
+// ReasonToKeep says why a ready pod may not be taken now, apart from the workload's own unavailability.
+// ready is how many ready pods its revision has.
+func (b Budgets) ReasonToKeep(pod *Pod, goal resourceplugin.Goal, ready int) string {
+	if ready <= 1 && slices.Contains(goal.Serving, pod.Revision) {
+		return fmt.Sprintf("waiting for traffic to leave pod %s, the last of revision %s", pod.Name, pod.Revision)
+	}
+	switch covering := b.allCovering(pod); {
+	case len(covering) > 1:
+		var names []string
+		for _, budget := range covering {
+			names = append(names, budget.Name)
+		}
+		slices.Sort(names)
+		return lastingRefusal(pod, "Kubernetes evicts no pod that has several PodDisruptionBudgets, and it has "+strings.Join(names, " and "))
+	case len(covering) == 0 || covering[0].Status.DisruptionsAllowed > 0:
+		return ""
+	default:
+		return refusalBy(covering[0], pod)
+	}
+}
+
+// refusalBy describes a budget that allows no eviction at the moment.
+func refusalBy(budget *policyv1.PodDisruptionBudget, pod *Pod) string {
+	status := budget.Status
+	condition := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition)
+	statusIsCurrent := status.ObservedGeneration > 0 && status.ObservedGeneration >= budget.Generation
+	switch {
+	case condition != nil && condition.Reason == policyv1.SyncFailedReason:
+		// This is what becomes of a budget over daemon pods, unless it has a whole number in minAvailable.
+		return lastingRefusal(pod, fmt.Sprintf("Kubernetes cannot work out PodDisruptionBudget %s (%.200s)", budget.Name, condition.Message))
+	case statusIsCurrent && status.DesiredHealthy >= status.ExpectedPods:
+		return lastingRefusal(pod, fmt.Sprintf("PodDisruptionBudget %s allows no eviction even when all of its pods are healthy", budget.Name))
+	}
+	return fmt.Sprintf("waiting for PodDisruptionBudget %s to allow evicting pod %s", budget.Name, pod.Name)
+}
+
+// lastingRefusal describes an obstacle that waiting will not remove, and the way past it.
+func lastingRefusal(pod *Pod, obstacle string) string {
+	return fmt.Sprintf("cannot evict pod %s: %s. Change that, or set config.disruptionBudgets: ignore to delete the pod instead", pod.Name, obstacle)
+}
+
+// budgetError is a refused eviction, which is waited out and not reported as a fault.
+type budgetError struct{ message string }
+
+func (e budgetError) Error() string { return e.message }
+
+// asRefusal returns a budgetError if the error of an eviction is a refusal, and otherwise nil.
+func (b Budgets) asRefusal(err error, pod *Pod) error {
+	if err == nil {
+		return nil
+	}
+	// A webhook or policy chooses its own status code, so only the API server's wording tells these apart.
+	for _, wording := range []string{"admission webhook", "failed calling webhook", "ValidatingAdmissionPolicy", "more than one PodDisruptionBudget"} {
+		if strings.Contains(err.Error(), wording) {
+			return budgetError{lastingRefusal(pod, fmt.Sprintf("%.300s", strings.TrimRight(err.Error(), ". \n")))}
+		}
+	}
+	if budget := b.Covering(pod); budget != nil && apierrors.IsTooManyRequests(err) {
+		return budgetError{refusalBy(budget, pod)}
+	}
+	return nil
+}
