@@ -57,6 +57,13 @@ type ResourceContext struct {
 	Status map[string]any `json:"status,omitempty"`
 	// Workload is in the Rollout's namespace.
 	Workload WorkloadRef `json:"workload"`
+	// NoLongerNamed says that the Rollout's spec names another workload or none, and that this one is still to be
+	// looked after. Keep a hold that you have set, but do not take the workload on or create it.
+	NoLongerNamed bool `json:"noLongerNamed,omitempty"`
+	// Checkpoint is a short text that says where the update stands. A plugin may keep it on the workload, also in
+	// Terminate, and report it. The update then survives the loss of the Rollout. Empty means that there is nothing
+	// to keep, and nil that what is kept must stay as it is.
+	Checkpoint *string `json:"checkpoint,omitempty"`
 	// Goal is nil when the controller only wants a report.
 	Goal *Goal `json:"goal,omitempty"`
 }

@@ -8,7 +8,8 @@ import (
 // WorkloadState is a plugin's report. A unit is whatever the plugin moves between revisions, and need not
 // be a pod. A revision is a short name that is valid as a label value and inside an object's name.
 type WorkloadState struct {
-	// UID changes when the workload is deleted and created again. The controller then adopts it afresh.
+	// UID changes when the workload is deleted and created again. An update carries on if the new workload
+	// has its template or its units, and otherwise the workload is adopted afresh.
 	UID string `json:"uid,omitempty"`
 	// Generation is the workload's metadata.generation.
 	Generation int64 `json:"generation,omitempty"`
@@ -19,6 +20,8 @@ type WorkloadState struct {
 	// StableRevision is the one the workload ran before any pending update. It is read on adoption only;
 	// empty means Revision.
 	StableRevision string `json:"stableRevision,omitempty"`
+	// Checkpoint is the last ResourceContext.Checkpoint, which may be empty. It is nil if the plugin keeps none.
+	Checkpoint *string `json:"checkpoint,omitempty"`
 	// Groups has every unit that exists. It also has a group, empty if need be, for Revision and for
 	// the Rollout's status.stableRS.
 	Groups []Group `json:"groups,omitempty"`

@@ -10,6 +10,10 @@ const (
 	// hides spec.resourcePlugin.
 	ClaimAnnotation = prefix + "claim"
 
+	// CheckpointAnnotation says where an update stands, for a Rollout that has lost its status. It is on the
+	// workload or, if the plugin keeps no checkpoint, on the Rollout.
+	CheckpointAnnotation = prefix + "checkpoint"
+
 	// ManagedLabel is "true" on a workload that a Rollout holds.
 	ManagedLabel = prefix + "managed"
 	// RolloutAnnotation names that Rollout, on the workload and on the Services it has narrowed.

@@ -87,7 +87,8 @@ func isOtherPod(err error) bool {
 
 // Restore takes a Rollout's marks off the pods that its status.selector matches.
 func Restore(ctx context.Context, kube kubernetes.Interface, namespace, rollout, selector string) error {
-	if selector == "" {
+	// The first release stored "<none>" for a selector that is empty.
+	if selector == "" || selector == "<none>" {
 		return nil
 	}
 	pods, err := kube.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})

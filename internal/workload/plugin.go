@@ -3,6 +3,7 @@
 package workload
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,6 +114,14 @@ func (p *Plugin[T]) serve(rollout *v1alpha1.Rollout, input resourceplugin.Resour
 	return call.finish(handle(call))
 }
 
+// keepCheckpoint copies the controller's checkpoint onto the workload, which may outlive the Rollout.
+func (h *Held[T]) keepCheckpoint() error {
+	if checkpoint := h.call.Checkpoint; checkpoint != nil && *checkpoint != h.Object.GetAnnotations()[api.CheckpointAnnotation] {
+		return h.Annotate(api.CheckpointAnnotation, *checkpoint, nil)
+	}
+	return nil
+}
+
 // PursueGoal saves the stable revision and calls move, if the call has a goal that applies to the workload as it
 // has just been reported. If the goal was made from an older report, the call waits with the given message.
 func (h *Held[T]) PursueGoal(history *History, outdated string, move func() error) error {
@@ -151,6 +160,9 @@ func CheckKind(ref resourceplugin.WorkloadRef, kind string) error {
 		ref.Kind, ref.APIVersion, strings.ToLower(kind), kind)
 }
 
+// errNoLongerNamed keeps a workload from being taken on. The controller has a better message of its own.
+var errNoLongerNamed = Invalidf("the Rollout no longer names its workload")
+
 func (p *Plugin[T]) run(call *Call) error {
 	kind := p.driver.Kind()
 	if err := CheckKind(call.Workload, kind.Name()); err != nil {
@@ -163,9 +175,15 @@ func (p *Plugin[T]) run(call *Call) error {
 		call.Settings, problem = fallbackConfig(call.Config, call.LastValidConfig), InvalidError{problem}
 	} else if call.Workload.FromTemplate && call.Rollout.Spec.Selector == nil {
 		problem = Invalidf(`"spec.selector" is missing: give one that matches the labels of spec.template`)
+	} else if call.NoLongerNamed {
+		problem = errNoLongerNamed
 	}
 
 	held, source := Held[T]{call: call, plugin: p}, call.Source
+	// An abort belongs to the template that is there when it is first seen, which the cache may not have yet.
+	if status := call.Rollout.Status; status.Abort && status.AbortedAt == nil {
+		source = source.Live()
+	}
 	// The workload's own controller writes its status just as a template arrives, so conflicts are common here.
 	// Every attempt after the first reads from the API server.
 	err := retry.RetryOnConflict(wait.Backoff{Steps: 5}, func() error {
@@ -174,12 +192,14 @@ func (p *Plugin[T]) run(call *Call) error {
 	})
 	// A workload that we hold is still reported, and can still go back, while its Rollout is invalid.
 	if errors.As(err, new(InvalidError)) && held.hasHold {
-		call.Result.Invalid = err.Error()
+		if !errors.Is(err, errNoLongerNamed) {
+			call.Result.Invalid = err.Error()
+		}
 	} else if err != nil {
 		return err
 	}
 	facts := p.driver.Describe(held.Object)
-	if err := held.warnOfConflict(facts); err != nil {
+	if err := cmp.Or(held.keepCheckpoint(), held.warnOfConflict(facts)); err != nil {
 		return err
 	}
 	if call.Settings.BlueGreen != "" && call.Rollout.Spec.Strategy.BlueGreen == nil {
@@ -189,6 +209,7 @@ func (p *Plugin[T]) run(call *Call) error {
 	call.Watch(watch.RevisionPods.Matching(selector), watch.Revisions.Matching(selector), watch.Budgets.Matching(""))
 	call.Result.Workload = resourceplugin.WorkloadState{
 		UID: string(held.Object.GetUID()), Generation: held.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true,
+		Checkpoint: new(held.Object.GetAnnotations()[api.CheckpointAnnotation]),
 	}
 	history, err := call.LoadHistory(held.Object, facts)
 	if err != nil {
@@ -214,8 +235,13 @@ func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 		return Invalidf("%s %q is being deleted: create it again or delete the Rollout", kind, call.Workload.Name)
 	}
 	h.Object = object
+	if problem == nil && h.isRestored() {
+		if err := h.ownAgain(); err != nil {
+			return err
+		}
+	}
 	if problem == nil {
-		problem = h.plugin.checkOwner(call, object)
+		problem = h.plugin.checkOwner(call, h.Object)
 	}
 	// A workload that we already hold stays held while its Rollout is invalid.
 	if problem == nil || h.isOurs() {
@@ -234,6 +260,11 @@ func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 // find returns the newest copy of the workload that we know of. If the cache lacks it, the API server is asked.
 func (p *Plugin[T]) find(call *Call, source watch.Source) (T, bool, error) {
 	object, found, err := p.driver.Kind().Get(call.Ctx, source, call.Rollout.Namespace, call.Workload.Name)
+	if found && source.Hub == nil && call.ReadsFromCache() {
+		// Later calls must not go back to an older copy than this.
+		p.writes.Record(object)
+		return object, true, nil
+	}
 	if found {
 		return p.writes.Newest(object), true, nil
 	}

@@ -192,9 +192,19 @@ spec:
                 description: ResourcePlugin is what the controller remembers about
                   a Rollout that has a resource plugin.
                 properties:
+                  abortedTemplate:
+                    description: |-
+                      AbortedTemplate is written by the CLI along with status.abort. It is the fingerprint of the pod template that
+                      the user meant, and is cleared once the controller has taken the abort in.
+                    type: string
                   desiredReplicas:
                     description: DesiredReplicas is how many units (pods, or groups
                       of pods) the workload should have.
+                    format: int32
+                    type: integer
+                  keptUnits:
+                    description: KeptUnits is how many units had been moved when the
+                      steps were edited. No step of this update has fewer.
                     format: int32
                     type: integer
                   lastValidConfig:
@@ -311,6 +321,10 @@ spec:
                     items:
                       type: string
                     type: array
+                  workloadName:
+                    description: WorkloadName is its name, which stays the same if
+                      it is created again.
+                    type: string
                   workloadUID:
                     description: WorkloadUID identifies the adopted workload.
                     type: string

@@ -76,14 +76,16 @@ func TestStatefulSetRollbackWindow(t *testing.T) {
 	assert.Equal(t, "v2", db.Versions())
 }
 
-func TestStatefulSetEditedStepsStartOver(t *testing.T) {
+func TestStatefulSetEditedStepsStartOverWithThePodsThatHaveMoved(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
 	rollout := pausedCanary(db, 67)
 	rollout.Patch("spec: {strategy: {" + pausingAt(34, 67) + "}}")
+	rollout.WaitPhase(harness.Paused, "StepsEdited")
+	rollout.Promote()
 	rollout.WaitPausedAt(1)
-	assert.Equal(t, "v1 v1 v2", db.Versions())
-	assert.Equal(t, map[string]int{"db-1": 2, "db-2": 1}, db.Restarts())
+	assert.Equal(t, "v1 v2 v2", db.Versions())
+	assert.Equal(t, map[string]int{"db-1": 1, "db-2": 1}, db.Restarts())
 }
 
 func TestStatefulSetCanaryFollowsScaling(t *testing.T) {

@@ -3,6 +3,8 @@ package parity
 import (
 	"testing"
 	"time"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
 const halfThenPause = `canary: {steps: [{setWeight: 50}, {pause: {}}]}`
@@ -96,7 +98,11 @@ func TestReturnToStable(t *testing.T) {
 func TestEditedSteps(t *testing.T) {
 	p := pausedOnV2(t, halfThenPause)
 	p.patch(`spec: {strategy: {canary: {steps: [{pause: {}}, {setWeight: 50}, {pause: {}}]}}}`)
-	p.agree(paused, 0, both("pods", "v1 v1"))
+	for twin, pods := range map[*twin]string{p.ordinary: "v1 v1", p.plugin: "v1 v2"} {
+		twin.Eventually(func() error {
+			return harness.Equal(string(editedMidUpdate), twin.look(twin.rollout.WaitPausedAt(0))["pods"], pods)
+		})
+	}
 }
 
 func TestEditedStepsAtRest(t *testing.T) {

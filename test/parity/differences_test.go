@@ -23,6 +23,7 @@ var (
 	extraPods          = documented("Extra pods")
 	ignoredFields      = documented("Fields with no effect")
 	experimentLabels   = documented("Experiment labels")
+	editedMidUpdate    = documented("Steps edited during an update")
 	editedSteps        = documented("Steps edited at rest")
 	healthWhileInvalid = documented("Healthy while invalid")
 	blueGreenEnd       = documented("End of a blue-green update")

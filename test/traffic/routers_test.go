@@ -11,6 +11,9 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
@@ -285,5 +288,22 @@ func TestPingPongSwapsItsServices(t *testing.T) {
 		assert.Equal(t, update.stable, r.rollout.WaitPhase(harness.Healthy).Status.Canary.StablePingPong)
 		r.waitSplit(update.version + "=100")
 		assert.Contains(t, albPingPong.shares(r.now()), share{weight: 100, service: string(update.stable)})
+	}
+
+	// AWS gives a pod its readiness gate only if a Service selects it when it is created.
+	selectors, seen := map[string]map[string]string{}, map[types.UID]bool{}
+	for i, change := range r.History().Changes {
+		switch object := change.Object.(type) {
+		case *corev1.Service:
+			selectors[object.Name] = object.Spec.Selector
+		case *corev1.Pod:
+			selectedBy := func(service string) bool {
+				return labels.SelectorFromSet(selectors[service]).Matches(labels.Set(object.Labels))
+			}
+			if i >= r.adopted && !seen[object.UID] {
+				assert.True(t, selectedBy("ping") || selectedBy("pong"), "no Service selects pod %s at %s", object.Name, object.ResourceVersion)
+			}
+			seen[object.UID] = true
+		}
 	}
 }

@@ -72,7 +72,7 @@ func (a Actor) moveUnits(snapshot pass.Snapshot, plan pass.Plan, trafficIsBehind
 		return pass.Outcome{}
 	}
 	method, goal := resourceplugin.ResourcePlugin.Abort, *plan.Goal
-	if !plan.Aborted {
+	if !plan.RollingBack() {
 		method, goal.Paused = resourceplugin.ResourcePlugin.Run, goal.Paused || trafficIsBehind
 	}
 	answer := a.Plugins.Call(method, snapshot.Rollout, *snapshot.Claim, &goal)

@@ -3,11 +3,14 @@
 package claim
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -33,36 +36,84 @@ type Keeper struct {
 }
 
 // Ensure returns the claim that the pass is to work with, or nil. With an error, that is not the one that the spec
-// asks for: an invalid Rollout claims nothing new, and keeps what it has.
+// asks for: a Rollout keeps the workload that it has until it is valid and can take the one that it names.
 func (k *Keeper) Ensure(ctx context.Context) (*api.Claim, error) {
-	rollout := k.Store.Rollout
-	present, wanted := rollout.Claim(), wantedBy(rollout)
+	present, wanted := k.present(), k.Store.Rollout.WantedClaim()
 	if err := k.checkSpec(); err != nil {
-		if present != nil && k.Rivals.hasBetterRight(rollout, present) {
-			present = nil
-		}
 		return present, pass.Invalid(err)
 	}
-	claimed := present != nil && *present == *wanted && slices.Contains(rollout.Finalizers, api.Finalizer)
-	if claimed && rollout.Status.StableRS != "" {
-		return wanted, nil
+	if present != nil && present.Next != nil && !present.Next.Is(wanted) {
+		if err := k.dropNext(ctx, *present); err != nil {
+			return present, err
+		}
 	}
 	if present != nil && (present.Plugin != wanted.Plugin || !sameWorkload(present, wanted)) {
-		if err := k.release(ctx, *present, nil); err != nil {
-			return nil, err
-		}
+		return k.switchTo(ctx, *present, wanted)
 	}
-
-	defer k.Rivals.lock(rollout, wanted)()
-	if rival := k.Rivals.find(rollout, wanted); rival != "" {
-		return nil, pass.Invalid(fmt.Errorf("workload %q is already managed by Rollout %q: delete one of the two Rollouts", wanted.Name, rival))
-	}
-	if !claimed {
-		if err := k.write(ctx, wanted); err != nil {
-			return nil, err
-		}
+	if err := k.claim(ctx, wanted, wanted); err != nil {
+		return present, err
 	}
 	return wanted, nil
+}
+
+// present is the Rollout's claim, unless another Rollout has a better right to that workload.
+func (k *Keeper) present() *api.Claim {
+	if claim := k.Store.Rollout.Claim(); claim != nil && !k.Rivals.hasBetterRight(k.Store.Rollout, claim) {
+		return claim
+	}
+	return nil
+}
+
+// switchTo has the plugin take the next workload on before it releases the present one.
+func (k *Keeper) switchTo(ctx context.Context, present api.Claim, next *api.Claim) (*api.Claim, error) {
+	present.Next = next
+	if err := k.claim(ctx, next, &present); err != nil {
+		return &present, err
+	}
+	switch answer := k.Plugins.Call(resourceplugin.ResourcePlugin.Run, k.Store.Rollout, *next, nil); {
+	case answer.Invalid != "":
+		return &present, pass.Invalid(errors.New(answer.Invalid))
+	case !answer.HasReport():
+		return &present, cmp.Or[error](answer.Err, pass.Waiting(cmp.Or(answer.Message, "waiting for a report on "+next.Name)))
+	}
+	if err := k.release(ctx, present, nil); err != nil {
+		return nil, err
+	}
+	if err := k.write(ctx, next); err != nil {
+		return nil, err
+	}
+	return next, nil
+}
+
+// dropNext undoes a switch that the spec no longer asks for.
+func (k *Keeper) dropNext(ctx context.Context, present api.Claim) error {
+	next := *present.Next
+	present.Next = nil
+	if k.Rivals.find(k.Store.Rollout, &next) == "" {
+		answer := k.Plugins.Call(resourceplugin.ResourcePlugin.Terminate, k.Store.Rollout, next, nil)
+		// A plugin that calls the reference invalid cannot have taken the workload on.
+		if answer.Phase != resourceplugin.PhaseSuccessful && answer.Invalid == "" {
+			return fmt.Errorf("releasing %s: %w", next.Name, cmp.Or[error](answer.Err, pass.Waiting(answer.Message)))
+		}
+	}
+	return k.write(ctx, &present)
+}
+
+// claim stores the annotation, unless another Rollout has a better right to the workload that it adds.
+func (k *Keeper) claim(ctx context.Context, workload, annotation *api.Claim) error {
+	rollout, stored := k.Store.Rollout, k.Store.Rollout.Claim()
+	isStored := stored.Is(annotation) && (annotation.Next == nil || stored.Next.Is(annotation.Next)) && slices.Contains(rollout.Finalizers, api.Finalizer)
+	if isStored && hasAdopted(rollout, workload) {
+		return nil
+	}
+	defer k.Rivals.lock(rollout, workload)()
+	if rival := k.Rivals.find(rollout, workload); rival != "" {
+		return pass.Invalid(fmt.Errorf("workload %q is already managed by Rollout %q: delete one of the two Rollouts", workload.Name, rival))
+	}
+	if isStored {
+		return nil
+	}
+	return k.write(ctx, annotation)
 }
 
 func (k *Keeper) checkSpec() error {
@@ -88,15 +139,6 @@ func (k *Keeper) write(ctx context.Context, claim *api.Claim) error {
 	return k.Store.Patch(ctx, store.Patch{Metadata: store.Metadata{Finalizers: &finalizers, Annotations: mergepatch.Strings{api.ClaimAnnotation: new(string(text))}}})
 }
 
-// wantedBy returns nil if the spec names no workload.
-func wantedBy(rollout *api.Rollout) *api.Claim {
-	ref, err := rollout.Workload()
-	if err != nil || rollout.Plugin == nil {
-		return nil
-	}
-	return &api.Claim{Plugin: api.CanonicalPluginName(rollout.Plugin.Name), WorkloadRef: ref}
-}
-
 // sameWorkload takes the plugin's word for the kind of a workload that is made from a template.
 func sameWorkload(a, b *api.Claim) bool {
 	if a == nil || b == nil || a.Name != b.Name {
@@ -105,5 +147,5 @@ func sameWorkload(a, b *api.Claim) bool {
 	if a.FromTemplate || b.FromTemplate {
 		return a.Plugin == b.Plugin
 	}
-	return a.Kind == b.Kind
+	return schema.FromAPIVersionAndKind(a.APIVersion, a.Kind).GroupKind() == schema.FromAPIVersionAndKind(b.APIVersion, b.Kind).GroupKind()
 }

@@ -31,7 +31,12 @@ func (k *Keeper) Finalize(ctx context.Context) error {
 	if !slices.Contains(rollout.Finalizers, api.Finalizer) {
 		return nil
 	}
-	claim, wanted := rollout.Claim(), wantedBy(rollout)
+	claim, wanted := rollout.Claim(), rollout.WantedClaim()
+	if claim != nil && claim.Next != nil {
+		if err := k.dropNext(ctx, *claim); err != nil {
+			return err
+		}
+	}
 	// A template may have given way to a reference just before the deletion, so that the workload would stay.
 	if claim == nil || (sameWorkload(claim, wanted) && claim.Plugin == wanted.Plugin && claim.FromTemplate) {
 		claim = wanted

@@ -61,20 +61,33 @@ func (r *Rivals) find(own *api.Rollout, workload *api.Claim) string {
 
 // hasBetterRight is true if the Rollout has never adopted the workload that it claims, and another outranks it.
 func (r *Rivals) hasBetterRight(own *api.Rollout, claim *api.Claim) bool {
-	return own.Status.StableRS == "" && r.find(own, claim) != ""
+	return !hasAdopted(own, claim) && r.find(own, claim) != ""
+}
+
+// hasAdopted asks the status, which is not copied along with the annotations. The first release stored no name there.
+func hasAdopted(rollout *api.Rollout, workload *api.Claim) bool {
+	if name := rollout.PluginStatus.WorkloadName; name != "" {
+		return rollout.Status.StableRS != "" && name == workload.Name
+	}
+	return rollout.Status.StableRS != "" && sameWorkload(rollout.Claim(), workload)
 }
 
 // outranks prefers the Rollout that has claimed the workload, and between two that have not, the older.
 func outranks(other, own *api.Rollout, workload *api.Claim) bool {
-	otherClaims, ownClaims := sameWorkload(other.Claim(), workload), sameWorkload(own.Claim(), workload)
+	otherClaims, ownClaims := claims(other, workload), claims(own, workload)
 	switch {
 	case otherClaims && ownClaims:
 		// This happens when a Rollout is copied along with its annotations.
-		return other.Status.StableRS != "" || isOlder(other, own)
+		return hasAdopted(other, workload) || isOlder(other, own)
 	case otherClaims || ownClaims:
 		return otherClaims
 	}
-	return other.DeletionTimestamp == nil && sameWorkload(wantedBy(other), workload) && isOlder(other, own)
+	return other.DeletionTimestamp == nil && sameWorkload(other.WantedClaim(), workload) && isOlder(other, own)
+}
+
+func claims(rollout *api.Rollout, workload *api.Claim) bool {
+	claim := rollout.Claim()
+	return claim != nil && (sameWorkload(claim, workload) || sameWorkload(claim.Next, workload))
 }
 
 func isOlder(a, b *api.Rollout) bool {

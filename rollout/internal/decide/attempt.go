@@ -1,6 +1,9 @@
 package decide
 
 // This file begins and ends an attempt at an update: start over, abort, retry and promote.
+//
+// An abort belongs to a template. The user may abort a template that we have not seen yet, so an abort is bound to
+// the new revision only once the plugin has said which that is. From then on, another template ends it.
 
 import (
 	"fmt"
@@ -16,19 +19,31 @@ import (
 
 // followUser takes in an abort or a retry, which the CLI writes into the status.
 func followUser(s state) state {
-	retried := s.AbortedAt != nil && (!s.Aborted || s.PromoteFull)
+	templateIsKnown := s.Workload.Revision != ""
+	wasAborted := s.AbortedAt != nil || pass.ShowsAbort(&s.Rollout.Status)
 	switch {
+	case s.Aborted && s.AbortedAt == nil && !templateIsKnown:
+		// It is carried out meanwhile, as far as that is possible.
+		s.PromoteFull = false
+		if s.Updating() {
+			return rewind(s)
+		}
 	case !s.Updating():
-		s.Aborted, s.AbortedAt, s.PromoteFull = false, nil, false
-	case retried:
-		s.Aborted, s.AbortedAt = false, nil
-		return forgetResults(s)
+		s.PromoteFull = false
+		return endAbort(s)
 	case s.Aborted && s.AbortedAt == nil:
 		return abort(s, "")
+	case wasAborted && (!s.Aborted || s.PromoteFull):
+		return forgetResults(endAbort(s))
 	case s.Aborted:
 		// A promote may have moved the step.
 		return rewind(s)
 	}
+	return s
+}
+
+func endAbort(s state) state {
+	s.Aborted, s.AbortedAt, s.AbortedTemplate = false, nil, ""
 	return s
 }
 
@@ -58,11 +73,18 @@ func abortIfAPluginFailed(s state) state {
 
 func abort(s state, cause string) state {
 	s.Aborted, s.AbortedAt, s.PromoteFull, s.abortCause = true, new(metav1.NewTime(s.Now)), false, cause
+	s.AbortedTemplate = ""
 	return rewind(s)
 }
 
+// startOver begins the first attempt at the new revision. An abort that is not bound yet is for this revision, unless
+// the CLI has recorded that the user meant another template.
 func startOver(s state) state {
-	s.Aborted, s.AbortedAt, s.PromoteFull = false, nil, false
+	meantAnother := s.AbortedTemplate != "" && s.Template != "" && s.AbortedTemplate != s.Template
+	if s.AbortedAt != nil || meantAnother {
+		s = endAbort(s)
+	}
+	s.PromoteFull = false
 	return forgetResults(rewind(s))
 }
 
@@ -80,13 +102,13 @@ func promote(s state, reason string) state {
 			s.StablePingPong = v1alpha1.PPPong
 		}
 	}
-	s.PromoteFull = false
+	s.PromoteFull, s.KeptUnits = false, 0
 	return announceCompleted(endChecks(enterStage(makeStable(s, s.New), pluginapi.StagePreview)), reason)
 }
 
 // rewind goes back to before the first step.
 func rewind(s state) state {
-	s.Step = 0
+	s.Step, s.KeptUnits = 0, 0
 	return endChecks(enterStage(s, pluginapi.StagePreview))
 }
 

@@ -24,6 +24,8 @@ type state struct {
 // rules bring the stored position up to date with what has happened since, in this order.
 var rules = []func(state) state{
 	followWorkload,
+	adopt,
+	followTemplate,
 	followSteps,
 	followUser,
 	skipToEnd,
@@ -59,7 +61,7 @@ func Decide(snapshot pass.Snapshot) pass.Plan {
 // mayMoveUnits is always true of an abort. Going back to the stable revision after a revert needs a report, and
 // going forward needs everything to be in order.
 func mayMoveUnits(s state) bool {
-	return s.Aborted || (s.Reported && s.New != "" && (s.Sound() || s.Stable == s.New))
+	return s.RollingBack() || (s.Reported && s.New != "" && (s.Sound() || s.Stable == s.New))
 }
 
 func announce(s state, event pass.Event) state {

@@ -19,7 +19,7 @@ import (
 type gate func(state) *pass.Wait
 
 // commonGates stand before every step and stage.
-var commonGates = []gate{specIsValid, factsAreKnown, notPausedByUser, noInconclusiveResult, newUnitsAreSteady}
+var commonGates = []gate{specIsValid, factsAreKnown, notPausedByUser, nothingNeedsTheUser, newUnitsAreSteady}
 
 func firstClosed(s state, gates []gate) *pass.Wait {
 	for _, gate := range gates {
@@ -83,8 +83,8 @@ func factsAreKnown(s state) *pass.Wait {
 	return waitIf(s.Unknown != "" || s.New == "", cmp.Or(s.Unknown, "waiting for the plugin to report the workload's revision"))
 }
 
-func noInconclusiveResult(s state) *pass.Wait {
-	for _, reason := range []v1alpha1.PauseReason{v1alpha1.PauseReasonInconclusiveAnalysis, v1alpha1.PauseReasonInconclusiveExperiment} {
+func nothingNeedsTheUser(s state) *pass.Wait {
+	for _, reason := range []v1alpha1.PauseReason{v1alpha1.PauseReasonInconclusiveAnalysis, v1alpha1.PauseReasonInconclusiveExperiment, pauseReasonStepsEdited, pauseReasonRecreated} {
 		if _, paused := s.Pause(reason); paused {
 			return &pass.Wait{Reason: string(reason)}
 		}
@@ -139,8 +139,8 @@ func trafficHasSettled(s state) *pass.Wait {
 		return nil
 	}
 	wanted, canary := s.canary().weightAt(s.step()), route.Weights.Canary
-	// A lone unit takes all the traffic or none, whatever the weight.
-	splittable := s.Workload.Total > 1 && unitsOnNew(s) > 0
+	// A lone unit takes all the traffic or none, whatever the weight. So do the units of edited steps if all were kept.
+	splittable := s.Workload.Total > 1 && unitsOnNew(s) > 0 && (unitsOnNew(s) < s.Workload.Total || wanted == s.canary().maxWeight)
 	if splittable && (canary.Weight != wanted || canary.PodTemplateHash != s.New) {
 		return &pass.Wait{Reason: fmt.Sprintf("waiting for both revisions to have the ready pods for weight %d", wanted)}
 	}

@@ -34,6 +34,8 @@ func unitsOnNew(s state) int32 {
 	switch {
 	case !s.Advancing():
 		return 0
+	case isFrozen(s):
+		return min(s.KeptUnits, s.Workload.Total)
 	case s.Rollout.Spec.Strategy.BlueGreen != nil:
 		return blueGreenUnits(s, s.Stage)
 	}
@@ -54,7 +56,7 @@ func pausesPlugin(s state) bool {
 	steps, step := s.canary(), s.step()
 	// At a step that moves nothing there is nothing to stop, and the count goes on following the replicas.
 	betweenMoves := s.Advancing() && step < steps.length() && steps.unitsAt(step) == steps.unitsAt(step-1)
-	return !s.Aborted && !betweenMoves && firstClosed(s, []gate{notPausedByUser, noInconclusiveResult}) != nil
+	return !s.Aborted && !betweenMoves && firstClosed(s, []gate{notPausedByUser, nothingNeedsTheUser}) != nil
 }
 
 // servingGroups lists the groups that have traffic, had it a moment ago or are about to get it.

@@ -39,6 +39,7 @@ func randomAction(random *rand.Rand) action {
 	loseUnit := func(w *world) { w.units[random.IntN(len(w.units))].ready = false }
 	return pick(random, start, start, start, start, start, promote, promote, wait(7*time.Second), wait(7*time.Second),
 		deploy(pick(random, "v1", "v2", "v3", broken)), abort, retry, promoteFull, setPaused(true), loseUnit, pick(random, crash, steady), scale(2+random.IntN(6)),
+		pick(random, recreateWorkload, edit(randomSpec(random))),
 		pick(random, setInvalid("typo"), setSilent(true), setInvalid(""), setSilent(false), setInvalid(""), setSilent(false)),
 		endRuns(pick(random, v1alpha1.AnalysisPhaseSuccessful, v1alpha1.AnalysisPhaseFailed, v1alpha1.AnalysisPhaseInconclusive)))
 }
@@ -47,10 +48,13 @@ func randomAction(random *rand.Rand) action {
 func checkDecision(t *testing.T, in pass.Snapshot, decision pass.Plan, next *api.Rollout) {
 	before, after, goal, workload := in.Rollout.Status, next.Status, decision.Goal, in.Workload
 	checkRoute(t, workload, decision)
+	if before.Abort && !before.PromoteFull && decision.Updating() && before.CurrentPodHash == after.CurrentPodHash {
+		require.True(t, after.Abort, "an abort ended without a retry, a promote or another template")
+	}
 	if !in.Sound() {
 		require.Equal(t, before.StableRS, after.StableRS, "promoted while something was wrong")
 		require.Empty(t, decision.StartRuns)
-		require.True(t, goal != nil || !after.Abort, "an abort does not reach the plugin")
+		require.True(t, goal != nil || !decision.RollingBack(), "an abort does not reach the plugin")
 		require.True(t, goal == nil || !decision.Advancing(), "units move forward while something is wrong")
 		return
 	}
@@ -77,7 +81,7 @@ func checkDecision(t *testing.T, in pass.Snapshot, decision pass.Plan, next *api
 				weight = *step.SetWeight
 			}
 		}
-		require.LessOrEqual(t, goal.NewUnits, (workload.Total*weight+99)/100, "more units than the step allows")
+		require.LessOrEqual(t, goal.NewUnits, max((workload.Total*weight+99)/100, decision.KeptUnits), "more units than the step allows")
 	}
 }
 

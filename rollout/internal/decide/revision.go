@@ -1,6 +1,6 @@
 package decide
 
-// This file follows the workload's template: it adopts the workload, notices a new revision, and keeps the history.
+// This file follows the workload: it adopts it, notices a new revision, and keeps the history.
 
 import (
 	"cmp"
@@ -15,62 +15,70 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-// followWorkload adopts the workload, and starts over when its template has changed.
+// followWorkload notices that the workload is another one, or has been created again.
 func followWorkload(s state) state {
-	revision := cmp.Or(s.Workload.Revision, s.New)
-	neverValid := s.New == "" && !s.Sound()
-	if !s.Reported || revision == "" || neverValid {
+	if neverValid := s.New == "" && !s.Sound(); !s.Reported || neverValid {
 		return s
 	}
-	adopting := canAdopt(s)
-	if s.WorkloadUID != "" && s.WorkloadUID != s.Workload.UID {
-		// Another workload has no stable revision in common with the last. The next report will name its own.
-		s.Stable, s.Traffic, s.Weights, adopting = "", nil, nil, false
-	}
-	s.WorkloadUID = s.Workload.UID
-	if adopting {
-		s = makeStable(s, cmp.Or(s.Workload.StableRevision, revision))
-	}
-
-	changed := revision != s.New
-	if changed {
-		s.New, s.History = revision, historyWith(s, revision)
-		s = announce(s, pass.Normalf(conditions.RolloutUpdatedReason, conditions.RolloutUpdatedMessage, strconv.FormatInt(s.RevisionNumber(), 10)))
-	}
-	if changed || (adopting && s.Updating()) {
-		s = startOver(s)
-	}
+	renamed := s.WorkloadName != "" && s.WorkloadName != s.Claim.Name
+	recreated := s.WorkloadUID != "" && s.WorkloadUID != s.Workload.UID
 	switch {
-	case adopting && !s.Updating():
-		return announceCompleted(s, "Initial deploy")
-	case changed && s.Stable == s.New && s.canary().length() > 0:
+	case !renamed && s.Workload.Revision == "":
+		// Whether it carries on cannot be told yet.
+		return s
+	case renamed || (recreated && !carriesOn(s)):
+		s.Stable, s.Traffic, s.Weights = "", nil, nil
+	}
+	s.WorkloadUID, s.WorkloadName = s.Workload.UID, s.Claim.Name
+	return s
+}
+
+// carriesOn is true for a workload that has been created again with the same template, or over the same pods. People
+// do that to grow a StatefulSet's volumes, and it approves nothing.
+func carriesOn(s state) bool {
+	return s.Workload.Revision == s.New || len(s.stableGroup().Units) > 0 || len(s.newGroup().Units) > 0
+}
+
+// adopt gives the Rollout its stable revision. A plugin names one only to a Rollout that has none stored.
+func adopt(s state) state {
+	revision := s.Workload.Revision
+	if s.Rollout.Status.StableRS != "" || !s.Sound() || revision == "" {
+		return s
+	}
+	if checkpoint, found := checkpointOf(s); found {
+		return resume(s, checkpoint)
+	}
+	// A revision that has no ready unit is nothing to go back to, so its fix takes no steps.
+	ranBefore := cmp.Or(s.Workload.StableRevision, revision)
+	if s.Workload.Total > 0 && s.Workload.Group(ranBefore).Ready == 0 {
+		return s
+	}
+	s = startOver(makeNew(makeStable(s, ranBefore), revision))
+	if s.Updating() {
+		return s
+	}
+	return announceCompleted(s, "Initial deploy")
+}
+
+// followTemplate starts over when the template has changed.
+func followTemplate(s state) state {
+	revision := s.Workload.Revision
+	if revision == "" || revision == s.New || s.WorkloadUID == "" {
+		return s
+	}
+	s = startOver(makeNew(s, revision))
+	if s.Stable == s.New && s.canary().length() > 0 {
 		return announce(s, pass.Normalf("SkipSteps", "Rollback to the stable revision"))
 	}
 	return s
 }
 
-// canAdopt is false for a revision that has no ready unit. That is nothing to go back to, so its fix takes no steps.
-func canAdopt(s state) bool {
-	ranBefore := s.Workload.Group(cmp.Or(s.Workload.StableRevision, s.Workload.Revision))
-	return s.Stable == "" && s.Workload.Revision != "" && (s.Workload.Total == 0 || ranBefore.Ready > 0)
-}
-
-// followSteps takes in an edit of the strategy, once it is known to be valid.
-func followSteps(s state) state {
-	if !s.Sound() || s.New == "" {
+func makeNew(s state, revision string) state {
+	if revision == s.New {
 		return s
 	}
-	if hash := conditions.ComputeStepHash(s.Rollout.Rollout); hash != s.StepsHash {
-		s.StepsHash = hash
-		s = startOver(s)
-	}
-	if !s.Updating() {
-		s.Step = s.canary().length()
-	}
-	if !s.Rollout.MovesTraffic() {
-		s.Traffic, s.Weights = nil, nil
-	}
-	return s
+	s.New, s.History = revision, historyWith(s, revision)
+	return announce(s, pass.Normalf(conditions.RolloutUpdatedReason, conditions.RolloutUpdatedMessage, strconv.FormatInt(s.RevisionNumber(), 10)))
 }
 
 func makeStable(s state, revision string) state {

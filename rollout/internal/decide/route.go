@@ -4,6 +4,8 @@ package decide
 // trial Service the canary or preview one. Neither is left on a group with no ready unit while another could serve.
 
 import (
+	"slices"
+
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
@@ -11,6 +13,16 @@ import (
 
 // routeOf is nil until there is a stable revision to route to, and while nothing is known of the groups.
 func routeOf(s state) *pass.Route {
+	route, side := strategyRoute(s), pass.NewSide(s.Workload, unitsOf(s))
+	// A main Service whose selector has changed along with the template can only be served by the new revision.
+	isUnselected := func(group string) bool { return slices.Contains(s.Unselected, group) }
+	if route != nil && s.Advancing() && side.Ready > 0 && isUnselected(route.Main.Name) {
+		route.Main, route.Serving = side, pass.Union(slices.DeleteFunc(route.Serving, isUnselected), []string{side.Name})
+	}
+	return route
+}
+
+func strategyRoute(s state) *pass.Route {
 	switch {
 	case !s.Rollout.MovesTraffic() || s.Stable == "" || len(s.Workload.Groups) == 0:
 		return nil

@@ -32,6 +32,9 @@ func canarySideOf(s state) canarySide {
 	if side.wantedUnits > 0 {
 		side.wantedWeight = s.canary().weightAt(s.step())
 	}
+	if isFrozen(s) {
+		side.wantedWeight = applied.Weight
+	}
 	if applied.Weight == 0 || applied.PodTemplateHash == side.Revision || applied.PodTemplateHash == s.stableGroup().Revision {
 		return side
 	}
@@ -56,7 +59,10 @@ func weightedRoute(s state) *pass.Route {
 		route.Main = side.Group
 	}
 	route.Trial = route.Main
-	if inUse := side.wantedUnits > 0 || applied > 0 || weight > 0; inUse && side.Ready > 0 {
+	// AWS gives a pod its readiness gate only if a Service selects it when it is created. With no weight, the
+	// Service may be empty.
+	selectsAhead := s.canary().PingPong != nil && s.canary().TrafficRouting.ALB != nil && side.wantedUnits > 0 && applied == 0 && weight == 0
+	if inUse := side.wantedUnits > 0 || applied > 0 || weight > 0; selectsAhead || (inUse && side.Ready > 0) {
 		route.Trial = side.Group
 	}
 	route.AllStable = !s.Updating() && weight == 0 && !slices.ContainsFunc(s.Workload.Groups, func(group resourceplugin.Group) bool {

@@ -14,12 +14,14 @@ import (
 type canary struct {
 	*v1alpha1.CanaryStrategy
 	total, maxWeight int32
+	// kept is the fewest units that any step has.
+	kept int32
 }
 
 var noCanary v1alpha1.CanaryStrategy
 
 func (s state) canary() canary {
-	return canary{cmp.Or(s.Rollout.Spec.Strategy.Canary, &noCanary), s.Workload.Total, max(weightutil.MaxTrafficWeight(s.Rollout.Rollout), 1)}
+	return canary{cmp.Or(s.Rollout.Spec.Strategy.Canary, &noCanary), s.Workload.Total, max(weightutil.MaxTrafficWeight(s.Rollout.Rollout), 1), min(s.KeptUnits, s.Workload.Total)}
 }
 
 func (c canary) length() int32   { return int32(len(c.Steps)) }
@@ -39,9 +41,9 @@ func (c canary) unitsAt(step int32) int32 {
 		units = c.unitsFor(*scale.Weight)
 	}
 	if stableHasTraffic := c.hasRouter() && c.total > 1 && weight < c.maxWeight; stableHasTraffic {
-		return min(units, c.total-1)
+		units = min(units, c.total-1)
 	}
-	return units
+	return max(units, c.kept)
 }
 
 // unitsFor rounds a weight's share of the units down. With a router it rounds up, so that no unit is overloaded.
@@ -94,5 +96,5 @@ func setsScale(step v1alpha1.CanaryStep) bool {
 func (c canary) movesNothing(index int32) bool {
 	step, units := c.Steps[index], c.unitsAt(index)
 	asksForUnits := setsScale(step) || (step.SetWeight != nil && *step.SetWeight > 0 && !c.hasRouter())
-	return asksForUnits && units == c.unitsAt(index-1) && (units > 0 || c.total == 0)
+	return asksForUnits && c.kept == 0 && units == c.unitsAt(index-1) && (units > 0 || c.total == 0)
 }

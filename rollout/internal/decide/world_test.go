@@ -47,6 +47,8 @@ type world struct {
 	invalid    string
 	silent     bool
 	lastAnswer *pass.Answer
+	// uid is the workload's, and checkpoint what the plugin keeps on it.
+	uid, checkpoint string
 }
 
 // newWorld returns a Rollout at rest on v1.
@@ -64,7 +66,7 @@ func newWorld(t *testing.T, replicas int, spec string) *world {
 func (w *world) status() *v1alpha1.RolloutStatus { return &w.rollout.Status }
 
 func (w *world) report() *resourceplugin.WorkloadState {
-	state := &resourceplugin.WorkloadState{UID: "uid", Total: int32(len(w.units)), Revision: w.template}
+	state := &resourceplugin.WorkloadState{UID: "uid" + w.uid, Checkpoint: &w.checkpoint, Total: int32(len(w.units)), Revision: w.template}
 	revisions := []string{w.template, w.status().StableRS}
 	for _, u := range w.units {
 		revisions = append(revisions, u.revision)
@@ -119,7 +121,7 @@ func (w *world) move(goal resourceplugin.Goal) resourceplugin.Phase {
 }
 
 func (w *world) observe() pass.Snapshot {
-	snapshot := pass.Snapshot{Rollout: w.rollout, Invalid: w.invalid, Workload: *w.report(), Reported: !w.silent, LastAnswer: w.lastAnswer, Runs: w.runs, Now: w.now}
+	snapshot := pass.Snapshot{Rollout: w.rollout, Claim: &api.Claim{}, Invalid: w.invalid, Workload: *w.report(), Reported: !w.silent, LastAnswer: w.lastAnswer, Runs: w.runs, Now: w.now}
 	if w.silent {
 		snapshot.Unknown, snapshot.Workload.Revision = "no report", ""
 	}
@@ -148,6 +150,9 @@ func (w *world) act(plan pass.Plan) pass.Outcome {
 // pass does what the reconciler does, and reports whether anything changed.
 func (w *world) pass() bool {
 	before, units := w.rollout, slices.Clone(w.units)
+	if w.status().StableRS != "" {
+		w.checkpoint = pass.CheckpointOf(w.rollout, false)
+	}
 	snapshot := w.observe()
 	plan := decide.Decide(snapshot)
 	outcome := w.act(plan)
@@ -199,6 +204,29 @@ func setPaused(paused bool) action  { return func(w *world) { w.rollout.Spec.Pau
 func abort(w *world)                { w.status().Abort = true }
 func retry(w *world)                { w.status().Abort = false }
 func promote(w *world)              { w.status().PauseConditions, w.rollout.Spec.Paused = nil, false }
+
+func recreateWorkload(w *world) { w.uid += "again" }
+
+func loseStatus(w *world) {
+	w.rollout.Status, w.rollout.PluginStatus = v1alpha1.RolloutStatus{}, api.PluginStatus{}
+}
+
+func edit(spec string) action {
+	return func(w *world) {
+		w.rollout = w.rollout.DeepCopy()
+		w.rollout.Spec = v1alpha1.RolloutSpec{}
+		require.NoError(w.t, yaml.UnmarshalStrict([]byte(spec), &w.rollout.Spec))
+	}
+}
+
+// together does several things before the controller has seen any.
+func together(actions ...action) action {
+	return func(w *world) {
+		for _, do := range actions {
+			do(w)
+		}
+	}
+}
 
 func setInvalid(reason string) action { return func(w *world) { w.invalid = reason } }
 func setSilent(silent bool) action    { return func(w *world) { w.silent = silent } }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
@@ -55,6 +56,11 @@ func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.
 		snapshot.Rollout = withLastValidStrategy(rollout)
 		snapshot.CanaryServiceBroken = snapshot.Reported && o.Router.CanaryServiceIsBroken(ctx, snapshot.Rollout, snapshot.Workload)
 	}
+	if snapshot.Reported {
+		var warnings []resourceplugin.Warning
+		snapshot.Unselected, warnings = o.Router.Unselected(snapshot.Rollout, snapshot.Workload)
+		snapshot.Warnings, snapshot.Template = append(snapshot.Warnings, warnings...), templateToAbort(rollout, *claim, snapshot.Workload)
+	}
 	snapshot.Now = time.Now()
 	return snapshot
 }
@@ -88,6 +94,18 @@ func (o Observer) checkStrategy(ctx context.Context, rollout *api.Rollout, workl
 		return pass.Invalid(err)
 	}
 	return o.Router.Check(ctx, filled, workload)
+}
+
+// templateToAbort looks where the CLI's abort does.
+func templateToAbort(rollout *api.Rollout, claim api.Claim, workload resourceplugin.WorkloadState) string {
+	template := workload.Group(workload.Revision).Template
+	if claim.FromTemplate {
+		template = &rollout.Spec.Template
+	}
+	if rollout.PluginStatus.AbortedTemplate == "" || template == nil {
+		return ""
+	}
+	return podtemplate.Fingerprint(template)
 }
 
 // withLastValidStrategy falls back on a canary with no steps and no traffic, which is enough to abort.

@@ -14,7 +14,7 @@ import (
 // Position is where an update stands: the part of the status that decisions depend on. It is a value, so what its
 // slices and pointers refer to is replaced and never edited.
 type Position struct {
-	WorkloadUID string
+	WorkloadUID, WorkloadName string
 	// Stable is empty until the workload has been adopted. New is the same as Stable at rest.
 	Stable, New string
 	History     []pluginapi.Revision
@@ -22,15 +22,19 @@ type Position struct {
 	// StepsHash identifies the canary steps that Step counts.
 	StepsHash string
 	Step      int32
+	// KeptUnits is the fewest units that any step has, after an edit of the steps.
+	KeptUnits int32
 	// Stage is how far a blue-green update has come.
 	Stage      pluginapi.Stage
 	StageSince *metav1.MicroTime
 
-	// Aborted is set by the user or by us. AbortedAt is set once we have taken the abort in.
-	Aborted     bool
-	AbortedAt   *metav1.Time
-	PromoteFull bool
-	Pauses      []v1alpha1.PauseCondition
+	// Aborted is set by the user or by us. AbortedAt is set once the abort is bound to the new revision. Until
+	// then, AbortedTemplate may say which template the user meant.
+	Aborted         bool
+	AbortedAt       *metav1.Time
+	AbortedTemplate string
+	PromoteFull     bool
+	Pauses          []v1alpha1.PauseCondition
 	// Resumed says that the user has cleared our pauses, and that no step has ended because of it yet.
 	Resumed bool
 
@@ -49,9 +53,10 @@ type Position struct {
 func PositionOf(rollout *api.Rollout) Position {
 	status, added := &rollout.Status, rollout.PluginStatus
 	position := Position{
-		WorkloadUID: added.WorkloadUID, Stable: status.StableRS, New: status.CurrentPodHash, History: added.Revisions,
-		StepsHash: status.CurrentStepHash, Step: ptr.Deref(status.CurrentStepIndex, 0), Stage: added.Stage, StageSince: added.StageSince,
-		Aborted: status.Abort, AbortedAt: status.AbortedAt, PromoteFull: status.PromoteFull,
+		WorkloadUID: added.WorkloadUID, WorkloadName: added.WorkloadName, Stable: status.StableRS, New: status.CurrentPodHash, History: added.Revisions,
+		StepsHash: status.CurrentStepHash, Step: ptr.Deref(status.CurrentStepIndex, 0), KeptUnits: added.KeptUnits,
+		Stage: added.Stage, StageSince: added.StageSince,
+		Aborted: status.Abort, AbortedAt: status.AbortedAt, AbortedTemplate: added.AbortedTemplate, PromoteFull: status.PromoteFull,
 		Pauses: status.PauseConditions, Resumed: status.ControllerPause && len(status.PauseConditions) == 0,
 		ExperimentName: status.Canary.CurrentExperiment, StepPlugins: status.Canary.StepPluginStatuses,
 		Traffic: added.Traffic, Weights: status.Canary.Weights, StablePingPong: status.Canary.StablePingPong,
@@ -68,10 +73,13 @@ func (p Position) Updating() bool { return p.Stable != "" && p.Stable != p.New }
 // Advancing is true during an update that is not aborted, also while it is paused.
 func (p Position) Advancing() bool { return p.Updating() && !p.Aborted }
 
+// RollingBack is true during an update that is aborted.
+func (p Position) RollingBack() bool { return p.Updating() && p.Aborted }
+
 // SamePlace reports whether two positions call for the same units and traffic.
 func (p Position) SamePlace(other Position) bool {
 	return p.Stable == other.Stable && p.New == other.New && p.StepsHash == other.StepsHash && p.Step == other.Step &&
-		p.Stage == other.Stage && (p.AbortedAt == nil) == (other.AbortedAt == nil)
+		p.Stage == other.Stage && p.KeptUnits == other.KeptUnits && p.WorkloadUID == other.WorkloadUID && (p.AbortedAt == nil) == (other.AbortedAt == nil)
 }
 
 // Pause returns the pause with this reason, and whether there is one.

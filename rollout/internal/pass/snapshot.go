@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/utils/conditions"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -41,6 +42,12 @@ type Snapshot struct {
 	Experiment *Run
 	// CanaryServiceBroken says that the canary Service is missing or cannot select the workload's pods.
 	CanaryServiceBroken bool
+	// Unselected are the groups that the stable or active Service cannot select, because its selector has changed
+	// along with the template's labels.
+	Unselected []string
+	// Template is the fingerprint of the pod template that is there now. It is read only if the status names an
+	// aborted template, and is empty if it cannot be.
+	Template string
 
 	Now time.Time
 	// RecheckAfter is when these facts may have changed without waking the Rollout, or 0.
@@ -106,6 +113,11 @@ func Condition(status *v1alpha1.RolloutStatus, kind v1alpha1.RolloutConditionTyp
 		}
 	}
 	return v1alpha1.RolloutCondition{}
+}
+
+// ShowsAbort reports whether the status's conditions say that the update was aborted.
+func ShowsAbort(status *v1alpha1.RolloutStatus) bool {
+	return Condition(status, v1alpha1.RolloutProgressing).Reason == conditions.RolloutAbortedReason
 }
 
 // InvalidError marks an error as a reason why the Rollout cannot work as written. Any other error may pass by itself.

@@ -40,7 +40,10 @@ func (c Caller) Call(method Method, rollout *api.Rollout, claim api.Claim, goal 
 		answer.Invalid = err.Error()
 		return answer
 	}
-	input := resourceplugin.ResourceContext{PluginName: claim.Plugin, Workload: claim.WorkloadRef, Goal: goal}
+	input := resourceplugin.ResourceContext{PluginName: claim.Plugin, Workload: claim.WorkloadRef, Goal: goal, NoLongerNamed: !claim.Is(rollout.WantedClaim())}
+	if rollout.Status.StableRS != "" && rollout.PluginStatus.WorkloadName == claim.Name {
+		input.Checkpoint = new(pass.CheckpointOf(rollout, input.NoLongerNamed || rollout.DeletionTimestamp != nil))
+	}
 	if block := rollout.Plugin; block != nil && api.CanonicalPluginName(block.Name) == claim.Plugin {
 		input.PluginName, input.Config = block.Name, block.Config
 	}

@@ -25,7 +25,7 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 	if invalid := cmp.Or(snapshot.Invalid, cmp.Or(outcome.Answer, &pass.Answer{}).Invalid); invalid != "" {
 		events := setAborted(next, snapshot, plan)
 		setInvalid(next, invalid, now)
-		if plan.Aborted {
+		if plan.RollingBack() {
 			status.Message += " (" + joinDetail("the update is aborted", cmp.Or(faultOf(outcome), pluginMessage(plan, outcome))) + ")"
 		}
 		return events
@@ -80,7 +80,7 @@ func faultOf(outcome pass.Outcome) string {
 }
 
 func pluginMessage(plan pass.Plan, outcome pass.Outcome) string {
-	if answer := outcome.Answer; answer != nil && (answer.Phase != resourceplugin.PhaseSuccessful || plan.Aborted) {
+	if answer := outcome.Answer; answer != nil && (answer.Phase != resourceplugin.PhaseSuccessful || plan.RollingBack()) {
 		return answer.Message
 	}
 	return ""
@@ -117,7 +117,7 @@ func setProgressing(next *api.Rollout, now time.Time, plan pass.Plan, settled, p
 	const kind = v1alpha1.RolloutProgressing
 	next.PluginStatus.Target, next.PluginStatus.Remaining = plan.Progress.Target, plan.Progress.Fewest
 	switch before := pass.Condition(&next.Status, kind).Reason; {
-	case plan.Aborted:
+	case plan.RollingBack():
 	case settled:
 		setCondition(next, now, kind, corev1.ConditionTrue, conditions.NewRSAvailableReason, fmt.Sprintf("Revision %q has successfully progressed.", plan.New))
 	case paused:
@@ -134,8 +134,8 @@ func setProgressing(next *api.Rollout, now time.Time, plan pass.Plan, settled, p
 }
 
 func setAborted(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan) []pass.Event {
-	recorded := snapshot.Rollout.Status.AbortedAt != nil && pass.Condition(&next.Status, v1alpha1.RolloutProgressing).Reason == conditions.RolloutAbortedReason
-	if !plan.Aborted || recorded {
+	recorded := pass.ShowsAbort(&next.Status) && snapshot.Rollout.Status.CurrentPodHash == plan.New && plan.AbortCause == ""
+	if !plan.RollingBack() || recorded {
 		return nil
 	}
 	message := joinDetail(fmt.Sprintf(conditions.RolloutAbortedMessage, plan.RevisionNumber()), plan.AbortCause)
@@ -180,7 +180,7 @@ func setPaused(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, paused
 	}
 	pausedAnew := len(pauses) > 0 && !slices.ContainsFunc(before, isSamePause)
 	// As with an ordinary Rollout, a pause that the CLI has cleared ends without an event.
-	if len(before) > 0 && !plan.Aborted && (len(pauses) == 0 || pausedAnew) {
+	if len(before) > 0 && !plan.RollingBack() && (len(pauses) == 0 || pausedAnew) {
 		events = append(events, pass.Normalf(conditions.RolloutResumedReason, conditions.RolloutResumedMessage))
 	}
 	if pausedAnew {

@@ -41,6 +41,7 @@ func setPosition(next *api.Rollout, position pass.Position, outcome pass.Outcome
 		added.Moves = nil
 	}
 	added.WorkloadUID, added.Revisions, added.Stage, added.StageSince = position.WorkloadUID, position.History, position.Stage, position.StageSince
+	added.WorkloadName, added.KeptUnits, added.AbortedTemplate = position.WorkloadName, position.KeptUnits, position.AbortedTemplate
 	status.StableRS, status.CurrentPodHash, status.CurrentStepHash = position.Stable, position.New, position.StepsHash
 	status.CurrentStepIndex = nil
 	if hasSteps := strategy.Canary != nil && len(strategy.Canary.Steps) > 0; position.Step > 0 || (hasSteps && position.New != "") {

@@ -63,7 +63,7 @@ func (r *Recorder) Record(ctx context.Context, snapshot pass.Snapshot, plan pass
 	if err != nil {
 		return 0, err
 	}
-	err = r.writeAnnotations(ctx)
+	err = r.writeAnnotations(ctx, snapshot)
 	r.Announce(snapshot.Workload, result.Events...)
 	return pass.Soonest(result.RecheckAfter, delay), err
 }
@@ -108,13 +108,19 @@ func (r *Recorder) writeCosmetic(ctx context.Context, next *api.Rollout) (time.D
 	return 0, r.write(ctx, next)
 }
 
-// writeAnnotations repeats the stored status where the CLI and Argo CD look for it.
-func (r *Recorder) writeAnnotations(ctx context.Context) error {
+// writeAnnotations repeats the stored status where the CLI and Argo CD look for it, and where a backup keeps it.
+func (r *Recorder) writeAnnotations(ctx context.Context, snapshot pass.Snapshot) error {
 	rollout := r.Store.Rollout
 	wanted := mergepatch.Strings{annotations.WorkloadGenerationAnnotation: nil}.Apply(rollout.Annotations)
 	maps.Copy(wanted, standin.RevisionAnnotation(rollout))
 	if generation := rollout.Status.WorkloadObservedGeneration; rollout.Spec.WorkloadRef != nil && generation != "" {
 		wanted[annotations.WorkloadGenerationAnnotation] = generation
+	}
+	if snapshot.Reported && rollout.Status.StableRS != "" {
+		delete(wanted, api.CheckpointAnnotation)
+		if checkpoint := pass.CheckpointOf(rollout, false); checkpoint != "" && snapshot.Workload.Checkpoint == nil {
+			wanted[api.CheckpointAnnotation] = checkpoint
+		}
 	}
 	if changes := mergepatch.Between(rollout.Annotations, wanted); len(changes) > 0 {
 		return r.Store.Patch(ctx, store.Patch{Metadata: store.Metadata{Annotations: changes}})

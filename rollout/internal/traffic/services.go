@@ -159,6 +159,8 @@ func (r *Router) awaitEndpoints(ctx context.Context, snapshot pass.Snapshot, pla
 
 func serves(slice discoveryv1.EndpointSlice, group resourceplugin.Group) bool {
 	return slices.ContainsFunc(slice.Endpoints, func(endpoint discoveryv1.Endpoint) bool {
-		return ptr.Deref(endpoint.Conditions.Ready, true) && endpoint.TargetRef != nil && slices.Contains(group.Units, endpoint.TargetRef.Name)
+		// With publishNotReadyAddresses an endpoint is always ready, and only serving says how its pod is.
+		takesRequests := ptr.Deref(endpoint.Conditions.Ready, true) && ptr.Deref(endpoint.Conditions.Serving, true) && !ptr.Deref(endpoint.Conditions.Terminating, false)
+		return takesRequests && endpoint.TargetRef != nil && slices.Contains(group.Units, endpoint.TargetRef.Name)
 	})
 }

@@ -55,6 +55,13 @@ type Phase string
 type Progress struct {
 	// WorkloadUID identifies the adopted workload.
 	WorkloadUID string `json:"workloadUID,omitempty"`
+	// WorkloadName is its name, which stays the same if it is created again.
+	WorkloadName string `json:"workloadName,omitempty"`
+	// AbortedTemplate is written by the CLI along with status.abort. It is the fingerprint of the pod template that
+	// the user meant, and is cleared once the controller has taken the abort in.
+	AbortedTemplate string `json:"abortedTemplate,omitempty"`
+	// KeptUnits is how many units had been moved when the steps were edited. No step of this update has fewer.
+	KeptUnits int32 `json:"keptUnits,omitempty"`
 	// DesiredReplicas is how many units (pods, or groups of pods) the workload should have.
 	DesiredReplicas int32 `json:"desiredReplicas,omitempty"`
 	// Revisions are the ones seen lately, in the order they first appeared.

@@ -32,6 +32,7 @@ type call struct {
 func Extend(root *cobra.Command, shared *options.ArgoRolloutsOptions) {
 	c := cli{shared}
 	for path, run := range map[string]func(call) error{
+		"abort":         c.abort,
 		"create":        c.create,
 		"dashboard":     dashboard,
 		"get rollout":   c.onPluginRollout(1, c.get),

@@ -1,0 +1,29 @@
+package workload
+
+// A backup restores every object with a new UID. A workload that was made from a Rollout's template then comes back
+// with no owner, or with one that no longer exists, and the garbage collector would soon delete the second kind.
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+)
+
+// isRestored reports whether an earlier Rollout of this name made the workload and has never released it.
+func (h *Held[T]) isRestored() bool {
+	owner := metav1.GetControllerOfNoCopy(h.Object)
+	hasLostOwner := owner == nil || (owner.Kind == "Rollout" && owner.Name == h.call.Rollout.Name && owner.UID != h.call.Rollout.UID)
+	return h.call.Workload.FromTemplate && hasLostOwner && h.isOurs() && h.Object.GetAnnotations()[api.TemplateHashAnnotation] != ""
+}
+
+func (h *Held[T]) ownAgain() error {
+	var patch struct {
+		Metadata struct {
+			ResourceVersion string                  `json:"resourceVersion"`
+			Owners          []metav1.OwnerReference `json:"ownerReferences"`
+		} `json:"metadata"`
+	}
+	patch.Metadata.ResourceVersion, patch.Metadata.Owners = h.Object.GetResourceVersion(), h.call.Owner()
+	return h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.MergePatchType).Name(h.Object.GetName()).Body([]byte(encode(patch))))
+}

@@ -1,0 +1,45 @@
+package decide
+
+// This file resumes an update whose Rollout has lost its status, by being created again or restored from a backup.
+
+import (
+	"encoding/json"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"k8s.io/utils/ptr"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
+)
+
+// pauseReasonRecreated stops an update of which it is not known whether someone has finished it by hand.
+const pauseReasonRecreated v1alpha1.PauseReason = "RolloutRecreated"
+
+// checkpointOf finds a checkpoint of the update that the template asks for. The workload's own goes before the
+// Rollout's, which may come from an old export.
+func checkpointOf(s state) (checkpoint pass.Checkpoint, found bool) {
+	err := json.Unmarshal([]byte(ptr.Deref(s.Workload.Checkpoint, s.Rollout.Annotations[api.CheckpointAnnotation])), &checkpoint)
+	return checkpoint, err == nil && checkpoint.Workload == s.Claim.Name && checkpoint.New == s.Workload.Revision && checkpoint.Stable != ""
+}
+
+func resume(s state, checkpoint pass.Checkpoint) state {
+	s = startOver(makeNew(makeStable(s, checkpoint.Stable), checkpoint.New))
+	s = enterStage(s, checkpoint.Stage)
+	s.StepsHash, s.Step, s.KeptUnits = checkpoint.StepsHash, checkpoint.Step, checkpoint.KeptUnits
+	for _, reason := range checkpoint.Pauses {
+		s = pause(s, reason)
+	}
+	// A workload that had no Rollout for a while, and now has more units on the new revision than the checkpoint
+	// explains, has been updated by hand. Putting those back could undo what has run for months.
+	total := s.Workload.Total
+	allOnNew := total > 0 && int32(len(s.newGroup().Units)) >= total
+	explained := s.Workload.CannotRevert || (!checkpoint.Aborted && unitsOnNew(s) == total)
+	switch {
+	case checkpoint.Released && allOnNew && !explained && !s.Aborted:
+		s.Pauses, s.KeptUnits = nil, total
+		return pause(s, pauseReasonRecreated)
+	case checkpoint.Aborted:
+		return abort(s, "it was aborted before the Rollout was created again")
+	}
+	return s
+}

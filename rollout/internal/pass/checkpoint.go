@@ -1,0 +1,48 @@
+package pass
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
+)
+
+// Checkpoint is the part of a position that must outlive the status. A Rollout that is created again, or restored
+// from a backup, resumes from it. It is stored as JSON, so later releases must be able to read it.
+type Checkpoint struct {
+	Workload  string                 `json:"workload"`
+	Stable    string                 `json:"stable"`
+	New       string                 `json:"new"`
+	StepsHash string                 `json:"stepsHash,omitempty"`
+	Step      int32                  `json:"step,omitempty"`
+	KeptUnits int32                  `json:"keptUnits,omitempty"`
+	Stage     pluginapi.Stage        `json:"stage,omitempty"`
+	Aborted   bool                   `json:"aborted,omitempty"`
+	Pauses    []v1alpha1.PauseReason `json:"pauses,omitempty"`
+	// Released says that the Rollout was giving the workload up, so someone may have finished the update by hand.
+	Released bool `json:"released,omitempty"`
+}
+
+// CheckpointOf returns the stored position as text. That is empty at rest, and for an update that nothing can stop,
+// since the pods themselves show where that one stands.
+func CheckpointOf(rollout *api.Rollout, released bool) string {
+	position := PositionOf(rollout)
+	canary := rollout.Spec.Strategy.Canary
+	isWeight := func(step v1alpha1.CanaryStep) bool { return step.SetWeight != nil }
+	onlyMoves := canary != nil && canary.Analysis == nil && !slices.ContainsFunc(canary.Steps, func(step v1alpha1.CanaryStep) bool { return !isWeight(step) })
+	if stopped := position.Aborted || rollout.Spec.Paused || len(position.Pauses) > 0; !position.Updating() || (onlyMoves && !stopped) {
+		return ""
+	}
+	checkpoint := Checkpoint{
+		Workload: position.WorkloadName, Stable: position.Stable, New: position.New, StepsHash: position.StepsHash, Step: position.Step,
+		KeptUnits: position.KeptUnits, Stage: position.Stage, Aborted: position.Aborted, Released: released,
+	}
+	for _, pause := range position.Pauses {
+		checkpoint.Pauses = append(checkpoint.Pauses, pause.Reason)
+	}
+	text, _ := json.Marshal(checkpoint)
+	return string(text)
+}
