@@ -25,6 +25,7 @@ type ResourcePlugin interface {
 	Run(*v1alpha1.Rollout, ResourceContext) (ResourceResult, error)
 	// Terminate removes what the plugin created and releases what it did not. The Rollout is being
 	// deleted or now names another workload. A workload that is gone, or was never adopted, is Successful.
+	// One that was made from the template is deleted only with the Rollout, and otherwise keeps running.
 	Terminate(*v1alpha1.Rollout, ResourceContext) (ResourceResult, error)
 	// Abort takes one step back to the Goal's stable revision and reports. It never edits the user's template.
 	Abort(*v1alpha1.Rollout, ResourceContext) (ResourceResult, error)

@@ -27,6 +27,8 @@ const (
 	HoldUndoneAnnotation = prefix + "hold-undone"
 	// TemplateHashAnnotation, on a workload made from a Rollout, identifies what it was last made from.
 	TemplateHashAnnotation = prefix + "template-hash"
+	// StoredTemplateAnnotation, on such a workload, identifies what admission turned that template into.
+	StoredTemplateAnnotation = prefix + "stored-template"
 	// TakenNodesAnnotation, on a DaemonSet, lists recently joined nodes whose running pod we removed.
 	TakenNodesAnnotation = prefix + "taken-nodes"
 

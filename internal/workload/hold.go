@@ -67,16 +67,12 @@ func (h *Held[T]) isOurs() bool {
 func (h *Held[T]) ensureHold() error {
 	facts := h.plugin.driver.Describe(h.Object)
 	annotations := h.Object.GetAnnotations()
-	// In a one-way update the partition stays open: closing it would downgrade a pod that is being replaced.
-	if facts.HoldState == HoldOutdated && h.call.Settings.OneWay() {
-		facts.HoldState = HoldIntact
-	}
 	marked := h.isOurs() && h.Object.GetLabels()[api.ManagedLabel] == "true" && h.ownersToRemove() == nil
 	if marked && facts.HoldState == HoldIntact {
 		return nil
 	}
 
-	marks := map[string]*string{api.RolloutAnnotation: &h.call.Rollout.Name, api.OpenedAnnotation: nil}
+	marks := map[string]*string{api.RolloutAnnotation: &h.call.Rollout.Name}
 	// The strategy that an earlier Rollout saved is valid only while the hold that it left is still on.
 	if _, saved := annotations[api.OriginalStrategyAnnotation]; !saved || (!h.isOurs() && facts.HoldState == HoldUndone) {
 		marks[api.OriginalStrategyAnnotation] = new(encode(facts.Strategy))
@@ -90,7 +86,51 @@ func (h *Held[T]) ensureHold() error {
 			marks[api.HoldUndoneAnnotation] = new(podtemplate.Fingerprint(facts.Template))
 		}
 	}
-	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: new("true")}, Annotations: marks, Owners: h.ownersToRemove()}, &facts.Hold)
+	metadata := metadataPatch{Labels: map[string]*string{api.ManagedLabel: new("true")}, Annotations: marks, Owners: h.ownersToRemove()}
+	holder := h.oneWayHolder()
+	if holder == nil {
+		marks[api.OpenedAnnotation] = nil
+		return h.mergePatch(metadata, &facts.Hold)
+	}
+	if err := h.mergePatch(metadata, nil); err != nil {
+		return err
+	}
+	_, err := holder.HoldOneWay(h.call, h, false)
+	return err
+}
+
+// OneWayHolder is a Driver whose hold can make a lost pod come back on an older revision than it ran. With
+// "onAbort: hold" the shared code never sets Facts.Hold on its workloads, but asks the driver.
+type OneWayHolder[T watch.Object] interface {
+	// HoldOneWay makes one move toward a strategy under which Kubernetes replaces no pod and downgrades none, and
+	// reports whether that is reached. If not, the workload's own controller has yet to observe the workload.
+	// templateChanges asks for a strategy that will also hold against the next template.
+	HoldOneWay(call *Call, held *Held[T], templateChanges bool) (bool, error)
+}
+
+// oneWayHolder returns nil if Facts.Hold can simply be set.
+func (h *Held[T]) oneWayHolder() OneWayHolder[T] {
+	holder, _ := h.plugin.driver.(OneWayHolder[T])
+	if !h.call.Settings.OneWay() || h.checkSize() != nil {
+		return nil
+	}
+	return holder
+}
+
+// MaxReplicas is the size of the largest workload that we drive. Plugins keep a little memory for every replica.
+const MaxReplicas = 100_000
+
+// CheckReplicas refuses a count beyond MaxReplicas.
+func CheckReplicas(field string, replicas *int32) error {
+	if replicas != nil && *replicas > MaxReplicas {
+		return Invalidf("%s is %d, but the limit is %d pods: lower it", field, *replicas, MaxReplicas)
+	}
+	return nil
+}
+
+func (h *Held[T]) checkSize() error {
+	driver := h.plugin.driver
+	return CheckReplicas(fmt.Sprintf("spec.replicas of %s %q", driver.Kind().Name(), h.Object.GetName()), driver.Describe(h.Object).Replicas)
 }
 
 // ownerRemoval is how a strategic merge patch takes an entry out of ownerReferences. A shorter list would not.
@@ -101,7 +141,15 @@ type ownerRemoval struct {
 
 // ownersToRemove names the Rollout if it made the workload and now only references it. The workload is then the user's.
 func (h *Held[T]) ownersToRemove() []ownerRemoval {
-	if h.call.Workload.FromTemplate || !metav1.IsControlledBy(h.Object, h.call.Rollout) {
+	if h.call.Workload.FromTemplate {
+		return nil
+	}
+	return h.disowning()
+}
+
+// disowning names the Rollout if it made the workload.
+func (h *Held[T]) disowning() []ownerRemoval {
+	if !metav1.IsControlledBy(h.Object, h.call.Rollout) {
 		return nil
 	}
 	return []ownerRemoval{{h.call.Rollout.UID, "delete"}}

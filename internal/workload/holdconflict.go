@@ -94,11 +94,20 @@ func lastAppliedStrategy(object metav1.Object) Strategy {
 	return manifest.Spec.UpdateStrategy
 }
 
+// AppliesMaxUnavailable reports whether a server-side applier owns the update strategy's maxUnavailable.
+func AppliesMaxUnavailable(object metav1.Object) bool {
+	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return applies(entry, "maxUnavailable") })
+}
+
+// applies reports whether the entry is a server-side applier's, and has a field of this name.
+func applies(entry metav1.ManagedFieldsEntry, field string) bool {
+	return entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte(`"f:`+field+`"`))
+}
+
 // appliedField returns the field that a server-side applier owns and that would undo the hold, or "".
 func appliedField(object metav1.Object, facts Facts) string {
 	for _, entry := range object.GetManagedFields() {
-		appliesStrategy := entry.Operation == metav1.ManagedFieldsOperationApply && entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.Raw, []byte("f:updateStrategy"))
-		if !appliesStrategy {
+		if !applies(entry, "updateStrategy") {
 			continue
 		}
 		var owned struct {

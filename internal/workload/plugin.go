@@ -198,6 +198,9 @@ func (p *Plugin[T]) run(call *Call) error {
 	} else if err != nil {
 		return err
 	}
+	if err := held.checkSize(); err != nil {
+		return err
+	}
 	facts := p.driver.Describe(held.Object)
 	if err := cmp.Or(held.keepCheckpoint(), held.warnOfConflict(facts)); err != nil {
 		return err
@@ -241,7 +244,7 @@ func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 		}
 	}
 	if problem == nil {
-		problem = h.plugin.checkOwner(call, h.Object)
+		problem = cmp.Or(h.plugin.checkOwner(call, h.Object), h.checkSize())
 	}
 	// A workload that we already hold stays held while its Rollout is invalid.
 	if problem == nil || h.isOurs() {

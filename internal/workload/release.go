@@ -45,24 +45,40 @@ func (p *Plugin[T]) terminate(call *Call) error {
 		return err
 	}
 	p.writes.Forget(object.GetUID())
-	orphaning := slices.Contains(call.Rollout.Finalizers, metav1.FinalizerOrphanDependents)
-	if call.Workload.FromTemplate && metav1.IsControlledBy(object, call.Rollout) && !orphaning {
+	// A Rollout that merely names another workload may have a typo, which must not cost the one that it made.
+	takesDependentsAlong := call.Rollout.DeletionTimestamp != nil && !slices.Contains(call.Rollout.Finalizers, metav1.FinalizerOrphanDependents)
+	if call.Workload.FromTemplate && metav1.IsControlledBy(object, call.Rollout) && takesDependentsAlong {
 		return held.delete()
 	}
-	if err := p.driver.PrepareRelease(call, held); err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
-		return err
-	}
-	pods, err := p.wouldMove(call, object)
-	if err != nil {
-		return err
+	// The config may have been written for the next workload, so the last valid one counts too.
+	if call.Settings = fallbackConfig(nil, call.LastValidConfig); !call.Settings.OneWay() {
+		call.Settings = fallbackConfig(call.Config, call.LastValidConfig)
 	}
 	// The workload's own controller may have written its status since it was read, which is no fault.
-	if err := held.release(pods == ""); !apierrors.IsConflict(err) {
+	if err := held.prepareAndRelease(); !apierrors.IsConflict(err) {
 		return err
 	}
 	call.Result.Warnings = nil
 	call.Wait("waiting to see a concurrent change to the workload")
 	return nil
+}
+
+func (h *Held[T]) prepareAndRelease() error {
+	call := h.call
+	if err := h.plugin.driver.PrepareRelease(call, *h); err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
+		return err
+	}
+	if holder := h.oneWayHolder(); holder != nil {
+		if reached, err := holder.HoldOneWay(call, h, false); err != nil || !reached {
+			h.WaitForController()
+			return err
+		}
+	}
+	pods, err := h.plugin.wouldMove(call, h.Object)
+	if err != nil {
+		return err
+	}
+	return h.release(pods == "")
 }
 
 // WouldMove implements BuiltIn.
@@ -100,7 +116,7 @@ func (p *Plugin[T]) wouldMove(call *Call, object T) (string, error) {
 // release takes our marks off the workload, and restores its update strategy unless that would move pods.
 func (h *Held[T]) release(podsMatchTemplate bool) error {
 	marks := map[string]*string{}
-	for _, key := range []string{api.RolloutAnnotation, api.OpenedAnnotation, api.HoldUndoneAnnotation, api.TemplateHashAnnotation, api.TakenNodesAnnotation} {
+	for _, key := range []string{api.RolloutAnnotation, api.OpenedAnnotation, api.HoldUndoneAnnotation, api.TemplateHashAnnotation, api.StoredTemplateAnnotation, api.TakenNodesAnnotation} {
 		marks[key] = nil
 	}
 	// The checkpoint stays, for a Rollout that is created again. The CLI's release gives none, and so ends the update.
@@ -112,12 +128,17 @@ func (h *Held[T]) release(podsMatchTemplate bool) error {
 	if !known {
 		strategy = Strategy{Type: "RollingUpdate"}
 	}
+	metadata := metadataPatch{Labels: map[string]*string{api.ManagedLabel: nil}, Annotations: marks, Owners: h.disowning()}
 	if podsMatchTemplate {
 		marks[api.OriginalStrategyAnnotation] = nil
-	} else {
-		h.call.Warn(HoldLeftOn, fmt.Sprintf("%s %q stays held, because not every pod matches its template. Once the template is one that you want on every pod, set spec.updateStrategy back to %s",
-			h.plugin.driver.Kind().Name(), h.Object.GetName(), encode(strategy)))
-		strategy = h.plugin.driver.Describe(h.Object).Hold
+		return h.mergePatch(metadata, &strategy)
 	}
-	return h.mergePatch(metadataPatch{Labels: map[string]*string{api.ManagedLabel: nil}, Annotations: marks, Owners: h.ownersToRemove()}, &strategy)
+	h.call.Warn(HoldLeftOn, fmt.Sprintf("%s %q stays held, because not every pod matches its template. Once the template is one that you want on every pod, set spec.updateStrategy back to %s",
+		h.plugin.driver.Kind().Name(), h.Object.GetName(), encode(strategy)))
+	if h.oneWayHolder() == nil {
+		return h.mergePatch(metadata, new(h.plugin.driver.Describe(h.Object).Hold))
+	}
+	// The strategy stays as HoldOneWay left it, with the mark that tells a later Rollout that it is not the user's.
+	delete(marks, api.OpenedAnnotation)
+	return h.mergePatch(metadata, nil)
 }

@@ -139,11 +139,11 @@ func TestStatefulSetHoldBrakesARollback(t *testing.T) {
 	rollout.Patch("spec: {" + holdOnAbort + "}")
 	rollout.WaitMessage("1 of 3 pods stay off the stable revision")
 	letGo()
-	db.WaitVersions("v1 v2 v1")
-	db.StaysVersions("v1 v2 v1", stillFor)
-	waitRolloutCondition(rollout, "DowngradePossible", corev1.ConditionTrue, "db-1")
+	db.WaitVersions("v1 v2 v2")
+	db.StaysVersions("v1 v2 v2", stillFor)
+	recreatePod(h, "db-1", "v2")
+	db.WaitVersions("v1 v2 v2")
 
 	rollout.Patch("spec: {resourcePlugin: {config: {onAbort: rollback}}}")
 	db.WaitVersions("v1 v1 v1")
-	waitRolloutCondition(rollout, "DowngradePossible", corev1.ConditionFalse)
 }

@@ -114,9 +114,9 @@ func TestGuardLetsTheControllerRescueAbortAndLetGo(t *testing.T) {
 	h.SetPodState("db-0", kubelet.Unready)
 	db.SetImage("v2")
 	rollout.WaitPausedAt(1)
-	assert.True(t, slices.ContainsFunc(recorded[*appsv1.StatefulSet](h), func(set *appsv1.StatefulSet) bool {
+	assert.False(t, slices.ContainsFunc(recorded[*appsv1.StatefulSet](h), func(set *appsv1.StatefulSet) bool {
 		return set.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType
-	}), "the broken pod should have been replaced under OnDelete")
+	}), "the broken pod should have been replaced under a pin, which GitOps tools do not undo")
 
 	rollout.Abort()
 	db.WaitVersions("v1 v1")

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	admissionv1 "k8s.io/api/admission/v1"
 	registrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
@@ -38,6 +39,21 @@ func (h *H) MutatePods(edit func(*corev1.Pod)) {
 			{"op": "replace", "path": "/metadata", "value": pod.ObjectMeta},
 			{"op": "replace", "path": "/spec", "value": pod.Spec},
 		})
+		assert.NoError(h.T, err)
+		return admissionv1.AdmissionResponse{Allowed: true, Patch: patch, PatchType: new(admissionv1.PatchTypeJSONPatch)}
+	})
+}
+
+// MutateNewStatefulSets installs a webhook that edits the spec of each StatefulSet of the namespace as it is created.
+func (h *H) MutateNewStatefulSets(edit func(*appsv1.StatefulSet)) {
+	h.T.Helper()
+	h.webhook("statefulsets.example.com", "statefulsets", func(request *admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
+		var set appsv1.StatefulSet
+		assert.NoError(h.T, json.Unmarshal(request.Object.Raw, &set))
+		if request.Operation == admissionv1.Create {
+			edit(&set)
+		}
+		patch, err := json.Marshal([]map[string]any{{"op": "replace", "path": "/spec", "value": set.Spec}})
 		assert.NoError(h.T, err)
 		return admissionv1.AdmissionResponse{Allowed: true, Patch: patch, PatchType: new(admissionv1.PatchTypeJSONPatch)}
 	})
@@ -75,7 +91,7 @@ func (h *H) webhook(name, resource string, admit func(*admissionv1.AdmissionRequ
 			},
 			Rules: []registrationv1.RuleWithOperations{{
 				Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update},
-				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{resource, probeResource}},
+				Rule:       registrationv1.Rule{APIGroups: []string{"", "apps"}, APIVersions: []string{"v1"}, Resources: []string{resource, probeResource}},
 			}},
 		}},
 	}, metav1.CreateOptions{})

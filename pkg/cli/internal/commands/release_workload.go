@@ -87,7 +87,11 @@ func (r *releaser) terminate(ctx context.Context) (resourceplugin.ResourceResult
 	t := r.managed.target
 	// The workload is always named as a reference, since the plugin would delete one made from the template.
 	ref := resourceplugin.WorkloadRef{APIVersion: t.resource.GroupVersion().String(), Kind: t.kind, Name: t.name}
-	result, err := r.managed.plugin.Terminate(r.rollout.Rollout, resourceplugin.ResourceContext{Workload: ref})
+	input := resourceplugin.ResourceContext{Workload: ref, LastValidConfig: r.rollout.PluginStatus.LastValidConfig}
+	if block := r.rollout.Plugin; block != nil {
+		input.Config = block.Config
+	}
+	result, err := r.managed.plugin.Terminate(r.rollout.Rollout, input)
 	if err != nil || result.Phase == resourceplugin.PhaseRunning {
 		return result, err
 	}
@@ -112,6 +116,7 @@ func (r *releaser) removeHold(object *unstructured.Unstructured) error {
 		return fmt.Errorf("the annotation %s cannot be read, so set spec.updateStrategy by hand: %w", api.OriginalStrategyAnnotation, err)
 	}
 	delete(annotations, api.OriginalStrategyAnnotation)
+	delete(annotations, api.OpenedAnnotation)
 	object.SetAnnotations(annotations)
 	return unstructured.SetNestedMap(object.Object, strategy, "spec", "updateStrategy")
 }

@@ -9,6 +9,8 @@
 package statefulset
 
 import (
+	"slices"
+
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -115,10 +117,10 @@ func act(call *workload.Call, seen observation, next move) error {
 			return err
 		}
 		return next.strategy.write(&seen.held)
-	case pinStable:
-		return writePin(call, seen)
+	case pinRevision:
+		return writePin(call, &seen.held, seen.history, next.revision)
 	case relabelPod:
-		return setLabelPrefix(call, next.pod, relabelPrefix(seen.name))
+		return relabel(call, seen, next.pod)
 	default:
 		return setLabelPrefix(call, next.pod, seen.name+"-")
 	}
@@ -126,17 +128,43 @@ func act(call *workload.Call, seen observation, next move) error {
 
 // writePin also turns observedGeneration back. The StatefulSet controller then writes the status once more,
 // which shows that it has seen the pin before any pod is removed.
-func writePin(call *workload.Call, seen observation) error {
-	set := seen.held.Object
+func writePin(call *workload.Call, held *heldSet, history *workload.History, revision string) error {
+	set := held.Object
 	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: "StatefulSet", Name: set.Name, UID: set.UID, Controller: new(true)}
-	name, err := call.Restore(seen.history, call.Goal.StableRevision, owner)
+	name, err := call.Restore(history, revision, owner)
 	if err != nil {
 		return err
 	}
-	return seen.held.PatchStatus(map[string]any{"currentRevision": name, "observedGeneration": set.Generation - 1})
+	return held.PatchStatus(map[string]any{"currentRevision": name, "observedGeneration": set.Generation - 1})
 }
 
-// PrepareRelease restores the label of a relabelled pod, which nothing else would.
+// HoldOneWay implements workload.OneWayHolder.
+func (d driver) HoldOneWay(call *workload.Call, held *heldSet, templateChanges bool) (bool, error) {
+	set := held.Object
+	history, err := call.LoadHistory(set, d.Describe(set))
+	if err != nil {
+		return false, err
+	}
+	seen, err := observe(call, *held, history, call.Source.Live(), call.Source)
+	if err != nil {
+		return false, err
+	}
+	next := seen.holdOneWay(templateChanges)
+	pinMayBeUnseen := set.Status.CurrentRevision != "" && seen.current != seen.stable
+	reliesOnPin := next.action == pinRevision || (pinMayBeUnseen && next.strategy != seen.strategy)
+	switch {
+	case !isObserved(set) && reliesOnPin:
+		return false, nil
+	case next.action == pinRevision:
+		return false, writePin(call, held, history, next.revision)
+	case next.strategy == seen.strategy && holdStateOf(set) == workload.HoldIntact:
+		return true, nil
+	}
+	return true, next.strategy.write(held)
+}
+
+// PrepareRelease ends what nothing else would: it restores the label of a relabelled pod, and takes back a pin that
+// points forward for a broken pod.
 func (d driver) PrepareRelease(call *workload.Call, held heldSet) error {
 	set := held.Object
 	if !isObserved(set) {
@@ -144,13 +172,27 @@ func (d driver) PrepareRelease(call *workload.Call, held heldSet) error {
 		return nil
 	}
 	pods, err := call.LoadPods(call.Source, set, d.Describe(set), 0)
+	if err != nil {
+		return err
+	}
 	for _, pod := range pods {
 		if !pod.Terminating && isRelabelled(pod, set.Name) {
 			call.Wait("restoring the revision label of pod " + pod.Name)
 			return setLabelPrefix(call, pod, set.Name+"-")
 		}
 	}
-	return err
+	history, err := call.LoadHistory(set, d.Describe(set))
+	if err != nil {
+		return err
+	}
+	stable := call.Rollout.Status.StableRS
+	isStable := func(pod *workload.Pod) bool { return !pod.Terminating && pod.Revision == stable }
+	pinnedForward := history.Own(stable) != nil && history.Canonical(workload.HashOf(set.Status.CurrentRevision)) != stable
+	if !pinnedForward || call.Settings.OneWay() || !slices.ContainsFunc(pods, isStable) {
+		return nil
+	}
+	call.Wait(pinTo(stable).message)
+	return writePin(call, &held, history, stable)
 }
 
 func (driver) RemoveExtras(call *workload.Call) error {

@@ -13,7 +13,6 @@ import (
 	appsdefaults "k8s.io/kubernetes/pkg/apis/apps/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -44,7 +43,13 @@ func (driver) Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceCont
 	if name := PreviewName(input.Workload.Name); config.SideBySide() && rollout.Spec.Strategy.BlueGreen != nil && len(name) > longestName {
 		return config, fmt.Errorf("the preview set's name %q would be over %d characters: set config.blueGreen to inPlace, or use a StatefulSet with a shorter name", name, longestName)
 	}
-	return config, nil
+	if input.Workload.FromTemplate {
+		err = workload.CheckReplicas("spec.replicas", rollout.Spec.Replicas)
+	}
+	if blueGreen := rollout.Spec.Strategy.BlueGreen; err == nil && blueGreen != nil && config.SideBySide() {
+		err = workload.CheckReplicas("spec.strategy.blueGreen.previewReplicaCount", blueGreen.PreviewReplicaCount)
+	}
+	return config, err
 }
 
 // longestName leaves room for the revision hash in a 63-character label.
@@ -58,19 +63,12 @@ func (driver) Describe(set *appsv1.StatefulSet) workload.Facts {
 	facts := workload.Facts{
 		Selector: set.Spec.Selector, Template: &set.Spec.Template,
 		Strategy: workload.Strategy{Type: string(set.Spec.UpdateStrategy.Type)},
-		Hold:     closed.spec(set), HoldState: workload.HoldUndone, ConflictingField: conflictingField,
+		Hold:     closed.spec(set), HoldState: holdStateOf(set), ConflictingField: conflictingField,
 		Replicas: set.Spec.Replicas, GoverningService: set.Spec.ServiceName, HasClaims: len(set.Spec.VolumeClaimTemplates) > 0,
 		UpdatePending: set.Status.CurrentRevision != set.Status.UpdateRevision,
 	}
 	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		facts.Strategy.RollingUpdate = &workload.RollingUpdate{Partition: rolling.Partition, MaxUnavailable: rolling.MaxUnavailable}
-	}
-	current, template, intact := strategyOf(set)
-	switch {
-	case intact && (current == closed || template == podtemplate.Fingerprint(&set.Spec.Template)):
-		facts.HoldState = workload.HoldIntact
-	case intact:
-		facts.HoldState = workload.HoldOutdated
 	}
 	return facts
 }
@@ -120,10 +118,11 @@ func (driver) Revise(live, desired *appsv1.StatefulSet) (*appsv1.StatefulSet, er
 	revised := live.DeepCopy()
 	revised.Spec = desired.Spec
 	revised.Spec.VolumeClaimTemplates = live.Spec.VolumeClaimTemplates
-	// A new template closes the partition in the same write. Otherwise the partition stays where it is.
-	if same(desired.Spec.Template, live.Spec.Template) {
-		revised.Spec.UpdateStrategy = live.Spec.UpdateStrategy
-	} else {
+	revised.Spec.UpdateStrategy = live.Spec.UpdateStrategy
+	// A new template closes the partition in the same write, unless it is above every pod already. See HoldOneWay.
+	exposesPods := strategyOf(live).Partition < int(*live.Spec.Replicas)
+	if !same(desired.Spec.Template, live.Spec.Template) && exposesPods {
+		revised.Spec.UpdateStrategy = desired.Spec.UpdateStrategy
 		delete(revised.Annotations, api.OpenedAnnotation)
 	}
 	return revised, nil

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -72,6 +74,32 @@ func TestHoldState(t *testing.T) {
 			set.Annotations = map[string]string{api.OpenedAnnotation: c.record}
 			require.NoError(t, yaml.UnmarshalStrict([]byte(c.strategy), &set.Spec.UpdateStrategy))
 			assert.Equal(t, c.want, driver{}.Describe(set).HoldState)
+		})
+	}
+}
+
+func TestMaxUnavailableIsOneWhileThePartitionIsOpen(t *testing.T) {
+	const remembersThree = `{"partition":2,"maxUnavailable":3}`
+	open := strategy{Partition: 1}
+	for name, c := range map[string]struct {
+		live, record, want string
+		applied            bool
+		next               strategy
+	}{
+		"opening":                   {live: "3", next: open, want: "1"},
+		"closing":                   {live: "1", record: remembersThree, next: closed, want: "3"},
+		"changed by the user since": {live: "50%", record: remembersThree, next: closed, want: "50%"},
+		"applied server-side":       {live: "3", applied: true, next: open, want: "3"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			set := &appsv1.StatefulSet{}
+			set.Annotations = map[string]string{api.OpenedAnnotation: c.record}
+			set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{MaxUnavailable: new(intstr.Parse(c.live))}
+			if c.applied {
+				fields := &metav1.FieldsV1{Raw: []byte(`{"f:spec":{"f:updateStrategy":{"f:rollingUpdate":{"f:maxUnavailable":{}}}}}`)}
+				set.ManagedFields = []metav1.ManagedFieldsEntry{{Operation: metav1.ManagedFieldsOperationApply, FieldsV1: fields}}
+			}
+			assert.Equal(t, c.want, c.next.spec(set).RollingUpdate.MaxUnavailable.String())
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package statefulset
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -24,6 +25,11 @@ type snapshot struct {
 	strategy      strategy
 	// current is the revision that a pod below the partition comes back on, and updateLabel the label of one above.
 	current, updateLabel string
+	// stable is the Rollout's stable revision, and template the revision of the set's template.
+	stable, template string
+	// number is a revision's place in the set's history, or 0. canPin says whether the set has it, or we a copy.
+	number func(revision string) int64
+	canPin func(revision string) bool
 	// countedAsUpdated is how many pods the StatefulSet controller believes have updateLabel.
 	countedAsUpdated int
 	budgets          workload.Budgets
@@ -38,10 +44,18 @@ func newSnapshot(set *appsv1.StatefulSet, pods []*workload.Pod, history *workloa
 		current:          history.Canonical(workload.HashOf(set.Status.CurrentRevision)),
 		updateLabel:      set.Status.UpdateRevision,
 		countedAsUpdated: int(set.Status.UpdatedReplicas),
+		template:         history.Canonical(workload.HashOf(set.Status.UpdateRevision)),
+		number:           history.Number,
+		canPin:           func(revision string) bool { return history.Stored(revision) != nil },
+		strategy:         strategyOf(set),
 		budgets:          budgets,
 		now:              now,
 	}
-	s.strategy, _, _ = strategyOf(set)
+	if !isObserved(set) {
+		s.template = history.Canonical(history.RevisionOf(&set.Spec.Template))
+	}
+	// The StatefulSet controller starts a new set on its template.
+	s.current = cmp.Or(s.current, s.template)
 	if set.Spec.Ordinals != nil {
 		s.firstOrdinal = int(set.Spec.Ordinals.Start)
 	}
@@ -97,9 +111,12 @@ func (s snapshot) countOn(revision string) int {
 	return s.count(func(pod *workload.Pod) bool { return pod.Revision == revision })
 }
 
-// wouldBeDowngraded reports whether a pod would be downgraded if it were created again below the partition.
-func (s snapshot) wouldBeDowngraded(pod *workload.Pod, stable string) bool {
-	return pod.Revision != stable && pod.Revision != s.current
+// comesBackOn is the revision that the StatefulSet controller would create the pod at an index on.
+func (s snapshot) comesBackOn(index int) string {
+	if index >= s.strategy.Partition {
+		return s.template
+	}
+	return s.current
 }
 
 // isObserved reports whether the status describes the latest spec.
@@ -120,13 +137,15 @@ func observe(call *workload.Call, held heldSet, history *workload.History, podSo
 	if err != nil {
 		return observation{}, err
 	}
-	call.NameRevisions(history, pods, workload.HashOf(set.Status.UpdateRevision), workload.HashOf(set.Status.CurrentRevision))
+	stable := call.NameRevisions(history, pods, workload.HashOf(set.Status.UpdateRevision), workload.HashOf(set.Status.CurrentRevision))
 	call.MarkUnsteady(pods, history.Canonical(workload.HashOf(set.Status.UpdateRevision)))
 	var budgets workload.Budgets
 	if call.Goal != nil {
 		budgets, err = call.LoadBudgets(budgetSource)
 	}
-	return observation{newSnapshot(set, pods, history, budgets, call.Now), held, history}, err
+	s := newSnapshot(set, pods, history, budgets, call.Now)
+	s.stable = stable
+	return observation{s, held, history}, err
 }
 
 // report fills in the call's description of the workload, and its warnings.
@@ -152,17 +171,23 @@ func report(call *workload.Call, seen observation) {
 	}
 	seen.held.ReportPods(pods, seen.history, update, seen.current, set.Name+"-")
 	if call.Settings.OneWay() && call.ReportsUpdate() {
-		warnOfDowngrade(call, seen.snapshot)
+		warnOfLostPods(call, seen.snapshot)
 	}
 	if limit := api.MaxUnavailable(call.Rollout); limit != nil && limit.String() != "1" {
 		call.Warn("FieldIgnored", "maxUnavailable has no effect: a StatefulSet's pods are always taken one at a time")
 	}
 }
 
-func warnOfDowngrade(call *workload.Call, s snapshot) {
-	for index := range min(s.strategy.Partition, len(s.pods)) {
-		if pod := s.running(index); pod != nil && !s.strategy.OnDelete && s.wouldBeDowngraded(pod, call.Rollout.Status.StableRS) {
-			call.WarnLasting("DowngradePossible", fmt.Sprintf("pod %s has been updated but is below the partition, so it would come back on revision %s if it were deleted or drained", pod.Name, s.current))
+// warnOfLostPods names a pod of a one-way update that would not come back on the revision it has.
+func warnOfLostPods(call *workload.Call, s snapshot) {
+	below := min(s.strategy.Partition, len(s.pods))
+	if ahead := s.lowestAhead(0); ahead < below {
+		call.WarnLasting("DowngradePossible", fmt.Sprintf("pod %s has been updated but is below the partition, so it would come back on revision %s if it were deleted or drained", s.pods[ahead].Name, s.current))
+		return
+	}
+	for index := range below {
+		if pod := s.running(index); pod != nil && s.isNewer(s.current, pod.Revision) {
+			call.WarnLasting("UpgradePossible", fmt.Sprintf("pod %s would come back on revision %s if it were deleted or drained, because that keeps an updated pod from being downgraded", pod.Name, s.current))
 			return
 		}
 	}

@@ -11,8 +11,6 @@
 package statefulset
 
 import (
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
@@ -30,8 +28,8 @@ const (
 	removePod
 	// evictThenSetStrategy evicts first, because lowering the partition ignores disruption budgets.
 	evictThenSetStrategy
-	// pinStable makes the stable revision the current one. See plan_pin.go.
-	pinStable
+	// pinRevision makes the revision the current one. See plan_pin.go.
+	pinRevision
 	// relabelPod and restoreLabel change the pod's revision label. See relabel.go.
 	relabelPod
 	restoreLabel
@@ -42,13 +40,14 @@ type move struct {
 	action   action
 	pod      *workload.Pod
 	strategy strategy
+	revision string
 	message  string
 	// recheck is when time alone will change the plan.
 	recheck time.Duration
 }
 
 func (m move) sameAs(other move) bool {
-	return m.action == other.action && m.strategy == other.strategy && m.pod.SameAs(other.pod)
+	return m.action == other.action && m.strategy == other.strategy && m.revision == other.revision && m.pod.SameAs(other.pod)
 }
 
 func waitFor(what string) move { return move{action: wait, message: "waiting for " + what} }
@@ -59,28 +58,23 @@ type planner struct {
 	goal resourceplugin.Goal
 	// firstNew is the lowest index that belongs on the new revision.
 	firstNew int
-	// oneWay forbids putting a pod back on the stable revision.
+	// oneWay forbids starting a pod on an older revision than it has run. See plan_oneway.go.
 	oneWay bool
+	// failingSince is when the oldest unready or unsteady pod on the new revision was made, or nil if there is none.
+	failingSince *time.Time
+	// newPodMissing says that a pod at or above the partition has yet to be created.
+	newPodMissing bool
+	// lowestUnavailable is the first index without an available pod, or the size of the set.
+	lowestUnavailable int
 }
 
 // plan returns the next move for a set whose controller has observed its spec.
 func plan(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) move {
-	size, atRest := len(s.pods), goal.StableRevision == goal.NewRevision
-	p := planner{snapshot: s, goal: goal, firstNew: size - int(goal.NewUnits), oneWay: oneWay && !atRest}
-	if aborting || goal.SideBySide || atRest {
-		p.firstNew = size
-	}
-	if p.oneWay {
-		// Raising the partition over an updated pod would downgrade it the next time it is drained.
-		p.firstNew = min(p.firstNew, p.firstUpdatedIndex())
-		if !s.strategy.OnDelete {
-			p.firstNew = min(p.firstNew, s.strategy.Partition)
-		}
-	}
+	p := newPlanner(s, goal, aborting, oneWay)
 	oneWayAbort := aborting && p.oneWay
 	p.goal.Paused = goal.Paused || oneWayAbort
 
-	rules := []func() *move{p.undoRelabel, p.continueOnDelete, p.raisePartition, p.pin}
+	rules := []func() *move{p.undoRelabel, p.leaveOnDelete, p.raisePartition, p.openOverUpdated, p.pin}
 	if !p.goal.Paused {
 		rules = append(rules, p.replaceBroken, p.replaceHealthy, p.restart)
 	}
@@ -95,17 +89,32 @@ func plan(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) move {
 	return p.checkGoal()
 }
 
-// stopInPlace is the abort of a one-way update, which removes no pod. If a rollback had already closed the
-// partition, it is opened again over the pods that are still new, so that they stay new when drained.
-func (p planner) stopInPlace() move {
-	notNew := func(pod *workload.Pod) bool {
-		return pod == nil || pod.Terminating || pod.Revision != p.goal.NewRevision
+func newPlanner(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) planner {
+	s.stable, s.template = goal.StableRevision, goal.NewRevision
+	size, atRest := len(s.pods), s.stable == s.template
+	p := planner{snapshot: s, goal: goal, firstNew: size - int(goal.NewUnits), lowestUnavailable: size, oneWay: oneWay && !atRest}
+	if aborting || goal.SideBySide || atRest {
+		p.firstNew = size
 	}
-	if lowest := p.lowestSafe(); lowest.Partition < p.strategy.Partition && !slices.ContainsFunc(p.pods[lowest.Partition:], notNew) {
-		return move{action: setStrategy, strategy: lowest, message: "opening the partition"}
+	if p.oneWay {
+		p.firstNew = min(p.firstNew, p.firstUpdatedIndex(), s.strategy.Partition)
 	}
-	kept := p.count(func(pod *workload.Pod) bool { return pod.Revision != p.goal.StableRevision })
-	return move{action: done, message: fmt.Sprintf("%d of %d pods stay off the stable revision", kept, len(p.pods))}
+	for index, pod := range s.pods {
+		if pod == nil || !pod.Available {
+			p.lowestUnavailable = min(p.lowestUnavailable, index)
+		}
+		switch {
+		case pod == nil:
+			p.newPodMissing = p.newPodMissing || index >= s.strategy.Partition
+		case pod.Revision == s.template && isFailing(pod) && (p.failingSince == nil || pod.CreationTimestamp.Time.Before(*p.failingSince)):
+			p.failingSince = &pod.CreationTimestamp.Time
+		}
+	}
+	return p
+}
+
+func isFailing(pod *workload.Pod) bool {
+	return !pod.Terminating && (!pod.Ready || pod.Unsteady != nil)
 }
 
 func (p planner) wantedRevision(index int) string {

@@ -4,10 +4,9 @@
 //
 // Usually it is enough to delete the pod, or to lower the partition to it. That fails for a pod that belongs on
 // the new revision and has ready stable pods above it, since lowering the partition would expose them all. For
-// such a pod the strategy is switched to OnDelete, under which the controller deletes nothing and creates every
-// missing pod from the template. The pod is deleted, and the partition is put back as soon as its replacement
-// exists. Any other pod that is lost meanwhile also comes back new, so the switch is made only when the
-// replacement can be created at once.
+// such a pod the new revision is pinned (see plan_pin.go), the pod is deleted, and the pin goes back as soon as its
+// replacement exists. Any other pod that is lost meanwhile would also come back new. So the pin points forward only
+// when the replacement can be created at once, and goes back early if a second pod is lost.
 
 package statefulset
 
@@ -42,12 +41,9 @@ func (p planner) replaceBroken() *move {
 		if index >= allowed.Partition {
 			return &move{action: setStrategy, strategy: allowed, message: message}
 		}
-		stays, remaining := p.staysStable(index)
-		if !stays && p.canBeCreated(index) {
-			remaining = p.untilBroken(pod)
-			if remaining == 0 {
-				return &move{action: setStrategy, strategy: strategy{Partition: index, OnDelete: true}, message: message}
-			}
+		due, remaining := p.dueOutOfTurn(index)
+		if due && p.current == p.template && p.needsForwardPin() {
+			return &move{action: removePod, pod: pod, message: message}
 		}
 		if remaining > 0 && (waiting == nil || remaining < waiting.recheck) {
 			waiting = &move{action: wait, message: "waiting for " + pod.WaitingFor(), recheck: remaining}
@@ -56,28 +52,44 @@ func (p planner) replaceBroken() *move {
 	return waiting
 }
 
-// canBeCreated reports whether the StatefulSet controller would create a missing pod at this index at once.
-func (p planner) canBeCreated(index int) bool {
-	return p.parallel || p.firstUnavailable(0, index, nil) == ""
+// dueOutOfTurn reports whether the unready pod at an index, which the partition cannot reach, should be moved forward
+// now. If only time will change the answer, it also returns how long that takes.
+func (p planner) dueOutOfTurn(index int) (bool, time.Duration) {
+	if stays, remaining := p.staysStable(index); stays || !p.canBeCreated(index) {
+		return false, remaining
+	}
+	remaining := p.untilBroken(p.pods[index])
+	return remaining == 0, remaining
 }
 
-// continueOnDelete is the rule while the strategy is OnDelete: remove the broken pod, wait for its replacement,
-// and put the partition back. It also puts it back if the pod has recovered or the goal has changed.
-func (p planner) continueOnDelete() *move {
-	if !p.strategy.OnDelete {
-		return nil
-	}
-	index := p.strategy.Partition
-	stillWantedNew := index < len(p.pods) && (index >= p.firstNew || p.oneWay)
-	if stillWantedNew && p.canBeCreated(index) {
-		if p.running(index) == nil {
-			return new(waitFor(p.firstUnavailable(index, index+1, nil)))
+// canBeCreated reports whether the StatefulSet controller would create a missing pod at this index at once.
+func (p planner) canBeCreated(index int) bool {
+	return p.parallel || index <= p.lowestUnavailable
+}
+
+// needsForwardPin reports whether a broken pod is about to be replaced out of turn, or is on its way back from that.
+func (p planner) needsForwardPin() bool {
+	// These are the pods that the pin is about to decide on.
+	var gone []int
+	for index := range min(p.strategy.Partition, len(p.pods)) {
+		// A pod that belongs on the stable revision goes back first, under the stable pin.
+		if pod := p.toReplace(index); pod != nil && !pod.Ready && index < p.firstNew {
+			return false
 		}
-		if pod := p.toReplace(index); pod != nil && !pod.Ready && !p.goal.Paused {
-			return &move{action: removePod, pod: pod, message: "replacing broken pod " + pod.Name}
+		if p.running(index) == nil && p.canBeCreated(index) {
+			gone = append(gone, index)
 		}
 	}
-	// OnDelete exposes no pod, so the partition is worked out on a copy of the planner in which it is closed.
-	p.strategy = closed
-	return &move{action: setStrategy, strategy: p.lowestAllowed(), message: "closing the partition"}
+	if len(gone) > 0 {
+		return p.current == p.template && len(gone) == 1 && gone[0] >= p.firstNew
+	}
+	outOfReach := min(p.lowestAllowed().Partition, p.strategy.Partition, len(p.pods))
+	for index := p.firstNew; index < outOfReach && !p.goal.Paused; index++ {
+		if pod := p.toReplace(index); pod != nil && !pod.Ready {
+			if due, _ := p.dueOutOfTurn(index); due {
+				return true
+			}
+		}
+	}
+	return false
 }

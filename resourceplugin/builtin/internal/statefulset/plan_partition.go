@@ -9,25 +9,10 @@
 package statefulset
 
 import (
-	"slices"
 	"time"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
-
-// firstUpdatedIndex is the start of the unbroken run of pods, at the top of the set, that closing the partition
-// would downgrade.
-func (p planner) firstUpdatedIndex() int {
-	first := len(p.pods)
-	for index, pod := range slices.Backward(p.pods) {
-		if pod != nil && !p.wouldBeDowngraded(pod, p.goal.StableRevision) {
-			break
-		} else if pod != nil {
-			first = index
-		}
-	}
-	return first
-}
 
 // lowestSafe is the lowest partition within the goal that exposes no ready pod.
 func (p planner) lowestSafe() strategy {
@@ -58,15 +43,13 @@ func (p planner) lowestAllowed() strategy {
 // If only time will change the answer, it also returns how long that takes.
 func (p planner) staysStable(index int) (bool, time.Duration) {
 	pod, gone := p.pods[index], p.running(index) == nil
-	mayHaveRunNewer := (pod == nil && p.oneWay) || (pod != nil && pod.Revision != p.goal.StableRevision)
-	if mayHaveRunNewer {
+	if pod != nil && pod.Revision != p.stable {
 		return false, 0
 	}
 	// If this pod broke before the unready new pod was made, the new revision may be its cure.
-	newRevisionLooksBroken := p.count(func(other *workload.Pod) bool {
-		return other.Revision == p.goal.NewRevision && (!other.Ready || other.Unsteady != nil) && (gone || !pod.Since.Before(other.CreationTimestamp.Time))
-	}) > 0
-	if newRevisionLooksBroken {
+	newPodsFail := p.failingSince != nil && (gone || !pod.Since.Before(*p.failingSince))
+	// It may be that no pod of the new revision can be created, and this one would be lost too.
+	if newPodsFail || (gone && p.newPodMissing && p.canBeCreated(index)) {
 		return true, 0
 	}
 	if gone || p.firstUnavailable(0, len(p.pods), pod) == "" {
@@ -85,23 +68,31 @@ func (p planner) raisePartition() *move {
 	if partition >= lowest.Partition || coversScaledAwayPods || p.exposesOnPurpose() {
 		return nil
 	}
-	// In a one-way update a pod that is gone must come back first, or it would be downgraded.
-	for index := partition; p.oneWay && index < min(lowest.Partition, len(p.pods)); index++ {
-		if p.running(index) == nil {
-			return nil
-		}
+	if p.oneWay {
+		return p.raiseTo(lowest.Partition)
 	}
 	return &move{action: setStrategy, strategy: lowest, message: "closing the partition"}
 }
 
-// exposesOnPurpose reports whether the highest exposed pod is meant to be replaced by the StatefulSet controller.
-// That is so if we have just lowered the partition to it, or if it runs an earlier template and must not be
-// downgraded. A pod under a disruption budget is never left exposed.
+// exposesOnPurpose reports whether the only exposed pod is the one that we have just lowered the partition to, for
+// the StatefulSet controller to replace. A pod under a disruption budget is never left exposed.
 func (p planner) exposesOnPurpose() bool {
 	partition, top := p.strategy.Partition, p.highestReadyToReplace(p.firstNew, len(p.pods))
 	withinGoal := partition >= p.firstNew && !p.goal.Paused
-	if !withinGoal || top < partition || p.budgets.Covering(p.pods[top]) != nil {
-		return false
+	return withinGoal && top == partition && p.budgets.Covering(p.pods[top]) == nil
+}
+
+// leaveOnDelete is the rule for a set that the first release switched to OnDelete to replace a broken pod. A pin does
+// that now, so the pin is set first, in case the pod has already been removed.
+func (p planner) leaveOnDelete() *move {
+	if !p.strategy.OnDelete {
+		return nil
 	}
-	return top == partition || (p.oneWay && p.wouldBeDowngraded(p.pods[top], p.goal.StableRevision))
+	if p.oneWay {
+		return p.holdOneWay(false)
+	}
+	if p.current != p.template && p.count(func(*workload.Pod) bool { return true }) < len(p.pods) {
+		return pinTo(p.template)
+	}
+	return &move{action: setStrategy, strategy: closed, message: "closing the partition"}
 }

@@ -1,7 +1,11 @@
-// A pod below the partition comes back on the revision that status.currentRevision names. An abort relies on
-// that being the stable revision, but the StatefulSet controller sets it to the new one as soon as every pod is
-// new and ready, even if the Rollout has steps left. On a set that was adopted from OnDelete it may be long out
-// of date. To pin is to write the stable revision into that field.
+// A missing pod below the partition comes back on the revision that status.currentRevision names. To pin is to write
+// a revision into that field, which needs no write to the spec. There is one pin for the whole set. It rests on the
+// stable revision, and points at a newer one in two cases: while a broken pod is replaced out of turn
+// (plan_broken.go), and while a pod below the partition must not be downgraded (plan_oneway.go).
+//
+// Kubernetes moves the field too. It names the template's revision on a set that has just been created again, and as
+// soon as every pod is new and ready, even if the Rollout has steps left. On a set that was adopted from OnDelete it
+// may be long out of date. So every plan begins by comparing it with wantedPin.
 //
 // While every pod has the new revision's label, the controller would overwrite the pin at its next sync. So
 // going back from 100% takes three moves: relabel one pod (see relabel.go), pin once the controller has counted
@@ -11,26 +15,46 @@ package statefulset
 
 import "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 
-// pin is the rule that makes a pod below the partition come back on the stable revision.
-func (p planner) pin() *move {
-	size, allBelongOnNew := len(p.pods), p.firstNew == 0
-	alreadyPinned := p.current == p.goal.StableRevision && !p.currentMayAdvance()
-	if size == 0 || alreadyPinned {
-		return nil
-	}
-	wouldDowngradePods := p.countOn(p.current) > 0 && (allBelongOnNew || p.oneWay)
+func pinTo(revision string) *move {
+	return &move{action: pinRevision, revision: revision, message: "making revision " + revision + " the StatefulSet's current one"}
+}
+
+// wantedPin is the revision that a missing pod below the partition should come back on.
+func (p planner) wantedPin() string {
+	allBelongOnNew := p.firstNew == 0
 	noPodBelowPartition := allBelongOnNew && p.lowestSafe().Partition == 0
-	if wouldDowngradePods || noPodBelowPartition {
+	// After a second change at 100%, a lost pod is better off on the revision it has than on one that no pod runs.
+	allHaveLeftStable := allBelongOnNew && p.countOn(p.stable) == 0 && p.countOn(p.current) > 0
+	switch {
+	case p.needsForwardPin():
+		return p.template
+	case p.oneWay:
+		return p.newestRunBelow(p.strategy.Partition)
+	case noPodBelowPartition, allHaveLeftStable:
+		return p.current
+	}
+	return p.stable
+}
+
+// pin is the rule that keeps the current revision at wantedPin.
+func (p planner) pin() *move {
+	size, wanted := len(p.pods), p.wantedPin()
+	mustGoBack := p.firstNew > 0 && wanted == p.stable && wanted != p.template
+	alreadyPinned := p.current == wanted && (!mustGoBack || !p.currentMayAdvance())
+	if size == 0 || alreadyPinned || !p.canPin(wanted) {
 		return nil
 	}
-	atRest := p.goal.StableRevision == p.goal.NewRevision
+	// A pod that was scaled away may have run the current revision, so it must be above the partition first.
+	if p.oneWay && p.strategy.Partition > size && p.isNewer(p.current, wanted) {
+		return &move{action: setStrategy, strategy: strategy{Partition: size}, message: "opening the partition"}
+	}
 	someLabelDiffers := p.count(func(pod *workload.Pod) bool { return pod.Label == p.updateLabel }) < size
 	switch {
-	case atRest, someLabelDiffers && p.countedAsUpdated < size:
-		return &move{action: pinStable, message: "making revision " + p.goal.StableRevision + " the StatefulSet's current one"}
+	case wanted == p.template, someLabelDiffers && p.countedAsUpdated < size:
+		return pinTo(wanted)
 	case someLabelDiffers:
 		return new(waitFor("the StatefulSet controller to count its pods"))
-	case p.goal.Paused, allBelongOnNew, p.oneWay:
+	case p.goal.Paused, !mustGoBack, p.oneWay:
 		// No pod is going back, so none is relabelled.
 		return nil
 	}
@@ -40,7 +64,7 @@ func (p planner) pin() *move {
 // currentMayAdvance reports whether the StatefulSet controller may see every pod updated and ready, and so make
 // the new revision the current one.
 func (p planner) currentMayAdvance() bool {
-	return p.goal.StableRevision != p.goal.NewRevision && p.count(func(pod *workload.Pod) bool {
+	return p.count(func(pod *workload.Pod) bool {
 		relabelNotSeenYet := isRelabelled(pod, p.name) && p.countedAsUpdated >= len(p.pods)
 		return pod.Ready && (pod.Label == p.updateLabel || relabelNotSeenYet)
 	}) == len(p.pods)

@@ -58,8 +58,8 @@ func (p planner) take(index int, next move) *move {
 func (p planner) restart() *move {
 	highest := -1
 	for index := range p.pods {
-		// A pod that a one-way update keeps off its wanted revision is left, since it would come back on another.
-		if pod := p.running(index); pod != nil && pod.DueForRestart(p.goal) && pod.Revision == p.wantedRevision(index) {
+		// A restart changes no pod's revision, so a pod that would come back on another is left.
+		if pod := p.running(index); pod != nil && pod.DueForRestart(p.goal) && pod.Revision == p.comesBackOn(index) {
 			if !pod.Ready {
 				return &move{action: removePod, pod: pod, message: "restarting pod " + pod.Name}
 			}

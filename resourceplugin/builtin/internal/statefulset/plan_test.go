@@ -3,6 +3,7 @@ package statefulset
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +53,12 @@ func parsePods(text string) []*workload.Pod {
 	return pods
 }
 
+// numberOf orders the revisions v1, v2 and so on.
+func numberOf(revision string) int64 {
+	number, _ := strconv.ParseInt(strings.TrimPrefix(revision, "v"), 10, 64)
+	return number
+}
+
 func budgetAllowing(disruptions int32) workload.Budgets {
 	return workload.Budgets{{
 		ObjectMeta: metav1.ObjectMeta{Name: "quorum"},
@@ -64,8 +71,6 @@ func describe(s move) string {
 	target := fmt.Sprintf("open %d", s.strategy.Partition)
 	if s.strategy == closed {
 		target = "close"
-	} else if s.strategy.OnDelete {
-		target = fmt.Sprintf("OnDelete for %d", s.strategy.Partition)
 	}
 	switch s.action {
 	case done:
@@ -76,21 +81,21 @@ func describe(s move) string {
 		return target
 	case evictThenSetStrategy:
 		return "remove " + s.pod.Name + ", " + target
-	case pinStable:
-		return "pin"
+	case pinRevision:
+		return "pin " + s.revision
 	}
 	return map[action]string{removePod: "remove ", relabelPod: "relabel ", restoreLabel: "restore "}[s.action] + s.pod.Name
 }
 
 func TestPlan(t *testing.T) {
 	at := func(partition int) *strategy { return &strategy{Partition: partition} }
-	onDelete := func(index int) *strategy { return &strategy{Partition: index, OnDelete: true} }
+	onDelete := &strategy{OnDelete: true}
 	// Unless a case says otherwise, v1 is stable and current, v2 is new, and the partition is closed.
 	cases := map[string]struct {
 		pods, surplus                             string
 		units                                     int32
 		strategy                                  *strategy
-		current, target                           string
+		current, target, lost                     string
 		budgets                                   workload.Budgets
 		serving                                   []string
 		abort, oneWay, paused, parallel, restart  bool
@@ -146,27 +151,36 @@ func TestPlan(t *testing.T) {
 		"from 100%, relabel":          {pods: "v2 v2", current: "v2", abort: true, want: "relabel db-1"},
 		"from 100%, before it shows":  {pods: "v2 v2", abort: true, want: "relabel db-1"},
 		"from 100%, await the count":  {pods: "v2 v2*", abort: true, controllerCountsEveryPodAsNew: true, want: "waiting for the StatefulSet controller to count its pods"},
-		"from 100%, pin":              {pods: "v2 v2*", current: "v2", abort: true, want: "pin"},
+		"from 100%, pin":              {pods: "v2 v2*", current: "v2", abort: true, want: "pin v1"},
 		"from 100%, remove":           {pods: "v2 v2*", abort: true, want: "remove db-1"},
 		"from 100%, broken pod first": {pods: "v2! v2", current: "v2", abort: true, want: "relabel db-0"},
 		"from 100%, spent budget":     {pods: "v2 v2", current: "v2", abort: true, budgets: budgetAllowing(0), want: "waiting for PodDisruptionBudget quorum to allow evicting pod db-1"},
 		"retry restores the label":    {pods: "v2 v2*", units: 1, want: "restore db-1"},
-		"revert from 100%":            {pods: "v2 v2", current: "v2", target: "v1", units: 2, want: "pin"},
+		"revert from 100%":            {pods: "v2 v2", current: "v2", target: "v1", units: 2, want: "pin v1"},
 		"revert":                      {pods: "v1 v2", target: "v1", units: 2, want: "remove db-1"},
-		"stale current revision":      {pods: "v1 v1", current: "v0", want: "pin"},
+		"stale current revision":      {pods: "v1 v1", current: "v0", want: "pin v1"},
 
-		"one-way stays open":                   {pods: "v1 v2! v2", strategy: at(1), abort: true, oneWay: true, want: "reached: 2 of 3 pods stay off the stable revision"},
-		"one-way at 100%":                      {pods: "v2 v2", current: "v2", abort: true, oneWay: true, want: "reached: 2 of 2 pods stay off the stable revision"},
-		"one-way covers an exposed pod":        {pods: "v1 v1 v2", strategy: at(1), abort: true, oneWay: true, want: "open 2"},
-		"one-way abort halfway back":           {pods: "v1 v2 v1", abort: true, oneWay: true, want: "reached: 1 of 3 pods stay off the stable revision"},
-		"one-way abort before any pod is back": {pods: "v1 v2 v2", abort: true, oneWay: true, want: "open 1"},
-		"one-way abort restores the label":     {pods: "v2 v2*", abort: true, oneWay: true, want: "restore db-1"},
-		"one-way keeps the excess":             {pods: "v1 v2 v2", units: 1, strategy: at(1), oneWay: true, want: "reached"},
-		"one-way stays open for a fix":         {pods: "v1 v2 v2", target: "v3", units: 1, strategy: at(1), oneWay: true, want: "waiting for the StatefulSet controller to replace pod db-2"},
-		"one-way moves earlier canaries on":    {pods: "v1 v2 v3", target: "v3", units: 1, strategy: at(2), oneWay: true, want: "open 1"},
-		"one-way obeys a budget for a fix":     {pods: "v1 v2 v2", target: "v3", units: 1, strategy: at(1), oneWay: true, budgets: budgetAllowing(0), want: "close"},
-		"one-way stays open when scaled down":  {pods: "v1", strategy: at(1), abort: true, oneWay: true, want: "reached: 0 of 1 pods stay off the stable revision"},
-		"one-way does not stop a revert":       {pods: "v1 v2", target: "v1", units: 2, oneWay: true, want: "remove db-1"},
+		"one-way stays open":                       {pods: "v1 v2! v2", strategy: at(1), abort: true, oneWay: true, want: "reached: 2 of 3 pods stay off the stable revision"},
+		"one-way at 100%":                          {pods: "v2 v2", current: "v2", abort: true, oneWay: true, want: "reached: 2 of 2 pods stay off the stable revision"},
+		"one-way covers an exposed pod":            {pods: "v1 v1 v2", strategy: at(1), abort: true, oneWay: true, want: "open 2"},
+		"one-way abort halfway back":               {pods: "v1 v2 v1", abort: true, oneWay: true, want: "pin v2"},
+		"one-way rests on that pin":                {pods: "v1 v2 v1", current: "v2", abort: true, oneWay: true, want: "reached: 1 of 3 pods stay off the stable revision"},
+		"one-way keeps it for a lost pod":          {pods: "v1 _ v1", current: "v2", abort: true, oneWay: true, want: "reached: 0 of 3 pods stay off the stable revision"},
+		"one-way catches a pod going back":         {pods: "v1 v2 v2x", abort: true, oneWay: true, want: "open 1"},
+		"one-way with its only pod lost":           {pods: "_", current: "v2", abort: true, oneWay: true, want: "reached: 0 of 1 pods stay off the stable revision"},
+		"one-way without the stable revision":      {pods: "v1 v2", current: "v2", lost: "v1", strategy: at(1), abort: true, oneWay: true, want: "reached: 1 of 2 pods stay off the stable revision"},
+		"one-way restart upgrades no pod":          {pods: "v1 v2+ v1", current: "v2", oneWay: true, restart: true, want: "reached"},
+		"one-way abort before any pod is back":     {pods: "v1 v2 v2", abort: true, oneWay: true, want: "open 1"},
+		"one-way abort restores the label":         {pods: "v2 v2*", abort: true, oneWay: true, want: "restore db-1"},
+		"one-way keeps the excess":                 {pods: "v1 v2 v2", units: 1, strategy: at(1), oneWay: true, want: "reached"},
+		"one-way pins before closing for a fix":    {pods: "v1 v2 v2", target: "v3", units: 1, strategy: at(1), oneWay: true, want: "pin v2"},
+		"one-way pins before closing on a bad fix": {pods: "v1 v2 v2 v3!", target: "v3", strategy: at(1), abort: true, oneWay: true, want: "pin v2"},
+		"one-way closes under that pin":            {pods: "v1 v2 v2 v3!", target: "v3", current: "v2", strategy: at(1), abort: true, oneWay: true, want: "open 3"},
+		"one-way takes the pin back after a fix":   {pods: "v1 v3 v3", target: "v3", current: "v2", units: 1, strategy: at(1), oneWay: true, want: "pin v1"},
+		"one-way moves earlier canaries on":        {pods: "v1 v2 v3", target: "v3", current: "v2", units: 1, strategy: at(2), oneWay: true, want: "open 1"},
+		"one-way obeys a budget for a fix":         {pods: "v1 v2 v2", target: "v3", current: "v2", units: 1, strategy: at(1), oneWay: true, budgets: budgetAllowing(0), want: "open 3"},
+		"one-way stays open when scaled down":      {pods: "v1", strategy: at(1), abort: true, oneWay: true, want: "reached: 0 of 1 pods stay off the stable revision"},
+		"one-way does not stop a revert":           {pods: "v1 v2", target: "v1", units: 2, oneWay: true, want: "remove db-1"},
 
 		"broken stable pod next in turn":            {pods: "v1 v1?", units: 1, budgets: budgetAllowing(0), want: "open 1"},
 		"long broken stable pods":                   {pods: "v1! v1!", units: 2, want: "open 0"},
@@ -177,12 +191,29 @@ func TestPlan(t *testing.T) {
 		"broken before the canary was made":         {pods: "v1 v1! v2?+", units: 3, strategy: at(2), parallel: true, want: "open 1"},
 		"drained pod next in turn":                  {pods: "v1 _ v2", units: 3, strategy: at(2), want: "open 1"},
 		"restarting pod below healthy ones":         {pods: "v1? v1", units: 2, want: "waiting for pod db-0 to become ready", recheck: 9 * time.Second},
-		"broken pod below healthy ones":             {pods: "v1! v1", units: 2, want: "OnDelete for 0"},
-		"OnDelete removes it":                       {pods: "v1! v1", units: 2, strategy: onDelete(0), want: "remove db-0"},
-		"OnDelete waits for its successor":          {pods: "_ v1", units: 2, strategy: onDelete(0), want: "waiting for pod db-0 to be created"},
-		"OnDelete ends":                             {pods: "v2? v1", units: 2, strategy: onDelete(0), want: "close"},
-		"OnDelete ends if the pod recovers":         {pods: "v1 v1", units: 2, strategy: onDelete(0), want: "close"},
-		"abort ends OnDelete":                       {pods: "_ v1", strategy: onDelete(0), abort: true, want: "close"},
+		"broken pod below healthy ones":             {pods: "v1! v1", units: 2, want: "pin v2"},
+		"it is removed under that pin":              {pods: "v1! v1", units: 2, current: "v2", want: "remove db-0"},
+		"the pin waits for its successor":           {pods: "_ v1", units: 2, current: "v2", want: "waiting for pod db-0 to be created"},
+		"a pod that waits behind it is no bar":      {pods: "v1! _ v1", units: 3, want: "pin v2"},
+		"the pin goes back":                         {pods: "v2? v1", units: 2, current: "v2", want: "pin v1"},
+		"it goes back if the pod recovers":          {pods: "v1 v1", units: 2, current: "v2", want: "pin v1"},
+		"it goes back if another is lost":           {pods: "v1x v1x v1", units: 2, current: "v2", parallel: true, want: "pin v1"},
+		"it goes back on an abort":                  {pods: "_ v1", current: "v2", abort: true, want: "pin v1"},
+		"no pod of the new revision is made":        {pods: "v1 _ _", units: 3, strategy: at(2), want: "waiting for pod db-1 to be created"},
+
+		"OnDelete gives way to a pin":    {pods: "v1x v1", units: 2, strategy: onDelete, want: "pin v2"},
+		"OnDelete ends under the pin":    {pods: "v1x v1", units: 2, current: "v2", strategy: onDelete, want: "close"},
+		"OnDelete ends with no pod away": {pods: "v2? v1", units: 2, strategy: onDelete, want: "close"},
+		"OnDelete ends one-way":          {pods: "v2? v1", units: 2, strategy: onDelete, oneWay: true, want: "pin v2"},
+
+		"created again, aborted":              {pods: "v1 v1 v1x", current: "v2", abort: true, want: "pin v1"},
+		"created again, a pod was moved":      {pods: "v1 v1 v2?", abort: true, want: "remove db-2"},
+		"created again, paused part-way":      {pods: "v1 v1x v2", current: "v2", units: 1, want: "pin v1"},
+		"created again from a copy":           {pods: "v1 v1 v2", current: "v2", units: 1, strategy: at(2), want: "pin v1"},
+		"created again, paused at 100%":       {pods: "v2 v2", current: "v2", units: 2, want: "reached"},
+		"created again, one-way":              {pods: "v1 v2 v2", current: "v2", abort: true, oneWay: true, want: "open 1"},
+		"created again, one-way, then":        {pods: "v1 v2 v2", current: "v2", strategy: at(1), abort: true, oneWay: true, want: "pin v1"},
+		"created again, one-way, scaled down": {pods: "v1 v1", current: "v2", abort: true, oneWay: true, want: "open 2"},
 
 		"restart, top first":         {pods: "v1 v1 v1+", target: "v1", units: 3, restart: true, want: "remove db-1"},
 		"restart, broken first":      {pods: "v1! v1", target: "v1", units: 2, restart: true, want: "remove db-0"},
@@ -196,6 +227,7 @@ func TestPlan(t *testing.T) {
 			v := snapshot{
 				name: "db", pods: parsePods(c.pods), surplus: parsePods(c.surplus), parallel: c.parallel, strategy: *cmp.Or(c.strategy, &closed),
 				current: cmp.Or(c.current, "v1"), updateLabel: "db-" + target, budgets: c.budgets, now: epoch,
+				number: numberOf, canPin: func(revision string) bool { return revision != c.lost },
 			}
 			v.countedAsUpdated = v.count(func(pod *workload.Pod) bool { return pod.Label == v.updateLabel || c.controllerCountsEveryPodAsNew })
 			goal := resourceplugin.Goal{StableRevision: "v1", NewRevision: target, NewUnits: c.units, Paused: c.paused, Serving: c.serving, SideBySide: c.sideBySide}
@@ -213,5 +245,46 @@ func TestRelabellingDiffersFromEverySetsOwnLabel(t *testing.T) {
 	for _, name := range []string{"db", "leaving", "leaving-pod", "leaving-db"} {
 		assert.False(t, isRelabelled(&workload.Pod{Label: name + "-abc"}, name), name)
 		assert.True(t, isRelabelled(&workload.Pod{Label: relabelPrefix(name) + "abc"}, name), name)
+	}
+}
+
+func TestHoldOneWay(t *testing.T) {
+	for name, c := range map[string]struct {
+		pods, current, template string
+		partition               int
+		templateChanges         bool
+		want                    string
+	}{
+		"at rest":                          {pods: "v1 v1", template: "v1", want: "close"},
+		"reverted":                         {pods: "v1 v2", template: "v1", partition: 1, want: "close"},
+		"created again":                    {pods: "_ _", current: "v2", want: "close"},
+		"just below the updated pods":      {pods: "v1 v1x v2 v2", want: "open 2"},
+		"a missing pod may be updated":     {pods: "v1 _ v2", want: "open 1"},
+		"so may one that is scaled away":   {pods: "v1 v1", want: "open 2"},
+		"every pod is updated":             {pods: "v2 v2!", want: "pin v2"},
+		"a stable pod is above":            {pods: "v2 v1", want: "pin v2"},
+		"second change":                    {pods: "v1 v2 v2 v3", template: "v3", partition: 1, want: "pin v2"},
+		"second change, pinned":            {pods: "v1 v2 v2 v3", template: "v3", current: "v2", partition: 1, want: "open 3"},
+		"before a template is written":     {pods: "v1 v2", partition: 1, templateChanges: true, want: "pin v2"},
+		"pinned for that template":         {pods: "v1 v2", current: "v2", partition: 1, templateChanges: true, want: "close"},
+		"a revision that cannot be placed": {pods: "v1 xx", partition: 1, want: "pin v2"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := snapshot{
+				pods: parsePods(c.pods), strategy: strategy{Partition: c.partition}, stable: "v1", current: cmp.Or(c.current, "v1"),
+				template: cmp.Or(c.template, "v2"), number: numberOf, canPin: func(string) bool { return true },
+			}
+			assert.Equal(t, c.want, describe(*s.holdOneWay(c.templateChanges)))
+		})
+	}
+}
+
+func TestPlanningTheLargestSetIsQuick(t *testing.T) {
+	for _, running := range []string{"v1", "v1!", "v2!", "_"} {
+		pods := parsePods(strings.Repeat(running+" ", workload.MaxReplicas))
+		s := snapshot{pods: pods, parallel: true, strategy: closed, current: "v1", number: numberOf, canPin: func(string) bool { return true }, now: epoch}
+		start := time.Now()
+		plan(s, resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: workload.MaxReplicas}, false, true)
+		assert.Less(t, time.Since(start), 3*time.Second, running)
 	}
 }

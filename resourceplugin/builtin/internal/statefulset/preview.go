@@ -9,6 +9,8 @@
 package statefulset
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,8 +19,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -117,13 +121,11 @@ func (p *preview) follow(original *appsv1.StatefulSet) error {
 		return p.remove()
 	}
 	p.Wait("starting StatefulSet " + p.name)
-	sets := p.Kube.AppsV1().StatefulSets(original.Namespace)
 	if p.set == nil {
-		_, err = sets.Create(p.Ctx, p.build(original), metav1.CreateOptions{FieldManager: api.FieldManager})
-		return err
+		return p.create(original)
 	}
 	patch := fmt.Sprintf(`{"metadata":{"uid":%q},"spec":{"replicas":%d}}`, p.set.UID, p.Goal.NewUnits)
-	_, err = sets.Patch(p.Ctx, p.name, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: api.FieldManager})
+	_, err = p.Kube.AppsV1().StatefulSets(original.Namespace).Patch(p.Ctx, p.name, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: api.FieldManager})
 	return err
 }
 
@@ -177,24 +179,57 @@ func (p *preview) claimTemplateOf(claim string) string {
 	return ""
 }
 
-func (p *preview) build(original *appsv1.StatefulSet) *appsv1.StatefulSet {
-	spec := original.Spec.DeepCopy()
-	spec.Replicas = &p.Goal.NewUnits
-	spec.Selector.MatchLabels = labels.Merge(spec.Selector.MatchLabels, p.OwnLabels())
-	spec.Template.Labels = labels.Merge(spec.Template.Labels, p.OwnLabels())
-	spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{}
-	spec.PersistentVolumeClaimRetentionPolicy = nil
-	for i := range spec.VolumeClaimTemplates {
+// create copies the original as JSON, because our cached copy lacks any field that is newer than our API types.
+func (p *preview) create(original *appsv1.StatefulSet) error {
+	client := p.Kube.AppsV1().RESTClient()
+	asJSON := func(request *rest.Request) *rest.Request {
+		return request.Namespace(original.Namespace).Resource("statefulsets").
+			SetHeader("Accept", runtime.ContentTypeJSON).SetHeader("Content-Type", runtime.ContentTypeJSON)
+	}
+	read := asJSON(client.Get()).Name(original.Name).Do(p.Ctx)
+	data, _ := read.Raw()
+	var whole unstructured.Unstructured
+	if err := cmp.Or(read.Error(), whole.UnmarshalJSON(data)); err != nil {
+		return err
+	}
+	// The change will bring another call, with a goal that is made for it.
+	if whole.GetUID() != original.UID || whole.GetGeneration() != original.Generation {
+		return nil
+	}
+	set, err := p.build(&whole)
+	if err != nil {
+		return err
+	}
+	if data, err = set.MarshalJSON(); err != nil {
+		return err
+	}
+	return asJSON(client.Post()).Param("fieldManager", api.FieldManager).Body(data).Do(p.Ctx).Error()
+}
+
+func (p *preview) build(original *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	spec, _, err := unstructured.NestedMap(original.Object, "spec")
+	if err != nil {
+		return nil, err
+	}
+	spec["replicas"] = int64(p.Goal.NewUnits)
+	delete(spec, "updateStrategy")
+	delete(spec, "persistentVolumeClaimRetentionPolicy")
+	claims, _ := spec["volumeClaimTemplates"].([]any)
+	for _, claim := range claims {
 		// A template that names a volume would bind the preview to the user's data.
-		spec.VolumeClaimTemplates[i].Spec.VolumeName = ""
+		fields, _ := claim.(map[string]any)
+		unstructured.RemoveNestedField(fields, "spec", "volumeName")
 	}
-	return &appsv1.StatefulSet{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: p.name, Labels: p.OwnLabels(), OwnerReferences: p.Owner(),
-			Annotations: map[string]string{api.RevisionAnnotation: p.Goal.NewRevision},
-		},
-		Spec: *spec,
-	}
+	set := &unstructured.Unstructured{Object: map[string]any{"spec": spec}}
+	set.SetGroupVersionKind(original.GroupVersionKind())
+	set.SetName(p.name)
+	set.SetLabels(p.OwnLabels())
+	set.SetOwnerReferences(p.Owner())
+	set.SetAnnotations(map[string]string{api.RevisionAnnotation: p.Goal.NewRevision})
+	return set, errors.Join(
+		unstructured.SetNestedField(spec, string(p.Rollout.UID), "selector", "matchLabels", api.OwnerLabel),
+		unstructured.SetNestedField(spec, string(p.Rollout.UID), "template", "metadata", "labels", api.OwnerLabel),
+	)
 }
 
 // remove deletes the set, and once it and its pods are gone, its claims.

@@ -26,17 +26,19 @@ type world struct {
 	budgeted                   bool
 	// broken has the revisions whose pods never become ready.
 	broken map[string]bool
-	// leftStable has the indexes whose volume has been used by a newer revision.
-	leftStable map[int]bool
-	changes    int
-	log        []string
+	// newestRun has the newest revision that has used each index's volume.
+	newestRun map[int]int64
+	// unheld says that the strategy is not ours, or was set for another template.
+	unheld  bool
+	changes int
+	log     []string
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
 	random := rand.New(rand.NewPCG(seed, 1))
 	w := &world{
-		t: t, seed: seed, random: random, budgeted: random.IntN(3) == 0, broken: map[string]bool{}, leftStable: map[int]bool{}, changes: 1,
-		snapshot: snapshot{name: "db", parallel: random.IntN(2) == 0, strategy: closed, current: "v1", now: epoch},
+		t: t, seed: seed, random: random, budgeted: random.IntN(3) == 0, broken: map[string]bool{}, newestRun: map[int]int64{}, changes: 1,
+		snapshot: snapshot{name: "db", parallel: random.IntN(2) == 0, strategy: closed, current: "v1", stable: "v1", number: numberOf, canPin: func(string) bool { return true }, now: epoch},
 		goal:     resourceplugin.Goal{StableRevision: "v1"},
 	}
 	for index := range 1 + random.IntN(5) {
@@ -75,9 +77,24 @@ func (w *world) require(met bool, rule string) {
 
 func (w *world) setTemplate(revision string) {
 	w.goal.NewRevision, w.updateLabel, w.aborting, w.observed = revision, "db-"+revision, false, false
-	w.goal.NewUnits = int32(w.random.IntN(len(w.pods) + 1))
-	if !w.oneWay || revision == w.goal.StableRevision {
+	w.goal.NewUnits, w.template = int32(w.random.IntN(len(w.pods)+1)), revision
+	w.loseHold()
+}
+
+// loseHold is followed at once by the hold, unless that could downgrade a pod.
+func (w *world) loseHold() {
+	if w.unheld = w.oneWay; !w.oneWay {
 		w.strategy = closed
+	}
+}
+
+// createAgain replaces the set under its pods, from a copy or from a manifest without a partition.
+func (w *world) createAgain() {
+	w.current, w.observed = w.template, false
+	if w.random.IntN(2) == 0 {
+		w.strategy = strategy{}
+		w.sync()
+		w.loseHold()
 	}
 }
 
@@ -96,27 +113,23 @@ func (w *world) sync() {
 	w.observed = true
 	defer func() {
 		w.countedAsUpdated = w.count(func(pod *workload.Pod) bool { return pod.Label == w.updateLabel })
-		if !w.strategy.OnDelete && len(w.surplus) == 0 && w.count(func(pod *workload.Pod) bool { return pod.Ready && pod.Label == w.updateLabel }) == len(w.pods) {
+		if len(w.surplus) == 0 && w.count(func(pod *workload.Pod) bool { return pod.Ready && pod.Label == w.updateLabel }) == len(w.pods) {
 			w.current = w.goal.NewRevision
 		}
 	}()
 	for index, pod := range w.pods {
 		if pod == nil {
-			revision := w.current
-			if w.strategy.OnDelete || index >= w.strategy.Partition {
-				revision = w.goal.NewRevision
-			}
+			revision := w.comesBackOn(index)
 			w.pods[index] = newPod(index, revision, w.now)
 			w.note("created " + w.pods[index].Name)
-			w.require(!w.oneWay || !w.leftStable[index] || revision != w.goal.StableRevision, "a pod was downgraded in a one-way update")
-			w.leftStable[index] = revision != w.goal.StableRevision
+			w.newestRun[index] = max(w.newestRun[index], numberOf(revision))
 		}
 		if !w.parallel && !isAvailable(pod) {
 			return
 		}
 	}
 	w.surplus = nil
-	for index := len(w.pods) - 1; index >= w.strategy.Partition && !w.strategy.OnDelete; index-- {
+	for index := len(w.pods) - 1; index >= w.strategy.Partition; index-- {
 		if pod := w.pods[index]; pod.Label != w.updateLabel && !pod.Terminating {
 			w.note("the StatefulSet controller deletes " + pod.Name)
 			takeDown(pod)
@@ -161,6 +174,17 @@ func (w *world) act() move {
 	if !w.observed {
 		return waitFor("the StatefulSet controller")
 	}
+	if w.unheld {
+		next := *w.holdOneWay(false)
+		w.note("holding: " + describe(next))
+		if w.unheld = next.action == pinRevision; w.unheld {
+			w.current, w.observed = next.revision, false
+		} else {
+			w.require(next.strategy.Partition >= w.strategy.Partition, "the hold lowers the partition")
+			w.strategy = next.strategy
+		}
+		return next
+	}
 	if w.budgeted {
 		w.budgets = budgetAllowing(int32(w.count(isAvailable) - len(w.pods) + 1))
 	}
@@ -171,15 +195,18 @@ func (w *world) act() move {
 	}
 	w.note(describe(next))
 	if next.action == removePod || next.action == evictThenSetStrategy {
-		w.checkTaking(slices.Index(w.pods, next.pod))
+		index := slices.Index(w.pods, next.pod)
+		w.checkTaking(index)
+		comesBackRight := w.comesBackOn(index) == w.wanted(index) || (w.oneWay && w.comesBackOn(index) != w.stable)
+		w.require(next.action != removePod || comesBackRight || next.pod.DueForRestart(w.goal), "a pod is removed that will come back on the wrong revision")
 		takeDown(next.pod)
 	}
 	switch next.action {
 	case setStrategy, evictThenSetStrategy:
 		w.checkStrategy(next.strategy)
 		w.strategy, w.observed = next.strategy, false
-	case pinStable:
-		w.current, w.observed = w.goal.StableRevision, false
+	case pinRevision:
+		w.current, w.observed = next.revision, false
 	case relabelPod:
 		w.require(w.strategy == closed || slices.Index(w.pods, next.pod) < w.strategy.Partition, "a relabelled pod is exposed")
 		next.pod.Label = "leaving-" + next.pod.Revision
@@ -198,9 +225,7 @@ func (w *world) checkTaking(index int) {
 
 func (w *world) checkStrategy(next strategy) {
 	w.require(next != w.strategy, "the strategy is written unchanged")
-	if next.OnDelete || w.strategy.OnDelete {
-		return
-	}
+	w.require(!next.OnDelete, "the set is switched to OnDelete")
 	for index := next.Partition; index < min(w.strategy.Partition, len(w.pods)); index++ {
 		pod := w.running(index)
 		w.require(index >= w.firstNew() || (w.oneWay && (pod == nil || pod.Revision != w.goal.StableRevision)), "the partition is below the goal")
@@ -214,7 +239,7 @@ func (w *world) checkStrategy(next strategy) {
 // disturb is what users and the cluster do during an update.
 func (w *world) disturb() {
 	size, pod := len(w.pods), w.running(w.random.IntN(len(w.pods)))
-	switch w.random.IntN(10) {
+	switch w.random.IntN(11) {
 	case 0, 1:
 		w.goal.NewUnits = int32(w.random.IntN(size + 1))
 	case 2:
@@ -222,7 +247,10 @@ func (w *world) disturb() {
 	case 3:
 		w.changeTemplate()
 	case 4:
-		w.setTemplate(w.goal.StableRevision)
+		// A revert is the one thing that may downgrade a pod.
+		if !w.oneWay {
+			w.setTemplate(w.goal.StableRevision)
+		}
 	case 5:
 		w.goal.Paused = !w.goal.Paused
 	case 6:
@@ -242,6 +270,8 @@ func (w *world) disturb() {
 		if pod != nil && pod.Ready {
 			pod.Ready, pod.Available, pod.Since = false, false, w.now
 		}
+	case 10:
+		w.createAgain()
 	}
 	w.note("disturbed")
 }
@@ -294,22 +324,31 @@ func TestPlanIsGentleAndReachesItsGoalWhateverHappens(t *testing.T) {
 	}
 }
 
-func TestOneWayNeverDowngradesAPod(t *testing.T) {
-	for seed := range uint64(1500) {
+// checkNoDowngrade asks what would happen if every pod were lost now, and the set scaled up as far as it has ever been.
+func (w *world) checkNoDowngrade() {
+	for index, newest := range w.newestRun {
+		if numberOf(w.comesBackOn(index)) < newest {
+			w.require(false, fmt.Sprintf("pod %d has run v%d, and would come back on %s", index, newest, w.comesBackOn(index)))
+		}
+	}
+}
+
+func TestOneWayNeverDowngradesAPodAndReachesItsGoal(t *testing.T) {
+	for seed := range uint64(3000) {
 		w := newWorld(t, seed)
 		w.oneWay = true
 		for range 400 {
-			if w.turn(); w.random.IntN(25) != 0 {
-				continue
+			if w.turn(); w.random.IntN(15) == 0 {
+				w.disturb()
 			}
-			switch choice := w.random.IntN(3); {
-			case choice == 0:
-				w.goal.NewUnits = int32(w.random.IntN(len(w.pods) + 1))
-			case choice == 1:
-				w.aborting = !w.aborting
-			case w.observed:
-				w.changeTemplate()
-			}
+			w.checkNoDowngrade()
 		}
+
+		// A one-way update has only one way out, which is a template that works.
+		w.changeTemplate()
+		w.broken[w.template], w.goal.NewUnits = false, int32(len(w.pods))
+		w.finish()
+		w.checkNoDowngrade()
+		w.require(w.countOn(w.template) == len(w.pods) && w.strategy == closed, "the update is not finished")
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
@@ -50,6 +51,22 @@ func (p planner) undoRelabel() *move {
 		}
 	}
 	return nil
+}
+
+// relabel carries out that move. Admission may refuse every change to a running pod, as it does when a webhook
+// mutates the pod's spec each time. A pod that is down keeps the pin from being overwritten too, so the pod is then
+// removed at once. If its replacement is created before the pin is seen, it restarts once more.
+func relabel(call *workload.Call, seen observation, pod *workload.Pod) error {
+	err := setLabelPrefix(call, pod, relabelPrefix(seen.name))
+	if refused := apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err); !refused {
+		return err
+	}
+	if pod.Ready || seen.current == seen.stable {
+		if err := call.Remove(pod, seen.budgets, nil); err != nil {
+			return err
+		}
+	}
+	return writePin(call, &seen.held, seen.history, seen.stable)
 }
 
 func setLabelPrefix(call *workload.Call, pod *workload.Pod, prefix string) error {

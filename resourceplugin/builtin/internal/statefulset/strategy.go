@@ -12,6 +12,8 @@ import (
 	"encoding/json"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
@@ -21,11 +23,11 @@ import (
 // closedPartition is the partition at rest. It is above any replica count, so that scaling up adds stable pods.
 const closedPartition = 1 << 30
 
-// strategy is an update strategy that we set. Its JSON is stored, so the names in it must not change.
+// strategy is an update strategy. Its JSON is stored, so the names in it must not change.
 type strategy struct {
 	// Partition is the lowest index that comes back on the template's revision.
 	Partition int `json:"partition"`
-	// OnDelete is set while the broken pod at index Partition is being replaced. See plan_broken.go.
+	// OnDelete is only ever read: it is the user's, or the first release set it. See leaveOnDelete.
 	OnDelete bool `json:"rescue,omitempty"`
 }
 
@@ -35,44 +37,70 @@ var closed = strategy{Partition: closedPartition}
 type strategyRecord struct {
 	strategy
 	Template string `json:"template"`
+	// MaxUnavailable is the user's, while the set has 1 in its place.
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
 }
 
-// strategyOf returns the strategy that we last set and the fingerprint of the template it was set for. It
-// reports false if the set no longer has that strategy.
-func strategyOf(set *appsv1.StatefulSet) (strategy, string, bool) {
+func strategyOf(set *appsv1.StatefulSet) strategy {
 	live := set.Spec.UpdateStrategy
-	onDelete, partition := live.Type == appsv1.OnDeleteStatefulSetStrategyType, 0
+	s := strategy{OnDelete: live.Type == appsv1.OnDeleteStatefulSetStrategyType}
 	if live.RollingUpdate != nil && live.RollingUpdate.Partition != nil {
-		partition = int(*live.RollingUpdate.Partition)
+		s.Partition = int(*live.RollingUpdate.Partition)
 	}
-	if partition == closedPartition {
-		return closed, "", true
-	}
+	return s
+}
+
+func recordOf(set *appsv1.StatefulSet) (strategyRecord, bool) {
 	var record strategyRecord
-	if json.Unmarshal([]byte(set.Annotations[api.OpenedAnnotation]), &record) != nil {
-		return closed, "", false
+	err := json.Unmarshal([]byte(set.Annotations[api.OpenedAnnotation]), &record)
+	return record, err == nil
+}
+
+// holdStateOf compares the set's strategy with the one that we last set.
+func holdStateOf(set *appsv1.StatefulSet) workload.HoldState {
+	live := strategyOf(set)
+	record, found := recordOf(set)
+	asRecorded := found && record.OnDelete == live.OnDelete && (live.OnDelete || record.Partition == live.Partition)
+	switch {
+	case live == closed, asRecorded && record.Template == podtemplate.Fingerprint(&set.Spec.Template):
+		return workload.HoldIntact
+	case asRecorded:
+		return workload.HoldOutdated
 	}
-	return record.strategy, record.Template, record.OnDelete == onDelete && (onDelete || record.Partition == partition)
+	return workload.HoldUndone
+}
+
+// oneAtATime takes the place of the user's maxUnavailable while the partition is open. A second change exposes every
+// pod above the partition, and Kubernetes would otherwise take that many of them before we can close it.
+var oneAtATime = intstr.FromInt32(1)
+
+// usersMaxUnavailable is nil if there is none, as it is without the feature gate MaxUnavailableStatefulSet.
+func usersMaxUnavailable(set *appsv1.StatefulSet) *intstr.IntOrString {
+	rolling := set.Spec.UpdateStrategy.RollingUpdate
+	if rolling == nil {
+		return nil
+	}
+	if record, _ := recordOf(set); record.MaxUnavailable != nil && ptr.Equal(rolling.MaxUnavailable, &oneAtATime) {
+		return record.MaxUnavailable
+	}
+	return rolling.MaxUnavailable
 }
 
 // spec returns the strategy as spec.updateStrategy.
 func (s strategy) spec(set *appsv1.StatefulSet) workload.Strategy {
-	if s.OnDelete {
-		return workload.Strategy{Type: string(appsv1.OnDeleteStatefulSetStrategyType)}
-	}
-	rolling := &workload.RollingUpdate{Partition: new(int32(s.Partition))}
-	// maxUnavailable is the user's, and is written back unchanged.
-	if current := set.Spec.UpdateStrategy.RollingUpdate; current != nil {
-		rolling.MaxUnavailable = current.MaxUnavailable
+	rolling := &workload.RollingUpdate{Partition: new(int32(s.Partition)), MaxUnavailable: usersMaxUnavailable(set)}
+	// Changing a field that is applied server-side would make the next apply fail with a conflict.
+	if s != closed && rolling.MaxUnavailable != nil && !workload.AppliesMaxUnavailable(set) {
+		rolling.MaxUnavailable = new(oneAtATime)
 	}
 	return workload.Strategy{Type: string(appsv1.RollingUpdateStatefulSetStrategyType), RollingUpdate: rolling}
 }
 
 func (s strategy) write(held *workload.Held[*appsv1.StatefulSet]) error {
 	var record []byte
-	if s != closed {
+	if set := held.Object; s != closed {
 		var err error
-		if record, err = json.Marshal(strategyRecord{s, podtemplate.Fingerprint(&held.Object.Spec.Template)}); err != nil {
+		if record, err = json.Marshal(strategyRecord{s, podtemplate.Fingerprint(&set.Spec.Template), usersMaxUnavailable(set)}); err != nil {
 			return err
 		}
 	}
