@@ -45,6 +45,8 @@ const (
 	PodMetadataAnnotation = prefix + "original-pod-metadata"
 	// SchedulingGate holds back a stable daemon pod until the one it replaces has gone.
 	SchedulingGate = prefix + "await-predecessor"
+	// PlaceholderGate is never lifted. Its pod keeps a node for a stable daemon pod that a quota has no room for yet.
+	PlaceholderGate = prefix + "placeholder"
 
 	// FieldManager is the manager of our writes to workloads.
 	FieldManager = "rollouts-resource-plugin"

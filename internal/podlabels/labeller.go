@@ -51,7 +51,9 @@ func Watches(workload resourceplugin.WorkloadState) []resourceplugin.Watch {
 
 func podKind(workload resourceplugin.WorkloadState) watch.Kind[*corev1.Pod] {
 	if slices.ContainsFunc(workload.Groups, func(group resourceplugin.Group) bool {
-		return group.Labels[appsv1.ControllerRevisionHashLabelKey] != ""
+		// The built-in plugins fall back on our own label alone while a revision has a duplicate.
+		onlyOurLabel := len(group.Labels) == 1 && group.Labels[v1alpha1.DefaultRolloutUniqueLabelKey] != ""
+		return group.Labels[appsv1.ControllerRevisionHashLabelKey] != "" || onlyOurLabel
 	}) {
 		return watch.RevisionPods
 	}

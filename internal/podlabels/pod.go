@@ -80,6 +80,13 @@ func write(ctx context.Context, kube kubernetes.Interface, pod *corev1.Pod, want
 	return written, nil
 }
 
+// MarkRevision gives a pod that has no marks yet the hash of its revision.
+func MarkRevision(ctx context.Context, kube kubernetes.Interface, pod *corev1.Pod, rollout, revision string) error {
+	marks := v1alpha1.PodTemplateMetadata{Labels: map[string]string{v1alpha1.DefaultRolloutUniqueLabelKey: revision}}
+	_, err := write(ctx, kube, pod, marked(pod, rollout, marks))
+	return err
+}
+
 func isOtherPod(err error) bool {
 	cause, found := apierrors.StatusCause(err, metav1.CauseTypeFieldValueInvalid)
 	return found && cause.Field == "metadata.uid"
@@ -97,7 +104,8 @@ func Restore(ctx context.Context, kube kubernetes.Interface, namespace, rollout,
 	}
 	for i := range pods.Items {
 		if pod := &pods.Items[i]; recordOf(pod).Rollout == rollout {
-			if _, err := write(ctx, kube, pod, unmarked(pod)); err != nil {
+			// A webhook that edits pods can make every update of one illegal. The marks then go with the pod.
+			if _, err := write(ctx, kube, pod, unmarked(pod)); err != nil && !apierrors.IsInvalid(err) {
 				return err
 			}
 		}

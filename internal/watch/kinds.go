@@ -116,6 +116,7 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 		ObjectMeta: dropManagedFields(pod).ObjectMeta,
 		Spec: corev1.PodSpec{
 			NodeName:                      pod.Spec.NodeName,
+			NodeSelector:                  pod.Spec.NodeSelector,
 			SchedulingGates:               pod.Spec.SchedulingGates,
 			TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
 		},

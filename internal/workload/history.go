@@ -133,6 +133,17 @@ func (h *History) Canonical(hash string) string {
 	return hash
 }
 
+// hasDuplicate reports whether another revision has the same template as this one.
+func (h *History) hasDuplicate(hash string) bool {
+	subject, known := h.find(hash)
+	for other, candidate := range h.own {
+		if known && other != hash && candidate.identity == subject.identity {
+			return true
+		}
+	}
+	return false
+}
+
 // Template returns a revision's pod template, or nil if it is lost. It must not be changed.
 func (h *History) Template(hash string) *corev1.PodTemplateSpec {
 	if found, ok := h.find(hash); ok {

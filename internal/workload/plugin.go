@@ -60,6 +60,8 @@ type Facts struct {
 	HasClaims bool
 	// UpdatePending says that the workload's status still tells a current revision from the template's.
 	UpdatePending bool
+	// CurrentRevision is the hash that a missing pod is made from under the hold, if that need not be the template's.
+	CurrentRevision string
 }
 
 // PodSelector is Selector, parsed. The API server has validated it.
@@ -218,7 +220,9 @@ func (p *Plugin[T]) run(call *Call) error {
 	if err != nil {
 		return err
 	}
-	return p.driver.Drive(call, held, history)
+	err = p.driver.Drive(call, held, history)
+	goalMet := err == nil && call.Goal != nil && call.Result.Phase == resourceplugin.PhaseSuccessful
+	return cmp.Or(err, call.warnIfRefused("PodsNotRelabelled", held.mergeDuplicates(history, goalMet)))
 }
 
 // findAndHold finds or creates the workload and holds it. problem is what is wrong with the Rollout, if anything.

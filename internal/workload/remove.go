@@ -51,6 +51,11 @@ func (c *Call) PatchPod(pod *Pod, patchType types.PatchType, patch string) error
 	return IgnoreNotFound(err)
 }
 
+// IsRefusal reports whether the API server has turned a write down for what it is, so that repeating it is no use.
+func IsRefusal(err error) bool {
+	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)
+}
+
 func (c *Call) isBeingDeleted(pod *Pod) bool {
 	live, found, _ := watch.RevisionPods.Get(c.Ctx, c.Source.Live(), pod.Namespace, pod.Name)
 	return found && live.UID == pod.UID && live.DeletionTimestamp != nil

@@ -29,6 +29,9 @@ import (
 // madeByAnyRollout cannot fail to parse, since a bare key is a valid selector.
 var madeByAnyRollout, _ = labels.Parse(api.OwnerLabel)
 
+// savedNotUpdated is the reason of the warning that a copy could not be made or deleted.
+const savedNotUpdated = "SavedRevisionNotUpdated"
+
 type originalMetadata struct {
 	Name   string            `json:"name"`
 	Labels map[string]string `json:"labels"`
@@ -79,7 +82,7 @@ func (h *Held[T]) saveStable(history *History, stable string) error {
 	})
 	// Only an update that has no copy yet needs to wait for one.
 	if h.call.Aborting || history.IsSaved(stable) {
-		return h.call.warnIfForbidden(err)
+		return h.call.warnIfRefused(savedNotUpdated, err)
 	}
 	return err
 }
@@ -128,14 +131,14 @@ func (c *Call) deleteSaved(copies []*appsv1.ControllerRevision, except string) e
 	return nil
 }
 
-// warnIfForbidden is for upkeep that must stop neither an abort nor a release. It is refused under a quota, in a
-// namespace that is being deleted, and to most users of the CLI.
-func (c *Call) warnIfForbidden(err error) error {
-	if !apierrors.IsForbidden(err) {
+// warnIfRefused is for upkeep that must stop neither an abort nor a release. It may be refused by a quota or a
+// webhook, in a namespace that is being deleted, and to users of the CLI.
+func (c *Call) warnIfRefused(reason string, err error) error {
+	if !IsRefusal(err) {
 		return err
 	}
 	if !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-		c.Warn("SavedRevisionNotUpdated", err.Error())
+		c.Warn(reason, err.Error())
 	}
 	return nil
 }
@@ -149,7 +152,7 @@ func (h *Held[T]) releaseSaved(found bool) error {
 		// The Rollout never learned of the workload, so any copy is an earlier Rollout's.
 		return nil
 	case !found:
-		return h.call.warnIfForbidden(h.keepSavedForOrphans(stable))
+		return h.call.warnIfRefused(savedNotUpdated, h.keepSavedForOrphans(stable))
 	case !h.isOurs():
 		return nil
 	}
@@ -159,9 +162,9 @@ func (h *Held[T]) releaseSaved(found bool) error {
 		return err
 	}
 	if atRest := history.Matches(stable, facts.Template); atRest {
-		return h.call.warnIfForbidden(h.call.deleteSaved(history.copies, ""))
+		return h.call.warnIfRefused(savedNotUpdated, h.call.deleteSaved(history.copies, ""))
 	}
-	return h.call.warnIfForbidden(h.saveStable(history, stable))
+	return h.call.warnIfRefused(savedNotUpdated, h.saveStable(history, stable))
 }
 
 // keepSavedForOrphans handles a workload that was deleted during an update with --cascade=orphan, and so is likely

@@ -72,7 +72,10 @@ func observePods(call *workload.Call, source watch.Source, seen observation) (ob
 	stable := call.NameRevisions(seen.history, pods, seen.template, "")
 	template := seen.history.Canonical(seen.template)
 	call.MarkUnsteady(pods, template)
-	filter := nodeFilter{set: set, history: seen.history, stable: stable, template: template, updating: stable != template && !call.Rollout.Status.Abort, now: call.Now}
+	filter := nodeFilter{
+		set: set, history: seen.history, stable: stable, template: template, updating: stable != template && !call.Rollout.Status.Abort,
+		oneWay: call.Settings.OneWay(), now: call.Now,
+	}
 	seen.pods, seen.nodes = pods, filter.participants(seen.allNodes, pods)
 	return seen, nil
 }
@@ -87,6 +90,9 @@ func report(call *workload.Call, seen observation) {
 	for _, n := range seen.nodes {
 		if n.binding {
 			call.LookAgainIn(bindGrace - call.Now.Sub(n.pod.CreationTimestamp.Time))
+		}
+		if n.firstPodDue {
+			call.LookAgainIn(bindGrace - call.Now.Sub(n.node.CreationTimestamp.Time))
 		}
 		if n.joining {
 			call.LookAgainIn(joinGrace - call.Now.Sub(n.node.CreationTimestamp.Time))
@@ -130,12 +136,15 @@ func (d driver) advance(call *workload.Call, seen observation) error {
 	if err := recordTakenNodes(call, seen, moves); err != nil {
 		return err
 	}
+	// A node that cannot be refilled must not keep the others from their moves.
+	var firstErr error
 	for _, next := range moves {
-		if err := d.act(call, seen, budgets, next); err != nil {
-			return err
+		err := d.act(call, seen, budgets, next)
+		if firstErr = cmp.Or(firstErr, err); err != nil && next.remove {
+			break
 		}
 	}
-	return nil
+	return firstErr
 }
 
 func newPlanner(call *workload.Call, seen observation, budgets workload.Budgets) planner {

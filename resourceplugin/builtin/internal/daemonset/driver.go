@@ -22,7 +22,9 @@ import (
 
 // New returns the plugin.
 func New(cluster *workload.Cluster) resourceplugin.ResourcePlugin {
-	return workload.NewPlugin(cluster, driver{retries: flowcontrol.NewBackOff(time.Second, 30*time.Second), raceChecks: utilcache.NewExpiring()})
+	return workload.NewPlugin(cluster, driver{
+		retries: flowcontrol.NewBackOff(time.Second, 30*time.Second), raceChecks: utilcache.NewExpiring(), races: utilcache.NewExpiring(),
+	})
 }
 
 func (driver) Check(_ *v1alpha1.Rollout, input resourceplugin.ResourceContext) (workload.Config, error) {
@@ -47,6 +49,8 @@ type driver struct {
 	retries *flowcontrol.Backoff
 	// raceChecks has a raceCheck by the UID of each gated pod. Losing it only costs another twin.
 	raceChecks *utilcache.Expiring
+	// races has the nodes for which raceForRoom is running.
+	races *utilcache.Expiring
 }
 
 func (driver) Kind() watch.Kind[*appsv1.DaemonSet] { return watch.DaemonSets }

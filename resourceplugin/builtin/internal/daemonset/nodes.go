@@ -13,15 +13,18 @@ package daemonset
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
 	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -40,6 +43,8 @@ type nodeState struct {
 	node *corev1.Node
 	// pod is the one that is staying, and terminating one that is still shutting down. Either may be nil.
 	pod, terminating *workload.Pod
+	// failed is a pod that has ended and that the DaemonSet controller has yet to delete, or nil.
+	failed *workload.Pod
 	// hasSecondPod says that the DaemonSet controller has yet to remove one of two pods.
 	hasSecondPod bool
 	// readyStatus is the status of the node's Ready condition. Unknown means that it is unreachable.
@@ -52,6 +57,8 @@ type nodeState struct {
 	recentlyAdded, joining bool
 	// binding says that the pod is about to be bound to the node.
 	binding bool
+	// firstPodDue says that the node is so new that the DaemonSet controller is still about to create its pod.
+	firstPodDue bool
 }
 
 func (n *nodeState) available() bool { return n.pod != nil && n.pod.Available }
@@ -68,6 +75,19 @@ func placementOf(template *corev1.PodTemplateSpec) placement {
 	pod.Spec.Tolerations = slices.Clone(pod.Spec.Tolerations)
 	daemonutil.AddOrUpdateDaemonPodTolerations(&pod.Spec)
 	return placement{pod.Spec.NodeName, nodeaffinity.GetRequiredNodeAffinity(pod), pod.Spec.Tolerations}
+}
+
+// samePlacement reports whether two templates put pods on the same nodes.
+func samePlacement(a, b *corev1.PodTemplateSpec) bool {
+	required := func(spec corev1.PodSpec) *corev1.NodeSelector {
+		if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
+			return nil
+		}
+		return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+	}
+	same := equality.Semantic.DeepEqual
+	return a.Spec.NodeName == b.Spec.NodeName && same(a.Spec.NodeSelector, b.Spec.NodeSelector) &&
+		same(required(a.Spec), required(b.Spec)) && same(a.Spec.Tolerations, b.Spec.Tolerations)
 }
 
 // allows reports whether a pod may stay on the node, and whether one may be started there.
@@ -103,7 +123,7 @@ type nodeFilter struct {
 	history *workload.History
 	// stable and template are revisions. updating is false at rest and after an abort.
 	stable, template string
-	updating         bool
+	updating, oneWay bool
 	now              time.Time
 }
 
@@ -116,15 +136,16 @@ func (f nodeFilter) participants(nodes []*corev1.Node, pods []*workload.Pod) []*
 		stablePlacement = new(placementOf(template))
 	}
 	taken, stableSince := takenNodes(f.set), f.stableSince(pods)
+	namespaceAllows := f.addedNodeSelector(pods)
 
 	states, storage := make([]*nodeState, 0, len(nodes)), make([]nodeState, len(nodes))
 	for i, node := range nodes {
 		stay, start := current.allows(node)
-		if !stay {
-			continue
-		}
 		n := &storage[i]
 		*n = podsOn[node.Name]
+		if hasBoundPod := n.pod != nil && n.pod.Spec.NodeName != ""; !stay || (!hasBoundPod && !namespaceAllows.Matches(labels.Set(node.Labels))) {
+			continue
+		}
 		n.node, n.readyStatus, n.schedulable, n.stableFits = node, readyStatusOf(node), start, true
 		if stablePlacement != nil && (n.pod == nil || n.pod.Revision != f.stable) {
 			stayed, started := stablePlacement.allows(node)
@@ -142,6 +163,7 @@ func (f nodeFilter) participants(nodes []*corev1.Node, pods []*workload.Pod) []*
 		n.joining = n.recentlyAdded && !n.available() && n.readyStatus != corev1.ConditionUnknown && !slices.Contains(taken, node.Name)
 		n.binding = n.pod != nil && n.pod.Spec.NodeName == "" && n.pod.Status.Reason != corev1.PodReasonUnschedulable &&
 			f.now.Sub(n.pod.CreationTimestamp.Time) < bindGrace
+		n.firstPodDue = n.joining && n.pod == nil && n.terminating == nil && f.now.Sub(node.CreationTimestamp.Time) < bindGrace
 		states = append(states, n)
 	}
 	return states
@@ -163,7 +185,35 @@ func (f nodeFilter) touchedByUpdate(n *nodeState, stableSince time.Time) bool {
 		return false
 	}
 	fromAbandonedUpdate := !f.history.IsSaved(pod.Revision) && !pod.CreationTimestamp.Time.Before(stableSince)
-	return pod.Revision == f.template || fromAbandonedUpdate
+	if pod.Revision == f.template || !f.updating {
+		return pod.Revision == f.template || fromAbandonedUpdate
+	}
+	// The node cannot get the update that has replaced its own. It counts only for as long as it takes to repair it.
+	canBeRepaired := !f.oneWay && n.readyStatus != corev1.ConditionUnknown
+	return fromAbandonedUpdate && !pod.Ready && canBeRepaired
+}
+
+// addedNodeSelector returns what admission has added to the nodeSelector of every pod. That is how a namespace's own
+// node selector shows, as of an OpenShift project. No pod can run on the nodes that it excludes.
+func (f nodeFilter) addedNodeSelector(pods []*workload.Pod) labels.Selector {
+	var added map[string]string
+	for _, pod := range pods {
+		template := f.history.Template(pod.Revision)
+		if template == nil {
+			continue
+		}
+		if added == nil {
+			added = labels.Merge(pod.Spec.NodeSelector, nil)
+		}
+		maps.DeleteFunc(added, func(key, value string) bool {
+			_, inTemplate := template.Spec.NodeSelector[key]
+			return inTemplate || pod.Spec.NodeSelector[key] != value
+		})
+		if len(added) == 0 {
+			break
+		}
+	}
+	return labels.SelectorFromValidatedSet(added)
 }
 
 // stableSince is when the stable revision arrived. A pod of another revision that is older was left behind
@@ -190,11 +240,15 @@ func podsByNode(pods []*workload.Pod) map[string]nodeState {
 	byNode := make(map[string]nodeState, len(pods))
 	for _, pod := range pods {
 		node, err := daemonutil.GetTargetNodeName(pod.Pod)
-		if err != nil || pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded {
+		if err != nil {
 			continue
 		}
 		n := byNode[node]
 		switch {
+		case podutil.IsPodTerminal(pod.Pod):
+			if pod.DeletionTimestamp == nil {
+				n.failed = pod
+			}
 		case pod.Terminating:
 			n.terminating = pod
 		case n.pod == nil:

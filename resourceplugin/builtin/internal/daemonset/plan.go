@@ -147,7 +147,11 @@ func (p planner) withinBudget(candidates []move, limit int) (moves []move, reaso
 func (p planner) chooseNewNodes() []bool {
 	atRest, allNew := p.goal.StableRevision == p.goal.NewRevision, p.goal.StableUnits == 0 && p.goal.NewUnits > 0
 	if atRest || allNew {
-		return slices.Repeat([]bool{!atRest}, len(p.nodes))
+		toNew := make([]bool, len(p.nodes))
+		for i, n := range p.nodes {
+			toNew[i] = !atRest && p.canBeNew(n)
+		}
+		return toNew
 	}
 	// Nodes are chosen tier by tier, in this order.
 	const (
@@ -163,6 +167,8 @@ func (p planner) chooseNewNodes() []bool {
 	for i, n := range p.nodes {
 		tier := onStable
 		switch onNew := n.pod != nil && n.pod.Revision == p.goal.NewRevision; {
+		case !p.canBeNew(n):
+			continue
 		case n.joining:
 			joining = append(joining, i)
 			continue
@@ -193,6 +199,12 @@ func (p planner) chooseNewNodes() []bool {
 	}
 	p.chooseJoiningNodes(toNew, joining)
 	return toNew
+}
+
+// canBeNew is false for a node where the DaemonSet controller would create no pod, unless it has the new revision.
+func (p planner) canBeNew(n *nodeState) bool {
+	pod := cmp.Or(n.pod, n.terminating)
+	return n.schedulable || !n.stableFits || (pod != nil && pod.Revision == p.goal.NewRevision)
 }
 
 // isStuckOnNew reports whether a node cannot or must not get a stable pod.
@@ -230,9 +242,12 @@ func (p planner) nextFor(n *nodeState, toNew bool) (move, bool) {
 	// A step waits for its own pods. A rollback, a restart and a Rollout at rest wait for all.
 	mustBeAvailable := toNew || p.goal.NewUnits == 0 || atRest || p.goal.RestartAt != nil
 	pending := !n.available() && mustBeAvailable && !n.joining
-	// While the old pod shuts down, ours can still get in before the DaemonSet controller's.
-	canFillVacancy := n.pod == nil && n.terminating != nil && needsOurPod && (!p.oneWay || n.terminating.Revision == wanted)
-	cannotTakeNow := p.goal.Paused || (toNew && !n.schedulable) || n.terminating != nil
+	// Nothing says what a node with no pod at all has run, so a one-way update must assume the new revision.
+	ranOnlyStable := n.terminating != nil && n.terminating.Revision == wanted
+	canFillVacancy := n.pod == nil && needsOurPod && !n.firstPodDue && (!p.oneWay || ranOnlyStable)
+	// A pod that is removed from such a node would not come back.
+	irreplaceable := toNew && !n.schedulable
+	cannotTakeNow := p.goal.Paused || irreplaceable || n.terminating != nil
 
 	switch {
 	case n.hasSecondPod || n.readyStatus == corev1.ConditionUnknown:
@@ -241,12 +256,12 @@ func (p planner) nextFor(n *nodeState, toNew bool) (move, bool) {
 	case canFillVacancy:
 		return move{target: n, createStable: true}, true
 	case n.pod == nil:
-		// The DaemonSet controller is about to create a pod, and on a stable node that pod must then go back.
+		// The DaemonSet controller is about to create a pod, and on a stable node that pod may have to go back.
 		return move{}, pending || (!n.joining && !toNew)
 	case n.pod.Revision != wanted && !toNew && p.oneWay:
 		// Going back is forbidden, so the pod stays as it is.
 		return move{}, false
-	case n.pod.Revision == wanted && !n.pod.DueForRestart(p.goal):
+	case n.pod.Revision == wanted && (irreplaceable || !n.pod.DueForRestart(p.goal)):
 		// The node has the right pod.
 		return move{}, pending || (isGated(n.pod) && !n.joining)
 	case cannotTakeNow:
@@ -267,6 +282,8 @@ func (n *nodeState) waitingFor() string {
 		return fmt.Sprintf("node %s, which is NotReady, to recover", n.node.Name)
 	case n.terminating != nil:
 		return n.terminating.WaitingFor() + " on node " + n.node.Name
+	case n.pod == nil && n.failed != nil:
+		return fmt.Sprintf("a pod to stay on node %s, where pod %s has ended (%s)", n.node.Name, n.failed.Name, cmp.Or(n.failed.Status.Reason, string(n.failed.Status.Phase)))
 	case n.pod == nil:
 		return "a pod to be created on node " + n.node.Name
 	case n.pod.Available:

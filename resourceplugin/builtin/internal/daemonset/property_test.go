@@ -26,6 +26,10 @@ type world struct {
 	// weight is the step's. broken says that v2 never becomes ready.
 	weight, budget int
 	broken         bool
+	// refused says that no pod of v2 is admitted.
+	refused, oneWay bool
+	// ranNew has the nodes on which a pod of v2 has been created.
+	ranNew map[string]bool
 }
 
 func (w *world) addNode() string {
@@ -50,8 +54,9 @@ func (w *world) tick() {
 	for _, node := range w.nodes {
 		switch pods := w.podsOn(node.Name); {
 		case w.random.IntN(3) == 0:
+		case len(pods) == 0 && w.refused:
 		case len(pods) == 0:
-			w.pods = append(w.pods, podOn(node.Name, "v2", w.now))
+			w.pods, w.ranNew[node.Name] = append(w.pods, podOn(node.Name, "v2", w.now)), true
 		case pods[0].Terminating:
 			w.pods = slices.DeleteFunc(w.pods, func(pod *workload.Pod) bool { return pod == pods[0] })
 		case !w.broken || pods[0].Revision != "v2":
@@ -94,7 +99,7 @@ func (w *world) reconcile(flaky bool) (states []*nodeState, goal resourceplugin.
 	units := min(max(total*w.weight/100, min(w.weight, 1)), total)
 	goal = resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: int32(units), StableUnits: int32(total - units)}
 
-	moves, waitingFor := planner{nodes: states, goal: goal, maxUnavailable: w.budget}.plan()
+	moves, waitingFor := planner{nodes: states, goal: goal, maxUnavailable: w.budget, oneWay: w.oneWay}.plan()
 	if waitingFor == "" {
 		require.GreaterOrEqual(w, countNodes(states, availableOn("v2")), units, "the step passed without its pods")
 	}
@@ -123,6 +128,7 @@ func (w *world) reconcile(flaky bool) (states []*nodeState, goal resourceplugin.
 			break
 		}
 		if next.createStable {
+			require.False(w, w.oneWay && w.ranNew[n.node.Name], "a one-way update downgraded a node")
 			require.False(w, slices.ContainsFunc(w.podsOn(n.node.Name), func(pod *workload.Pod) bool { return !pod.Terminating }), "a node got a second pod")
 			w.pods = append(w.pods, podOn(n.node.Name, "v1", w.now))
 		}
@@ -130,23 +136,35 @@ func (w *world) reconcile(flaky bool) (states []*nodeState, goal resourceplugin.
 	return states, goal, waitingFor == "" && len(moves) == 0 && countNodes(states, (*nodeState).available) == len(w.nodes)
 }
 
+// disturbedWorld plays a random history, and checks each plan on the way.
+func disturbedWorld(t *testing.T, seed uint64, oneWay bool) *world {
+	random := rand.New(rand.NewPCG(seed, 0))
+	w := &world{T: t, random: random, now: epoch, weight: 25 * random.IntN(5), budget: 1 + random.IntN(3), broken: random.IntN(4) == 0}
+	w.refused, w.oneWay, w.ranNew = random.IntN(5) == 0, oneWay, map[string]bool{}
+	for range 1 + random.IntN(12) {
+		pod := podOn(w.addNode(), []string{"v1", "v1", "v1", "v0"}[random.IntN(4)], epoch)
+		pod.Ready, pod.Available = true, true
+		w.pods = append(w.pods, pod)
+	}
+	for range 60 {
+		w.disturb()
+		w.reconcile(true)
+		w.tick()
+	}
+	return w
+}
+
+func TestNoHistoryDowngradesANodeOfAOneWayUpdate(t *testing.T) {
+	for seed := range uint64(300) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { disturbedWorld(t, seed, true) })
+	}
+}
+
 func TestAnyHistoryKeepsTheBudgetAndReachesTheGoal(t *testing.T) {
 	for seed := range uint64(300) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			random := rand.New(rand.NewPCG(seed, 0))
-			w := &world{T: t, random: random, now: epoch, weight: 25 * random.IntN(5), budget: 1 + random.IntN(3), broken: random.IntN(4) == 0}
-			for range 1 + random.IntN(12) {
-				pod := podOn(w.addNode(), []string{"v1", "v1", "v1", "v0"}[random.IntN(4)], epoch)
-				pod.Ready, pod.Available = true, true
-				w.pods = append(w.pods, pod)
-			}
-			for range 60 {
-				w.disturb()
-				w.reconcile(true)
-				w.tick()
-			}
-
-			if w.broken {
+			w := disturbedWorld(t, seed, false)
+			if w.broken || w.refused {
 				w.weight = 0
 			}
 			for range 300 {

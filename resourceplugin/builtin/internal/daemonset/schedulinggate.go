@@ -8,11 +8,15 @@
 //   - Otherwise we create a twin: a second gated pod for the node, which never runs. The controller deletes the twin
 //     once it has seen both pods, and any pod that it had decided on earlier exists by then.
 //
+// A gate cannot always be lifted: a placeholder must never run, and a webhook that edits pods whenever they are
+// written makes every update of one illegal. The gated pod then gives way to one that is bound from the start.
+//
 // The node has no daemon until the gate is lifted, so this runs in every call, and the check has a time limit.
 
 package daemonset
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -20,11 +24,13 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
@@ -47,10 +53,16 @@ const (
 	keepGate gateMove = iota
 	addTwin
 	liftGate
+	// withdraw deletes a pod that must not start.
+	withdraw
 )
 
-func nextForGate(n nodeState, known raceCheck, age time.Duration) gateMove {
+func nextForGate(pod *workload.Pod, n nodeState, known raceCheck, age time.Duration, oneWay bool) gateMove {
+	// The DaemonSet controller got a pod of its own onto the node, which may have run before it was deleted.
+	overtaken := n.terminating != nil && n.terminating.Spec.NodeName != "" && n.terminating.Label != pod.Label && !wasMadeToReplace(pod, n.terminating)
 	switch {
+	case oneWay && overtaken:
+		return withdraw
 	case n.terminating != nil || n.hasSecondPod:
 		return keepGate
 	case known == unchecked && age < raceCheckTimeout:
@@ -91,7 +103,9 @@ func (d driver) liftGates(call *workload.Call, set *appsv1.DaemonSet, pods []*wo
 			}
 			n = live[node]
 		}
-		switch nextForGate(n, known, age) {
+		switch nextForGate(pod, n, known, age, call.Settings.OneWay()) {
+		case withdraw:
+			err = call.Remove(pod, nil, nil)
 		case keepGate:
 			d.raceChecks.Set(pod.UID, max(known, sawOverlap), raceCheckTimeout)
 			waiting = &nodeState{pod: pod, terminating: n.terminating}
@@ -99,7 +113,10 @@ func (d driver) liftGates(call *workload.Call, set *appsv1.DaemonSet, pods []*wo
 			call.LookAgainIn(time.Second)
 			waiting, err = &nodeState{pod: pod}, d.addTwin(call, set, pod, node)
 		case liftGate:
-			err = removeGate(call, pod)
+			var started bool
+			if started, err = d.start(call, set, pod, node); !started {
+				waiting = &nodeState{pod: pod}
+			}
 		}
 		if err != nil {
 			return nil, err
@@ -120,19 +137,69 @@ func (d driver) addTwin(call *workload.Call, set *appsv1.DaemonSet, pod *workloa
 		return nil
 	}
 	d.retries.Next(string(pod.UID), call.Now)
-	history, err := call.LoadHistory(set, d.Describe(set))
-	if err != nil {
+	maker, known, err := d.podMakerFor(call, set, pod, node)
+	if !known {
 		return err
 	}
-	template := history.Template(pod.Label)
-	if template == nil {
-		return nil
-	}
-	if err := createPod(call, twinPod(set, template, pod, node), metav1.CreateOptions{}); err != nil {
+	// A quota that has no room for the twin has none for a pod of the DaemonSet controller's either.
+	if err := maker.create(call.Ctx, maker.twin()); err != nil && !isOverQuota(err) {
 		return err
 	}
 	d.raceChecks.Set(pod.UID, twinCreated, raceCheckTimeout)
 	return nil
+}
+
+// podMakerFor returns a maker of pods like a gated one, or false if its revision or node is gone.
+func (d driver) podMakerFor(call *workload.Call, set *appsv1.DaemonSet, pod *workload.Pod, nodeName string) (podMaker, bool, error) {
+	history, err := call.LoadHistory(set, d.Describe(set))
+	if err != nil {
+		return podMaker{}, false, err
+	}
+	// We may list nodes, but not get one.
+	nodes, err := watch.Nodes.List(call.Ctx, call.Source, "", labels.Everything())
+	i := slices.IndexFunc(nodes, func(node *corev1.Node) bool { return node.Name == nodeName })
+	if i < 0 {
+		return podMaker{}, false, err
+	}
+	maker, known := newPodMaker(call, set, history, pod.Label, nodes[i])
+	return maker, known, nil
+}
+
+// start lifts a pod's gate, or else has a bound pod displace it. It reports whether it has done either.
+func (d driver) start(call *workload.Call, set *appsv1.DaemonSet, pod *workload.Pod, node string) (bool, error) {
+	if !isPlaceholder(pod) {
+		if err := removeGate(call, pod); !workload.IsRefusal(err) {
+			return err == nil, err
+		}
+	}
+	maker, known, err := d.podMakerFor(call, set, pod, node)
+	if err != nil {
+		return false, err
+	}
+	remove := func() error { return call.Remove(pod, nil, nil) }
+	if !known {
+		return false, remove()
+	}
+	err = call.Once("displace/"+string(pod.UID), func() error { return maker.create(call.Ctx, maker.bound(pod.UID)) })
+	switch {
+	case isOverQuota(err) && !isPlaceholder(pod):
+		// The gated pod has the room itself.
+		return false, d.raceForRoom(call, maker, pod, maker.ungated(pod.UID), remove)
+	case isOverQuota(err) && !hasWaitedTooLong(call, pod):
+		// The quota takes a moment to see that the old pod has gone.
+		call.LookAgainIn(250 * time.Millisecond)
+		return false, nil
+	case workload.IsRefusal(err):
+		// A pod of the new revision is better than none.
+		return false, errors.Join(err, remove())
+	}
+	return err == nil, err
+}
+
+// hasWaitedTooLong allows a placeholder the time for its predecessor to shut down, and as long as a race check.
+func hasWaitedTooLong(call *workload.Call, pod *workload.Pod) bool {
+	shutdown := time.Duration(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 0)) * time.Second
+	return call.Now.Sub(pod.CreationTimestamp.Time) > shutdown+raceCheckTimeout
 }
 
 func removeGate(call *workload.Call, pod *workload.Pod) error {

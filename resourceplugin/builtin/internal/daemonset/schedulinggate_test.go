@@ -22,6 +22,18 @@ func TestNextForGate(t *testing.T) {
 		"the node may have looked empty": {"v1", unchecked, time.Second, addTwin},
 		"the check has timed out":        {"v1", unchecked, raceCheckTimeout, liftGate},
 	} {
-		assert.Equal(t, c.want, nextForGate(*nodesOf(c.node)[0], c.known, c.age), name)
+		n := nodesOf(c.node)[0]
+		assert.Equal(t, c.want, nextForGate(n.pod, *n, c.known, c.age, false), name)
 	}
+}
+
+func TestOneWayWithdrawsAStablePodThatANewOneHasOvertaken(t *testing.T) {
+	n := nodesOf("v1/gated")[0]
+	n.pod.Label, n.pod.Name = "v1", "agent-"+nameSuffix("11111111-0000")
+	n.terminating.Label, n.terminating.UID = "v2", "22222222-0000"
+	assert.Equal(t, withdraw, nextForGate(n.pod, *n, unchecked, 0, true))
+	assert.Equal(t, keepGate, nextForGate(n.pod, *n, unchecked, 0, false))
+
+	n.terminating.UID = "11111111-0000"
+	assert.Equal(t, keepGate, nextForGate(n.pod, *n, unchecked, 0, true), "a swap that began before the update became one-way")
 }

@@ -1,11 +1,13 @@
 // The DaemonSet controller creates pods only from the current template, so to put a node back on the stable
-// revision we create the pod ourselves. Under OnDelete the controller keeps whatever lone pod it finds on a node,
-// and creates none while one is still shutting down. So the swap is:
+// revision we create the pod ourselves (pods.go). Under OnDelete the controller keeps whatever lone pod it finds on
+// a node, and creates none while one is still shutting down. So the swap is:
 //
 //  1. Check with a dry run that the stable pod would be accepted.
 //  2. Remove the node's pod.
 //  3. While that shuts down, create the stable pod, with a scheduling gate so that the two never run together.
 //  4. Lift the gate once the old pod is gone (schedulinggate.go).
+//
+// A node that has lost its pod needs only the last two steps. quota.go is for a quota with no room for step 3.
 //
 // If the old pod is gone before step 3, the controller may get there first. The node then starts the new revision
 // once more, and the swap is tried again, with a backoff.
@@ -13,20 +15,9 @@
 package daemonset
 
 import (
-	"cmp"
-	"fmt"
-	"strings"
+	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
-	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
-
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
@@ -36,102 +27,94 @@ const minGracePeriod int64 = 2
 
 // act makes one move.
 func (d driver) act(call *workload.Call, seen observation, budgets workload.Budgets, next move) error {
-	n, stable := next.target, call.Goal.StableRevision
+	n := next.target
 	if !next.createStable {
 		return call.Remove(n.pod, budgets, nil)
 	}
-	template := seen.history.Template(stable)
-	if template == nil {
+	maker, known := newPodMaker(call, seen.held.Object, seen.history, hashInUse(seen.pods, call.Goal.StableRevision), n.node)
+	d.retries.GC()
+	switch {
+	case !known:
+		return nil
+	case next.remove:
+		return d.swap(call, maker, n.pod, budgets)
+	case d.isRacing(maker):
+		call.LookAgainIn(time.Second)
+		return nil
+	case n.terminating != nil:
+		return d.succeed(call, maker, n.terminating)
+	}
+	return d.refill(call, maker)
+}
+
+// hashInUse returns the hash that a revision's pods carry, which is not its name if it has a duplicate.
+func hashInUse(pods []*workload.Pod, revision string) string {
+	if i := slices.IndexFunc(pods, func(pod *workload.Pod) bool { return pod.Revision == revision }); i >= 0 {
+		return pods[i].Label
+	}
+	return revision
+}
+
+// swap replaces a node's pod with a stable one.
+func (d driver) swap(call *workload.Call, maker podMaker, old *workload.Pod, budgets workload.Budgets) error {
+	attempt := maker.key() + "/" + call.Goal.NewRevision
+	if !old.Ready && d.retries.IsInBackOffSinceUpdate(attempt, call.Now) {
+		call.LookAgainIn(time.Second)
 		return nil
 	}
-	pod := stablePod(seen.held.Object, template, stable, n)
-	// A stable pod that is bound from the start needs no removal: the controller deletes the unbound one itself.
-	if next.remove && pod.Spec.NodeName == "" {
-		attempt := string(seen.held.Object.UID) + "/" + call.Goal.NewRevision + "/" + n.node.Name
-		d.retries.GC()
-		if !n.pod.Ready && d.retries.IsInBackOffSinceUpdate(attempt, call.Now) {
-			call.LookAgainIn(time.Second)
-			return nil
-		}
-		// If the stable pod would be refused, the node is better off with the one it has.
-		if err := createPod(call, pod, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}}); err != nil {
-			return err
-		}
+	remove := func() error {
 		var gracePeriod *int64
-		if own := n.pod.Spec.TerminationGracePeriodSeconds; own != nil && *own < minGracePeriod {
+		if own := old.Spec.TerminationGracePeriodSeconds; own != nil && *own < minGracePeriod {
 			gracePeriod = new(minGracePeriod)
 		}
-		if err := call.Remove(n.pod, budgets, gracePeriod); err != nil {
+		err := call.Remove(old, budgets, gracePeriod)
+		if err == nil {
+			d.retries.Next(attempt, call.Now)
+		}
+		return err
+	}
+	// If the stable pod would be refused, the node is better off with the one it has.
+	pod := maker.gated(old.UID)
+	err := maker.dryRun(call.Ctx, pod)
+	if fitsInPlaceOf(call, old, err) {
+		pod = maker.placeholder(old.UID)
+		if maker.dryRun(call.Ctx, pod) != nil {
+			return d.raceForRoom(call, maker, old, maker.gated(old.UID), remove)
+		}
+	} else if err != nil {
+		return err
+	}
+	if err := remove(); err != nil {
+		return err
+	}
+	return call.Once("create/"+pod.Name, func() error { return maker.create(call.Ctx, pod) })
+}
+
+// succeed creates the stable pod for a node whose pod is already shutting down.
+func (d driver) succeed(call *workload.Call, maker podMaker, old *workload.Pod) error {
+	pod := maker.gated(old.UID)
+	return call.Once("create/"+pod.Name, func() error {
+		if err := maker.create(call.Ctx, pod); !fitsInPlaceOf(call, old, err) {
 			return err
 		}
-		d.retries.Next(attempt, call.Now)
-	}
-	return call.Once("create/"+pod.Name, func() error { return createPod(call, pod, metav1.CreateOptions{}) })
-}
-
-// stablePod builds the pod that replaces a node's.
-func stablePod(set *appsv1.DaemonSet, template *corev1.PodTemplateSpec, revision string, n *nodeState) *corev1.Pod {
-	pod, predecessor := gatedPod(set, template, revision, n.node.Name), cmp.Or(n.pod, n.terminating)
-	// Naming it after the pod it replaces makes a repeated creation harmless.
-	pod.Name = fmt.Sprintf("%s%.8s", namePrefix(set), predecessor.UID)
-	// The node runs the daemon already; a taint that it has gained since must not leave it without one.
-	for i, taint := range n.node.Spec.Taints {
-		if taint.Effect == corev1.TaintEffectNoSchedule && !corehelpers.TolerationsTolerateTaint(pod.Spec.Tolerations, &n.node.Spec.Taints[i]) {
-			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect})
-		}
-	}
-	if predecessor.Spec.NodeName == "" {
-		// Of two pods the controller keeps the bound one, so this one displaces a pod that cannot be scheduled.
-		pod.Spec.NodeName, pod.Spec.SchedulingGates = n.node.Name, nil
-	}
-	return pod
-}
-
-// twinPod builds a second pod for a gated one's node. Of two that are made in the same second, the DaemonSet
-// controller deletes the one whose name sorts last.
-func twinPod(set *appsv1.DaemonSet, template *corev1.PodTemplateSpec, of *workload.Pod, node string) *corev1.Pod {
-	twin := gatedPod(set, template, of.Label, node)
-	twin.GenerateName, twin.Finalizers = namePrefix(set)+"z", nil
-	return twin
-}
-
-func namePrefix(set *appsv1.DaemonSet) string {
-	return strings.TrimRight(set.Name[:min(len(set.Name), 54)], ".") + "-"
-}
-
-// gatedPod builds the pod that the DaemonSet controller would have made from a revision, behind a scheduling
-// gate that stops it from running beside another.
-func gatedPod(set *appsv1.DaemonSet, template *corev1.PodTemplateSpec, revision, node string) *corev1.Pod {
-	made := daemonutil.CreatePodTemplate(*template, nil, revision)
-	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: set.Namespace, Labels: made.Labels, Annotations: made.Annotations, Finalizers: made.Finalizers,
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(set, appsv1.SchemeGroupVersion.WithKind("DaemonSet"))},
-		},
-		Spec: made.Spec,
-	}
-	pod.Spec.NodeName, pod.Spec.Affinity = "", daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity, node)
-	pod.Spec.SchedulingGates = append(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: api.SchedulingGate})
-	return pod
-}
-
-func createPod(call *workload.Call, pod *corev1.Pod, options metav1.CreateOptions) error {
-	_, err := call.Kube.CoreV1().Pods(pod.Namespace).Create(call.Ctx, pod, options)
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return fmt.Errorf("creating stable pod %s: %w", cmp.Or(pod.Name, pod.GenerateName), err)
-	}
-	return nil
-}
-
-// samePlacement reports whether two templates put pods on the same nodes.
-func samePlacement(a, b *corev1.PodTemplateSpec) bool {
-	required := func(spec corev1.PodSpec) *corev1.NodeSelector {
-		if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
+		if maker.create(call.Ctx, maker.placeholder(old.UID)) == nil {
 			return nil
 		}
-		return spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution
+		return d.raceForRoom(call, maker, old, pod, func() error { return nil })
+	})
+}
+
+// refill creates the stable pod for a node that has no pod, as when the new revision's pods are refused. The
+// backoff is for a node on which every pod fails or is deleted.
+func (d driver) refill(call *workload.Call, maker podMaker) error {
+	attempt := maker.key() + "/refill"
+	call.LookAgainIn(time.Second)
+	if d.retries.IsInBackOffSinceUpdate(attempt, call.Now) {
+		return nil
 	}
-	same := equality.Semantic.DeepEqual
-	return a.Spec.NodeName == b.Spec.NodeName && same(a.Spec.NodeSelector, b.Spec.NodeSelector) &&
-		same(required(a.Spec), required(b.Spec)) && same(a.Spec.Tolerations, b.Spec.Tolerations)
+	err := maker.create(call.Ctx, maker.gated(maker.node.UID))
+	if err == nil {
+		d.retries.Next(attempt, call.Now)
+	}
+	return err
 }

@@ -65,7 +65,8 @@ func (driver) Describe(set *appsv1.StatefulSet) workload.Facts {
 		Strategy: workload.Strategy{Type: string(set.Spec.UpdateStrategy.Type)},
 		Hold:     closed.spec(set), HoldState: holdStateOf(set), ConflictingField: conflictingField,
 		Replicas: set.Spec.Replicas, GoverningService: set.Spec.ServiceName, HasClaims: len(set.Spec.VolumeClaimTemplates) > 0,
-		UpdatePending: set.Status.CurrentRevision != set.Status.UpdateRevision,
+		CurrentRevision: workload.HashOf(set.Status.CurrentRevision),
+		UpdatePending:   set.Status.CurrentRevision != set.Status.UpdateRevision,
 	}
 	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
 		facts.Strategy.RollingUpdate = &workload.RollingUpdate{Partition: rolling.Partition, MaxUnavailable: rolling.MaxUnavailable}
