@@ -36,6 +36,7 @@ func write(dir, image string) error {
 		{"crds.yaml", rendered.CRDs},
 		{"rbac.yaml", rendered.RBAC},
 		{"namespace-rbac.yaml", rendered.NamespaceRBAC},
+		{"rights.yaml", rendered.Rights},
 		{"guard.yaml", rendered.Guard},
 	} {
 		text, err := file.objects.YAML()

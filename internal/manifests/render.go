@@ -38,6 +38,9 @@ type Rendered struct {
 	// CRDs, and RBAC or NamespaceRBAC, are for an Argo Rollouts that was installed another way. The last two hold
 	// only what we add.
 	CRDs, RBAC, NamespaceRBAC Objects
+	// Rights is the admission policy that checks who may name a workload. Both installs and RBAC include it.
+	// NamespaceRBAC does not, because it holds nothing that is cluster-wide.
+	Rights Objects
 	// Guard is the optional admission policy.
 	Guard Objects
 }
@@ -71,12 +74,13 @@ func Render(root, image string) (*Rendered, error) {
 	namespaced, namespacedErr := Read(filepath.Join(upstream, "manifests", "namespace-install.yaml"))
 	rbac, rbacErr := Read(filepath.Join(ours, "rbac", "controller.yaml"))
 	userRoles, usersErr := Read(filepath.Join(ours, "rbac", "users.yaml"))
+	rights, rightsErr := Read(filepath.Join(ours, "rights.yaml"))
 	guard, guardErr := Read(filepath.Join(ours, "guard.yaml"))
 	addedFields, fieldsErr := Read(filepath.Join(ours, "patches", "rollout-fields.yaml"))
 	crdPatch, patchErr := os.ReadFile(filepath.Join(ours, "patches", "rollout-crd.yaml"))
 	rolePatch, roleErr := os.ReadFile(filepath.Join(ours, "patches", "namespace-role.yaml"))
 	bindingPatch, bindingErr := os.ReadFile(filepath.Join(ours, "patches", "namespace-binding.yaml"))
-	if err := errors.Join(crdErr, clusterErr, namespacedErr, rbacErr, usersErr, guardErr, fieldsErr, patchErr, roleErr, bindingErr); err != nil {
+	if err := errors.Join(crdErr, clusterErr, namespacedErr, rbacErr, usersErr, rightsErr, guardErr, fieldsErr, patchErr, roleErr, bindingErr); err != nil {
 		return nil, err
 	}
 
@@ -94,6 +98,7 @@ func Render(root, image string) (*Rendered, error) {
 		return nil, err
 	}
 
+	clusterWide, namespaced = slices.DeleteFunc(clusterWide, isEmptySettings), slices.DeleteFunc(namespaced, isEmptySettings)
 	isCRD := func(object *unstructured.Unstructured) bool { return object.GetKind() == "CustomResourceDefinition" }
 	rest := slices.DeleteFunc(slices.Clone(clusterWide), isCRD)
 	crds := slices.DeleteFunc(slices.Concat(clusterWide, addedCRDs), func(object *unstructured.Unstructured) bool { return !isCRD(object) })
@@ -102,13 +107,21 @@ func Render(root, image string) (*Rendered, error) {
 		crd.SetAnnotations(labels.Merge(crd.GetAnnotations(), neverPrune))
 	}
 	return &Rendered{
-		Install:          slices.Concat(crds, rbac, userRoles, rest),
-		NamespaceInstall: slices.Concat(namespacedRBAC, userRoles, namespaced),
+		Install:          slices.Concat(crds, rbac, userRoles, rights, rest),
+		NamespaceInstall: slices.Concat(namespacedRBAC, userRoles, rights, namespaced),
 		CRDs:             keptCRDs,
-		RBAC:             slices.Concat(rbac, userRoles),
+		RBAC:             slices.Concat(rbac, userRoles, rights),
 		NamespaceRBAC:    namespacedRBAC,
+		Rights:           rights,
 		Guard:            guard,
 	}, nil
+}
+
+// isEmptySettings is true for the ConfigMap and the Secret that upstream ships for the user to fill. The controller
+// needs neither, and applying an empty one erases whatever the user has applied to it.
+func isEmptySettings(object *unstructured.Unstructured) bool {
+	holdsSettings := object.GetKind() == "ConfigMap" || object.GetKind() == "Secret"
+	return holdsSettings && object.Object["data"] == nil
 }
 
 func (o Objects) deepCopy() Objects {

@@ -30,6 +30,13 @@ func TestRender(t *testing.T) {
 		}
 	})
 
+	t.Run("every way of installing checks rights", func(t *testing.T) {
+		require.Len(t, rendered.Rights, 2)
+		for _, objects := range []Objects{rendered.Install, rendered.NamespaceInstall, rendered.RBAC} {
+			assert.Subset(t, objects, rendered.Rights)
+		}
+	})
+
 	t.Run("the namespace's rights are not cluster-wide", func(t *testing.T) {
 		require.Len(t, rendered.NamespaceRBAC, 2)
 		assert.Equal(t, "Role", rendered.NamespaceRBAC[0].GetKind())

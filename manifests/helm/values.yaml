@@ -1,5 +1,6 @@
 # Values for the argo-rollouts chart, to add to your own. Apply dist/crds.yaml and dist/rbac.yaml first:
-# docs/installing.md has the order.
+# docs/installing.md has the order. The chart has no admission policy of ours: dist/rbac.yaml brings the one that
+# checks who may name a workload. With clusterInstall: false, apply dist/rights.yaml for it.
 
 # The chart's CRDs would hide spec.resourcePlugin.
 installCRDs: false

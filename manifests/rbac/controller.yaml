@@ -56,6 +56,11 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts]
     verbs: [create, delete]
+  # No such resource is served. The policy in rights.yaml lets whoever has this right name any workload in a Rollout.
+  # The author of a RolloutPlugin has been checked already.
+  - apiGroups: [resourceplugin.argoproj.io]
+    resources: [workloads]
+    verbs: [manage]
   # The APISIX router makes a route for each setHeaderRoute, which the role of Argo Rollouts does not allow.
   - apiGroups: [apisix.apache.org]
     resources: [apisixroutes]

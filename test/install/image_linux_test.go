@@ -154,7 +154,7 @@ func TestImageRunsWhereTheReleasedOneDoes(t *testing.T) {
 
 	// What a kubelet gives the pod, and a plugin in a volume of the user's.
 	h.Apply(yamlOf(t, h.Cluster.Manifests.NamespaceInstall))
-	h.Kubectl("patch", "configmap", cluster.ConfigMap, "--patch", `data: {resourcePlugins: '[{name: example/sample, location: "file://./sample"}]'}`)
+	h.Kubectl("create", "configmap", cluster.ConfigMap, `--from-literal=resourcePlugins=[{name: example/sample, location: "file://./sample"}]`)
 	sample, err := cluster.Build(h.Ctx, "./test/cmd/resource-plugin-sample")
 	require.NoError(t, err)
 	program, err := os.ReadFile(sample)

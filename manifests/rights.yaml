@@ -1,0 +1,133 @@
+# The controller acts on a workload with its own rights. This policy refuses a Rollout or RolloutPlugin whose author
+# could not have changed that workload directly. It checks only what a write names anew: see docs/security.md.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: argo-rollouts-resource-plugin-rights
+  labels:
+    app.kubernetes.io/part-of: argo-rollouts
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [argoproj.io]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE]
+        resources: [rollouts, rolloutplugins]
+  matchConditions:
+    - name: uses-a-resource-plugin
+      expression: >-
+        request.kind.kind == 'RolloutPlugin' || dyn(object).?spec.?resourcePlugin.hasValue() ||
+        object.metadata.?annotations['resourceplugin.argoproj.io/claim'].hasValue()
+
+  variables:
+    # The resource of each kind, by <group>/<Kind>. Rights are granted on resources, and a policy cannot look them up.
+    # Add the kinds of your plugins here. One that is missing needs the right over every resource of its group.
+    - name: resources
+      expression: >-
+        {
+        'apps/StatefulSet': 'statefulsets',
+        'apps/DaemonSet': 'daemonsets',
+        'apps/Deployment': 'deployments',
+        '/ConfigMap': 'configmaps',
+        'apps.kruise.io/CloneSet': 'clonesets',
+        'apps.kruise.io/DaemonSet': 'daemonsets',
+        'apps.kruise.io/StatefulSet': 'statefulsets',
+        'leaderworkerset.x-k8s.io/LeaderWorkerSet': 'leaderworkersets'
+        }
+    # The kind that each plugin makes from a template. A plugin that is missing needs the right to create anything.
+    - name: templateKinds
+      expression: >-
+        {
+        'statefulset': 'apps/StatefulSet',
+        'daemonset': 'apps/DaemonSet'
+        }
+    - name: builtInPlugins
+      expression: >-
+        {'statefulset': 'statefulset', 'statefulset-plugin': 'statefulset', 'daemonset': 'daemonset', 'daemonset-plugin': 'daemonset'}
+
+    # Each of the next lists has two entries: one for the new object, and one for the old.
+    - name: objects
+      expression: "[dyn(object), oldObject == null ? dyn({}) : dyn(oldObject)]"
+    - name: plugins
+      expression: variables.objects.map(o, string(o.?spec.?resourcePlugin.or(o.?spec.?plugin).?name.orValue('')))
+    - name: references
+      expression: >-
+        variables.objects.map(o, [o.?spec.?resourcePlugin.?workloadRef, o.?spec.?workloadRef].filter(r, r.hasValue()).map(r, r.value()))
+    # A template beside a reference makes nothing. It is checked by the write that takes the reference away.
+    - name: inSpec
+      expression: >-
+        [0, 1].map(i,
+        variables.plugins[i] == '' ? [] :
+        size(variables.references[i]) > 0 ? variables.references[i].map(r, {
+        'verb': 'update', 'plugin': variables.plugins[i], 'apiVersion': string(r.?apiVersion.orValue('')),
+        'kind': string(r.?kind.orValue('')), 'name': string(r.?name.orValue(''))}) :
+        has(variables.objects[i].spec.template) ? [{'verb': 'create', 'plugin': variables.plugins[i], 'name': ''}] : [])
+    - name: claims
+      expression: variables.objects.map(o, string(o.?metadata.?annotations[?'resourceplugin.argoproj.io/claim'].orValue('')))
+    # The controller also acts on the workload in its claim annotation, which is JSON. A policy cannot parse that, so
+    # it knows the two forms that the controller writes, and takes any other text to name anything at all.
+    - name: inClaim
+      expression: >-
+        variables.claims.map(text, text == '' ? [] : [text.split('"')].map(part,
+        text.matches(r'^\{"plugin":"[^"\\]*","apiVersion":"[^"\\]*","kind":"[^"\\]*","name":"[^"\\]*"\}$') ?
+        [{'verb': 'update', 'plugin': part[3], 'apiVersion': part[7], 'kind': part[11], 'name': part[15]}] :
+        text.matches(r'^\{"plugin":"[^"\\]*","name":"[^"\\]*","fromTemplate":true\}$') ?
+        [{'verb': 'create', 'plugin': part[3], 'name': ''}] +
+        (part[7] == object.metadata.name ? [] : [{'verb': 'update', 'plugin': part[3], 'name': part[7]}]) :
+        [{'verb': 'create', 'plugin': '', 'name': ''}, {'verb': 'update', 'plugin': '', 'name': ''}])[0])
+
+    # The rights that those four call for: the new spec, the old spec, the new claim and the old claim.
+    # A built-in plugin has one kind, whatever the reference says.
+    - name: rights
+      expression: >-
+        (variables.inSpec + variables.inClaim).map(workloads, workloads.map(w,
+        [variables.builtInPlugins[?w.plugin].orValue(w.plugin)].map(plugin,
+        [plugin in variables.builtInPlugins || !('kind' in w) ? variables.templateKinds[?plugin].orValue('*/*') :
+        (w.apiVersion.contains('/') ? w.apiVersion.split('/')[0] : '') + '/' + w.kind].map(kind, {
+        'verb': w.verb, 'plugin': plugin, 'kind': kind, 'name': w.name,
+        'group': kind.split('/')[0], 'resource': variables.resources[?kind].orValue('*')})[0])[0]))
+    - name: forSpec
+      expression: variables.rights[0].filter(r, !(r in variables.rights[1]))
+    - name: forClaim
+      expression: variables.rights[2].filter(r, !(r in variables.rights[0] + variables.rights[3]))
+    - name: inWords
+      expression: >-
+        [variables.forSpec, variables.forClaim].map(rights, rights.map(r, r.verb + (
+        r.kind == '*/*' ? ' every resource, since the table templateKinds of this policy does not list the plugin "' + r.plugin + '"' :
+        r.resource == '*' ? ' every resource of the API group "' + r.group + '", since the table resources of this policy does not list "' + r.kind + '"' :
+        ' ' + r.resource + (r.group == '' ? '' : '.' + r.group) + (r.name == '' ? '' : ' "' + r.name + '"'))).join(', and to '))
+    # The controller has this right, for the Rollouts of RolloutPlugins. It is in an API group of its own, so that
+    # a role over all of argoproj.io does not give it.
+    - name: exempt
+      expression: >-
+        authorizer.group('resourceplugin.argoproj.io').resource('workloads').namespace(request.namespace).check('manage').allowed()
+
+  # One expression may ask the authorizer only twice, and neither list is longer than that.
+  # Forbidden rather than Invalid, which "kubectl apply --force" answers by deleting the Rollout.
+  validations:
+    - expression: >-
+        variables.forSpec.all(r, authorizer.group(r.group).resource(r.resource).namespace(request.namespace).name(r.name).check(r.verb).allowed()) ||
+        variables.exempt
+      reason: Forbidden
+      message: naming a workload needs the right to update it, and a template needs the right to create its kind
+      messageExpression: >-
+        'to name this workload, user "' + request.userInfo.username + '" needs the right in namespace "' + request.namespace + '" to ' + variables.inWords[0]
+    - expression: >-
+        variables.forClaim.all(r, authorizer.group(r.group).resource(r.resource).namespace(request.namespace).name(r.name).check(r.verb).allowed()) ||
+        variables.exempt
+      reason: Forbidden
+      message: the annotation resourceplugin.argoproj.io/claim is the controller's, so leave it out
+      messageExpression: >-
+        'the annotation resourceplugin.argoproj.io/claim is the controller\'s, so leave it out: to set it, user "' +
+        request.userInfo.username + '" needs the right in namespace "' + request.namespace + '" to ' + variables.inWords[1]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: argo-rollouts-resource-plugin-rights
+  labels:
+    app.kubernetes.io/part-of: argo-rollouts
+spec:
+  policyName: argo-rollouts-resource-plugin-rights
+  validationActions: [Deny]
