@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
@@ -33,6 +34,9 @@ func Rollout(rollout *api.Rollout, builtIn map[string]resourceplugin.ResourcePlu
 	if rollout.Plugin.Name == "" {
 		return fmt.Errorf("spec.resourcePlugin.name is empty: use %s", PluginChoices(builtIn))
 	}
+	if err := limits(rollout); err != nil {
+		return err
+	}
 	ref, err := rollout.Workload()
 	if err != nil {
 		return err
@@ -47,7 +51,10 @@ func Rollout(rollout *api.Rollout, builtIn map[string]resourceplugin.ResourcePlu
 	if err := unsupported(rollout.Rollout); err != nil {
 		return err
 	}
-	return upstreamRules(rollout.Rollout, ref, addedVolumes)
+	if err := runs(rollout.Spec.Strategy); err != nil {
+		return err
+	}
+	return panics.Catch(func() error { return upstreamRules(rollout.Rollout, ref, addedVolumes) })
 }
 
 // PluginChoices says what spec.resourcePlugin.name may be, for an error message.
@@ -83,7 +90,7 @@ func steps(canary *v1alpha1.CanaryStrategy) error {
 	var podsByWeight bool
 	var podsByScale *bool
 	for i, step := range canary.Steps {
-		path := fmt.Sprintf("spec.strategy.canary.steps[%d]", i)
+		path := stepPath(i)
 		actions := []bool{step.SetWeight != nil, step.Pause != nil, step.Analysis != nil, step.Experiment != nil,
 			step.SetCanaryScale != nil, step.SetHeaderRoute != nil, step.SetMirrorRoute != nil, step.Plugin != nil}
 		if len(slices.DeleteFunc(actions, func(set bool) bool { return !set })) > 1 {
@@ -137,16 +144,4 @@ func upstreamRules(original *v1alpha1.Rollout, ref resourceplugin.WorkloadRef, a
 		return errs[0]
 	}
 	return Routing(rollout)
-}
-
-// Routing checks that the routers are told which objects to work on.
-func Routing(rollout *v1alpha1.Rollout) error {
-	for _, check := range []func(*v1alpha1.Rollout) error{
-		validation.ValidateRolloutNginxIngressesConfig, validation.ValidateRolloutAlbIngressesConfig, validation.ValidateRolloutVirtualServicesConfig,
-	} {
-		if err := check(rollout); err != nil {
-			return err
-		}
-	}
-	return nil
 }

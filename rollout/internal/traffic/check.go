@@ -99,9 +99,6 @@ func ingressNames(routing v1alpha1.RolloutTrafficRouting) []string {
 func (r *Router) findUnwatched(ctx context.Context, namespace string, routing v1alpha1.RolloutTrafficRouting, found *validation.ReferencedResources) error {
 	if routing.Ambassador != nil {
 		path := routingPath.Child("ambassador", "mappings")
-		if len(routing.Ambassador.Mappings) == 0 {
-			return field.Required(path, "name at least one Mapping")
-		}
 		for _, name := range routing.Ambassador.Mappings {
 			mapping, err := ambassador.NewDynamicClient(r.Dynamic, namespace).Get(ctx, name, metav1.GetOptions{})
 			if err != nil {
@@ -113,9 +110,6 @@ func (r *Router) findUnwatched(ctx context.Context, namespace string, routing v1
 	mesh, path := routing.AppMesh, routingPath.Child("appMesh")
 	if mesh == nil {
 		return nil
-	}
-	if nodes := mesh.VirtualNodeGroup; mesh.VirtualService == nil || nodes == nil || nodes.StableVirtualNodeRef == nil || nodes.CanaryVirtualNodeRef == nil {
-		return field.Required(path, "name a virtualService, and both nodes of a virtualNodeGroup")
 	}
 	client, name := appmesh.NewResourceClient(r.Dynamic), mesh.VirtualService.Name
 	virtualService, err := client.GetVirtualServiceCR(ctx, namespace, name)

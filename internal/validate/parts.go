@@ -1,0 +1,103 @@
+package validate
+
+// This file refuses the blocks that the CRD and upstream's validation let through, but that upstream's code cannot use.
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+)
+
+// Routing checks that the routers are told which objects to work on.
+func Routing(rollout *v1alpha1.Rollout) error {
+	for _, check := range []func(*v1alpha1.Rollout) error{
+		validation.ValidateRolloutNginxIngressesConfig, validation.ValidateRolloutAlbIngressesConfig, validation.ValidateRolloutVirtualServicesConfig,
+	} {
+		if err := check(rollout); err != nil {
+			return err
+		}
+	}
+	canary := rollout.Spec.Strategy.Canary
+	if canary == nil || canary.TrafficRouting == nil {
+		return nil
+	}
+	switch routing, path := canary.TrafficRouting, field.NewPath("spec", "strategy", "canary", "trafficRouting"); {
+	case routing.Apisix != nil && (routing.Apisix.Route == nil || routing.Apisix.Route.Name == ""):
+		return field.Required(path.Child("apisix", "route", "name"), "name the ApisixRoute")
+	case routing.Ambassador != nil && (len(routing.Ambassador.Mappings) == 0 || slices.Contains(routing.Ambassador.Mappings, "")):
+		return field.Required(path.Child("ambassador", "mappings"), "name at least one Mapping, and leave no name empty")
+	case routing.AppMesh != nil && !namesItsMesh(routing.AppMesh):
+		return field.Required(path.Child("appMesh"), "name a virtualService, and both nodes of a virtualNodeGroup")
+	case routing.Traefik != nil && routing.Traefik.WeightedTraefikServiceName == "":
+		return field.Required(path.Child("traefik", "weightedTraefikServiceName"), "name the TraefikService")
+	}
+	return nil
+}
+
+func namesItsMesh(mesh *v1alpha1.AppMeshTrafficRouting) bool {
+	isNamed := func(node *v1alpha1.AppMeshVirtualNodeReference) bool { return node != nil && node.Name != "" }
+	hasService, nodes := mesh.VirtualService != nil && mesh.VirtualService.Name != "", mesh.VirtualNodeGroup
+	return hasService && nodes != nil && isNamed(nodes.StableVirtualNodeRef) && isNamed(nodes.CanaryVirtualNodeRef)
+}
+
+// runs checks the strategy's analyses and experiments.
+func runs(strategy v1alpha1.RolloutStrategy) error {
+	var analyses []*v1alpha1.RolloutAnalysis
+	if blueGreen := strategy.BlueGreen; blueGreen != nil {
+		analyses = append(analyses, blueGreen.PrePromotionAnalysis, blueGreen.PostPromotionAnalysis)
+	}
+	if canary := strategy.Canary; canary != nil {
+		if canary.Analysis != nil {
+			analyses = append(analyses, &canary.Analysis.RolloutAnalysis)
+		}
+		for i, step := range canary.Steps {
+			analyses = append(analyses, step.Analysis)
+			if step.Experiment == nil {
+				continue
+			}
+			if err := experiment(stepPath(i)+".experiment", step.Experiment); err != nil {
+				return err
+			}
+		}
+	}
+	for _, analysis := range analyses {
+		if analysis == nil {
+			continue
+		}
+		if err := arguments(analysis.Args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func experiment(path string, step *v1alpha1.RolloutExperimentStep) error {
+	for i, template := range step.Templates {
+		lacksMatchLabels := template.Selector != nil && len(template.Selector.MatchLabels) == 0
+		if lacksMatchLabels && len(template.Metadata.Labels) > 0 {
+			return fmt.Errorf(`"%s.templates[%d].selector" has no matchLabels for the template's labels to join: add some, or remove the selector`, path, i)
+		}
+	}
+	for _, analysis := range step.Analyses {
+		if err := arguments(analysis.Args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// negativeIndex finds one in a path into the spec or status. Upstream takes dots and brackets alike as separators.
+var negativeIndex = regexp.MustCompile(`^[.\[\]]*(spec|status)\b.*[.\[\]]-\d+([.\[\]]|$)`)
+
+func arguments(args []v1alpha1.AnalysisRunArgument) error {
+	for _, arg := range args {
+		if from := arg.ValueFrom; from != nil && from.FieldRef != nil && negativeIndex.MatchString(from.FieldRef.FieldPath) {
+			return fmt.Errorf("the analysis argument %q has a negative index in its fieldPath %.80q: count from 0", arg.Name, from.FieldRef.FieldPath)
+		}
+	}
+	return nil
+}
