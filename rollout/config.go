@@ -43,6 +43,8 @@ type Config struct {
 
 	// Plugin returns a plugin by name, or tells the Rollout's owner why it cannot.
 	Plugin func(name string) (resourceplugin.ResourcePlugin, error)
+	// HasPlugin reports whether a plugin of that name is loaded. Unlike Plugin, it never waits for one to start.
+	HasPlugin func(name string) bool
 	// BuiltIn are those of the plugins that run inside this process, by name. They share the controller's caches.
 	BuiltIn map[string]resourceplugin.ResourcePlugin
 
@@ -51,7 +53,7 @@ type Config struct {
 
 	// Namespace is empty for all of them.
 	Namespace, InstanceID string
-	// Workers is the number for each plugin.
+	// Workers is the number for each plugin, which has as many again for aborts.
 	Workers int
 	// SettleDelay is how long a revision keeps its last unit after losing its traffic.
 	SettleDelay time.Duration

@@ -5,8 +5,6 @@ package rollout
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"time"
 
@@ -19,6 +17,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -34,6 +33,9 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/traffic"
 )
 
+// busyPoll is how soon a pass is tried again if another over the same Rollout is under way.
+const busyPoll = 20 * time.Millisecond
+
 // Controller reconciles the plugin Rollouts that are handed to it.
 type Controller struct {
 	config   Config
@@ -42,6 +44,8 @@ type Controller struct {
 	analyses *analysis.Runner
 	rivals   *claim.Rivals
 	queues   *queues
+	// synced runs at the first Enqueue, which is how we learn that the informers have synced.
+	synced sync.Once
 
 	mu        sync.Mutex
 	pipelines map[cache.ObjectName]*pipeline
@@ -59,7 +63,7 @@ func New(ctx context.Context, config Config) (*Controller, error) {
 			Istio: config.Istio, Recorder: config.Recorder, SettleDelay: config.SettleDelay, Resync: config.Resync,
 		},
 	}
-	c.queues = newQueues(config.Workers, c.reconcile)
+	c.queues = newQueues(config.Workers, c.laneOf, c.reconcile)
 	c.source.Hub.OnChange(c.wake)
 	for _, plugin := range config.BuiltIn {
 		if reader, ok := plugin.(watch.Reader); ok {
@@ -83,6 +87,11 @@ func (c *Controller) Run(ctx context.Context) {
 
 // Enqueue asks for a pass over a Rollout, which may be an ordinary one or gone. Call it only once the informers have synced.
 func (c *Controller) Enqueue(key cache.ObjectName) {
+	c.synced.Do(c.watchAborts)
+	c.enqueue(key)
+}
+
+func (c *Controller) enqueue(key cache.ObjectName) {
 	c.mu.Lock()
 	if object := c.cached(key); object != nil && c.pipelines[key] == nil {
 		c.pipelines[key] = c.newPipeline(object)
@@ -97,7 +106,7 @@ func (c *Controller) RereadAll() {
 	defer c.mu.Unlock()
 	for key, p := range c.pipelines {
 		p.store.ReadLiveNext()
-		c.queues.add(c.cached(key), key)
+		c.queues.add(key)
 	}
 }
 
@@ -120,7 +129,7 @@ func (c *Controller) wake(key cache.ObjectName) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pipelines[key] != nil {
-		c.queues.add(c.cached(key), key)
+		c.queues.add(key)
 	}
 }
 
@@ -161,22 +170,21 @@ func (c *Controller) reconcile(ctx context.Context, key cache.ObjectName) (after
 		c.source.Hub.Unsubscribe(key)
 		return 0, nil
 	}
-	// A Rollout that has changed its plugin is in two queues for a moment.
+	// A Rollout that has changed its lane is in two for a moment. A back-off could by now be seconds long.
 	if !p.busy.TryLock() {
-		return 0, pass.Waiting("")
+		return busyPoll, nil
 	}
 	defer p.busy.Unlock()
 	defer func(start time.Time) {
-		if value := recover(); value != nil {
-			err = fmt.Errorf("panic: %v\n%s", value, debug.Stack())
-		}
 		c.config.Metrics.IncRolloutReconcile(&v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}, time.Since(start))
 		if err != nil && !isRoutine(err) && ctx.Err() == nil {
 			log.WithFields(log.Fields{logutil.RolloutKey: key.Name, logutil.NamespaceKey: key.Namespace}).Error(err)
 			c.config.Metrics.IncError(key.Namespace, key.Name, logutil.RolloutKey)
 		}
 	}(time.Now())
-	return p.run(ctx, object)
+	// The pipeline reports its own panics. This is for one in loading the Rollout or in writing that report.
+	err = panics.Catch(func() (err error) { after, err = p.run(ctx, object); return err })
+	return after, err
 }
 
 // isRoutine is true for the errors that the status explains, or that are a normal part of working beside other writers.

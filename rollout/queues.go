@@ -5,33 +5,43 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
-
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
 
-type queue = workqueue.TypedRateLimitingInterface[cache.ObjectName]
+type queue = workqueue.TypedDelayingInterface[cache.ObjectName]
 
 // reconcileFunc returns when to come back, if at all. An error means after a back-off, or then if that is sooner.
 type reconcileFunc func(context.Context, cache.ObjectName) (time.Duration, error)
 
-// queues gives each plugin a queue and workers of its own, so that one that hangs delays no other.
-// Nothing runs until there is work for it.
+// lane identifies a queue with workers of its own. Each plugin has one, so that a plugin that hangs delays no other.
+// It has a second for aborts, which then wait neither behind other Rollouts nor for a busy worker, and take no
+// worker from the rest.
+type lane struct {
+	// plugin is empty for a Rollout that has gone or names no loaded plugin, so no input can add lanes without end.
+	plugin   string
+	aborting bool
+}
+
+// queues runs the passes of each lane. Nothing runs until there is work for it.
 type queues struct {
 	workers   int
+	laneOf    func(cache.ObjectName) lane
 	reconcile reconcileFunc
+	backoff   workqueue.TypedRateLimiter[cache.ObjectName]
 	// started is closed once leading is set.
 	started chan struct{}
 	leading context.Context
 
-	mu       sync.Mutex
-	byPlugin map[string]queue
+	mu     sync.Mutex
+	byLane map[lane]queue
 }
 
-func newQueues(workers int, reconcile reconcileFunc) *queues {
-	return &queues{workers: max(workers, 1), reconcile: reconcile, started: make(chan struct{}), byPlugin: map[string]queue{}}
+func newQueues(workers int, laneOf func(cache.ObjectName) lane, reconcile reconcileFunc) *queues {
+	return &queues{
+		workers: max(workers, 1), laneOf: laneOf, reconcile: reconcile, started: make(chan struct{}), byLane: map[lane]queue{},
+		backoff: workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](10*time.Millisecond, 10*time.Second),
+	}
 }
 
 func (q *queues) start(leading context.Context) {
@@ -39,22 +49,20 @@ func (q *queues) start(leading context.Context) {
 	close(q.started)
 }
 
-// add takes nil for a Rollout that has gone.
-func (q *queues) add(rollout *unstructured.Unstructured, key cache.ObjectName) {
-	var plugin string
-	if rollout != nil {
-		name, _, _ := unstructured.NestedString(rollout.Object, "spec", "resourcePlugin", "name")
-		plugin = api.CanonicalPluginName(name)
-	}
+func (q *queues) add(key cache.ObjectName) { q.addAfter(key, 0) }
+
+// addAfter uses the lane that the Rollout belongs in now, which need not be that of its last pass.
+func (q *queues) addAfter(key cache.ObjectName, delay time.Duration) {
+	lane := q.laneOf(key)
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.byPlugin[plugin] == nil {
-		q.byPlugin[plugin] = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[cache.ObjectName](10*time.Millisecond, 10*time.Second))
+	if q.byLane[lane] == nil {
+		q.byLane[lane] = workqueue.NewTypedDelayingQueue[cache.ObjectName]()
 		for range q.workers {
-			go q.work(q.byPlugin[plugin])
+			go q.work(q.byLane[lane])
 		}
 	}
-	q.byPlugin[plugin].Add(key)
+	q.byLane[lane].AddAfter(key, delay)
 }
 
 func (q *queues) work(keys queue) {
@@ -67,12 +75,12 @@ func (q *queues) work(keys queue) {
 		}
 		after, err := q.reconcile(q.leading, key)
 		if err != nil {
-			keys.AddRateLimited(key)
+			q.addAfter(key, q.backoff.When(key))
 		} else {
-			keys.Forget(key)
+			q.backoff.Forget(key)
 		}
 		if after > 0 {
-			keys.AddAfter(key, after)
+			q.addAfter(key, after)
 		}
 		keys.Done(key)
 	}

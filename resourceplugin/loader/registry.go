@@ -158,6 +158,12 @@ func (r *Registry) Get(name string) (resourceplugin.ResourcePlugin, error) {
 	return plugin, nil
 }
 
+// Has reports whether a plugin of that name is loaded, without starting it.
+func (r *Registry) Has(name string) bool {
+	_, err := r.find(name)
+	return err == nil
+}
+
 func (r *Registry) find(name string) (*checkedPlugin, error) {
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()

@@ -53,7 +53,7 @@ func newPluginController(ctx context.Context, options Options, clients *clients,
 		Kube: clients.kube, Dynamic: clients.dynamic, Argo: clients.argo, SMI: clients.smi, WorkloadReads: clients.workloadReads, Metadata: clients.metadata,
 		Rollouts: handover.Informer(), Services: caches.kube.Core().V1().Services().Informer(), Ingresses: ingresses, Istio: newIstio(clients, caches),
 		AnalysisRuns: caches.runs, AnalysisTemplates: caches.templates, ClusterAnalysisTemplates: caches.clusterTemplates, Experiments: experiments,
-		Plugin: plugins.Get, BuiltIn: builtIn, Recorder: newRecorder(clients, caches), Metrics: metrics.NewMetricsServer(collected),
+		Plugin: plugins.Get, HasPlugin: plugins.Has, BuiltIn: builtIn, Recorder: newRecorder(clients, caches), Metrics: metrics.NewMetricsServer(collected),
 		Namespace: options.Namespace, InstanceID: options.InstanceID, Workers: options.Workers.Rollouts, SettleDelay: options.SettleDelay, Resync: options.Resync,
 	}
 	controller, err := rollout.New(ctx, config)
