@@ -65,17 +65,19 @@ spec:
         has(variables.objects[i].spec.template) ? [{'verb': 'create', 'plugin': variables.plugins[i], 'name': ''}] : [])
     - name: claims
       expression: variables.objects.map(o, string(o.?metadata.?annotations[?'resourceplugin.argoproj.io/claim'].orValue('')))
-    # The controller also acts on the workload in its claim annotation, which is JSON. A policy cannot parse that, so
-    # it knows the two forms that the controller writes, and takes any other text to name anything at all.
-    - name: inClaim
+    # The controller also acts on the workload in its claim annotation, and on any "next" one nested in that. A policy
+    # cannot parse JSON, so it knows the two forms that the controller writes, and takes any other to name anything.
+    - name: inEachClaim
       expression: >-
-        variables.claims.map(text, text == '' ? [] : [text.split('"')].map(part,
-        text.matches(r'^\{"plugin":"[^"\\]*","apiVersion":"[^"\\]*","kind":"[^"\\]*","name":"[^"\\]*"\}$') ?
+        variables.claims.map(whole, whole.split(',"next":', 2).map(text, whole == '' ? [] : [text.split('"')].map(part,
+        text.matches(r'^\{"plugin":"[^"\\]*","apiVersion":"[^"\\]*","kind":"[^"\\]*","name":"[^"\\]*"(,"rollout":"[^"\\]*")?\}*$') ?
         [{'verb': 'update', 'plugin': part[3], 'apiVersion': part[7], 'kind': part[11], 'name': part[15]}] :
-        text.matches(r'^\{"plugin":"[^"\\]*","name":"[^"\\]*","fromTemplate":true\}$') ?
+        text.matches(r'^\{"plugin":"[^"\\]*","name":"[^"\\]*","fromTemplate":true(,"rollout":"[^"\\]*")?\}*$') ?
         [{'verb': 'create', 'plugin': part[3], 'name': ''}] +
         (part[7] == object.metadata.name ? [] : [{'verb': 'update', 'plugin': part[3], 'name': part[7]}]) :
-        [{'verb': 'create', 'plugin': '', 'name': ''}, {'verb': 'update', 'plugin': '', 'name': ''}])[0])
+        [{'verb': 'create', 'plugin': '', 'name': ''}, {'verb': 'update', 'plugin': '', 'name': ''}])[0]))
+    - name: inClaim
+      expression: "variables.inEachClaim.map(each, size(each) == 1 ? each[0] : each[0] + each[1])"
 
     # The rights that those four call for: the new spec, the old spec, the new claim and the old claim.
     # A built-in plugin has one kind, whatever the reference says.
@@ -103,7 +105,7 @@ spec:
       expression: >-
         authorizer.group('resourceplugin.argoproj.io').resource('workloads').namespace(request.namespace).check('manage').allowed()
 
-  # One expression may ask the authorizer only twice, and neither list is longer than that.
+  # One expression may ask the authorizer only twice. A spec never calls for more.
   # Forbidden rather than Invalid, which "kubectl apply --force" answers by deleting the Rollout.
   validations:
     - expression: >-
@@ -114,6 +116,7 @@ spec:
       messageExpression: >-
         'to name this workload, user "' + request.userInfo.username + '" needs the right in namespace "' + request.namespace + '" to ' + variables.inWords[0]
     - expression: >-
+        size(variables.forClaim) <= 2 &&
         variables.forClaim.all(r, authorizer.group(r.group).resource(r.resource).namespace(request.namespace).name(r.name).check(r.verb).allowed()) ||
         variables.exempt
       reason: Forbidden

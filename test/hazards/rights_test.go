@@ -224,6 +224,9 @@ func TestWritingTheClaimGivesNoRights(t *testing.T) {
 		others := strings.Replace(claim, `"`+rollout.Name+`"`, `"other"`, 1)
 		rightsRefused(t, user.tryPatch("Rollout", rollout.Name, setClaim(others)), `update statefulsets.apps "other"`, others)
 		assert.NoError(t, owner.tryPatch("Rollout", rollout.Name, setClaim(others)))
+		withNext := strings.TrimSuffix(claim, "}") + `,"next":` + others + "}"
+		rightsRefused(t, user.tryPatch("Rollout", rollout.Name, setClaim(withNext)), `update statefulsets.apps "other"`, withNext)
+		assert.NoError(t, owner.tryPatch("Rollout", rollout.Name, setClaim(withNext)))
 		// Go's decoder takes the last of two keys, whatever their case.
 		twice := strings.TrimSuffix(claim, "}") + `,"NAME":"other"}`
 		rightsRefused(t, owner.tryPatch("Rollout", rollout.Name, setClaim(twice)), "leave it out", twice)
