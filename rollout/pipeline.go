@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/act"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/claim"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
@@ -36,12 +37,22 @@ type pipeline struct {
 }
 
 // run makes one pass, and returns when the next is due. An error asks for one after a back-off, if that is sooner.
-func (p *pipeline) run(ctx context.Context, cached *unstructured.Unstructured) (time.Duration, error) {
+func (p *pipeline) run(ctx context.Context, cached *unstructured.Unstructured) (after time.Duration, err error) {
 	lastAnswer := p.lastAnswer
 	p.lastAnswer = nil
-	switch found, err := p.store.Load(ctx, cached); {
-	case !found:
+	if found, err := p.store.Load(ctx, cached); !found {
 		return 0, err
+	}
+	panicked := panics.Catch(func() error { after, err = p.runLoaded(ctx, lastAnswer); return nil })
+	if panicked == nil {
+		return after, err
+	}
+	after, err = p.recorder.RecordProblem(ctx, panicked)
+	return after, cmp.Or(err, panicked)
+}
+
+func (p *pipeline) runLoaded(ctx context.Context, lastAnswer *pass.Answer) (time.Duration, error) {
+	switch {
 	case p.store.Rollout.DeletionTimestamp != nil:
 		return p.finalize(ctx)
 	case p.store.Rollout.Plugin == nil:
@@ -51,7 +62,12 @@ func (p *pipeline) run(ctx context.Context, cached *unstructured.Unstructured) (
 
 	snapshot := p.observer.Observe(ctx, p.store.Rollout, claimed, claimErr)
 	snapshot.LastAnswer = lastAnswer
-	plan := decide.Decide(snapshot)
+	var plan pass.Plan
+	if err := panics.Catch(func() error { plan = decide.Decide(snapshot); return nil }); err != nil {
+		// An unsound snapshot has the last strategy that worked and advances nothing, but can still be aborted.
+		snapshot = observe.Unsound(snapshot, err)
+		plan = decide.Decide(snapshot)
+	}
 	outcome := p.actor.Act(ctx, snapshot, plan)
 	after, err := p.recorder.Record(ctx, snapshot, plan, outcome)
 

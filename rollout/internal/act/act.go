@@ -4,8 +4,10 @@ package act
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
@@ -39,16 +41,16 @@ func (a Actor) Act(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) 
 	}
 	route := pass.Outcome{Err: cmp.Or[error](labelErr, pass.Waiting(""))}
 	if labelled || !traffic.SelectsOnHash(snapshot.Rollout.Rollout) {
-		route = a.Router.Apply(ctx, snapshot, plan)
+		route = contained("routing traffic", func() pass.Outcome { return a.Router.Apply(ctx, snapshot, plan) })
 	}
 	// Neither an analysis nor the pods may run ahead of the traffic.
 	var runs pass.Outcome
 	if route.Err == nil {
-		runs = a.startRuns(ctx, snapshot, plan)
+		runs = contained("starting an analysis or experiment", func() pass.Outcome { return a.startRuns(ctx, snapshot, plan) })
 	}
-	steps := stepplugin.Drive(snapshot, plan)
+	steps := contained("calling a step plugin", func() pass.Outcome { return stepplugin.Drive(snapshot, plan) })
 	units := a.moveUnits(snapshot, plan, route.Err != nil)
-	tidyErr := a.Analyses.Tidy(ctx, snapshot.Rollout)
+	tidyErr := panics.Catch(func() error { return a.Analyses.Tidy(ctx, snapshot.Rollout) })
 
 	return pass.Outcome{
 		Route: route.Route, Runs: runs.Runs, Experiment: runs.Experiment, StepPlugins: steps.StepPlugins, Answer: units.Answer,
@@ -56,6 +58,14 @@ func (a Actor) Act(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) 
 		Events:       slices.Concat(route.Events, runs.Events, steps.Events),
 		RecheckAfter: pass.Soonest(labels.RecheckAfter, route.RecheckAfter, runs.RecheckAfter, steps.RecheckAfter, units.RecheckAfter),
 	}
+}
+
+// contained makes a panic in a part that runs upstream's code a fault like any other.
+func contained(doing string, part func() pass.Outcome) (outcome pass.Outcome) {
+	if err := panics.Catch(func() error { outcome = part(); return nil }); err != nil {
+		return pass.Outcome{Err: fmt.Errorf("%s: %w", doing, err)}
+	}
+	return outcome
 }
 
 // defaultReplicas writes the field, because the scale subresource fails without it.

@@ -11,6 +11,7 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/release"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -82,7 +83,7 @@ func (k *Keeper) restoreRoutes(ctx context.Context) error {
 	if k.Store.Unreadable != nil || validate.Routing(rollout.Rollout) != nil {
 		return nil
 	}
-	err := k.Router.RestoreRoutes(ctx, rollout)
+	err := panics.Catch(func() error { return k.Router.RestoreRoutes(ctx, rollout) })
 	if deleted := rollout.DeletionTimestamp; err != nil && deleted != nil && time.Since(deleted.Time) > routerPatience {
 		k.Announce(pass.Warningf("TrafficRoutingError", "The routes are left as they are: %v", err))
 		return nil

@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -37,12 +38,16 @@ func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.
 		snapshot = withReport(snapshot, o.Plugins.Call(resourceplugin.ResourcePlugin.Run, rollout, *claim, nil))
 	}
 	if snapshot.Sound() {
-		snapshot = withProblem(snapshot, o.checkStrategy(ctx, rollout, snapshot.Workload))
+		checkErr := panics.Catch(func() error { return o.checkStrategy(ctx, rollout, snapshot.Workload) })
+		snapshot = withProblem(snapshot, checkErr)
 	}
-	var runsErr, experimentErr error
-	snapshot.Runs, runsErr = o.Analyses.Observe(ctx, rollout)
-	snapshot.Experiment, experimentErr = o.Analyses.ObserveExperiment(ctx, rollout)
-	snapshot = withProblem(snapshot, cmp.Or(runsErr, experimentErr))
+	readErr := panics.Catch(func() error {
+		var runsErr, experimentErr error
+		snapshot.Runs, runsErr = o.Analyses.Observe(ctx, rollout)
+		snapshot.Experiment, experimentErr = o.Analyses.ObserveExperiment(ctx, rollout)
+		return cmp.Or(runsErr, experimentErr)
+	})
+	snapshot = withProblem(snapshot, readErr)
 
 	if !snapshot.Reported {
 		var err error
@@ -63,6 +68,12 @@ func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.
 	}
 	snapshot.Now = time.Now()
 	return snapshot
+}
+
+// Unsound returns the snapshot as it would be had the pass met this error while observing.
+func Unsound(snapshot pass.Snapshot, err error) pass.Snapshot {
+	snapshot.Rollout = withLastValidStrategy(snapshot.Rollout)
+	return withProblem(snapshot, err)
 }
 
 // withProblem files an error as a fact, unless the snapshot has one of that kind already.
