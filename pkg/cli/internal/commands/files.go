@@ -147,23 +147,68 @@ func (call call) upstreamOnObjects(objects ...*unstructured.Unstructured) error 
 // upstreamOn runs upstream's command with content as its only --filename. The user's file may be a pipe, and is
 // read only once.
 func (call call) upstreamOn(content []byte) error {
-	file, err := os.CreateTemp("", "kubectl-argo-rollouts-*")
+	path, err := saveTemporary(content)
+	defer func() { _ = os.Remove(path) }()
 	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
 	flag := call.Flag("filename").Value
 	if files, repeatable := flag.(pflag.SliceValue); repeatable {
-		err = files.Replace([]string{file.Name()})
+		err = files.Replace([]string{path})
 	} else {
-		err = flag.Set(file.Name())
+		err = flag.Set(path)
 	}
 	if err != nil {
 		return err
+	}
+	return call.upstream()
+}
+
+func saveTemporary(content []byte) (path string, err error) {
+	file, err := os.CreateTemp("", "kubectl-argo-rollouts-*")
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(content)
+	return file.Name(), errors.Join(err, file.Close())
+}
+
+// checkingFiles runs one of upstream's commands that read files themselves, once those are known to be within our limits.
+func (c cli) checkingFiles(call call) error {
+	type input struct {
+		path    string
+		replace func(string) error
+	}
+	var inputs []input
+	for _, name := range []string{"from-file", "config-map", "secret"} {
+		if flag := call.Flag(name); flag != nil {
+			inputs = append(inputs, input{flag.Value.String(), flag.Value.Set})
+		}
+	}
+	// The second argument of a notifications command names a Rollout or a file.
+	if len(call.args) == 2 && call.args[1] != "-" {
+		inputs = append(inputs, input{call.args[1], func(path string) error { call.args[1] = path; return nil }})
+	}
+	for _, in := range inputs {
+		info, err := os.Stat(in.path)
+		if namesNoFile := err != nil || info.IsDir(); namesNoFile && in.path != "-" {
+			continue
+		}
+		content, err := manifest.Read(in.path, c.In)
+		if err != nil {
+			return err
+		}
+		if err := manifest.CheckAliases(content); err != nil {
+			return fmt.Errorf("%s: %w", in.path, err)
+		}
+		if canBeReadAgain := in.path != "-" && info.Mode().IsRegular(); canBeReadAgain {
+			continue
+		}
+		saved, err := saveTemporary(content)
+		defer func() { _ = os.Remove(saved) }()
+		if err := errors.Join(err, in.replace(saved)); err != nil {
+			return err
+		}
 	}
 	return call.upstream()
 }

@@ -41,6 +41,12 @@ func Extend(root *cobra.Command, shared *options.ArgoRolloutsOptions) {
 		"set image":     c.onPluginRollout(2, c.setImage),
 		"status":        c.onPluginRollout(1, c.status),
 		"undo":          c.onPluginRollout(1, c.undo),
+
+		"create analysisrun":            c.checkingFiles,
+		"notifications template get":    c.checkingFiles,
+		"notifications template notify": c.checkingFiles,
+		"notifications trigger get":     c.checkingFiles,
+		"notifications trigger run":     c.checkingFiles,
 	} {
 		command, rest, err := root.Find(strings.Fields(path))
 		if err != nil || len(rest) > 0 {

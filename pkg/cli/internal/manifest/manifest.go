@@ -49,6 +49,9 @@ func Parse(content []byte) ([]*unstructured.Unstructured, error) {
 	// JSON first: YAML refuses some of it, such as several values in a row.
 	documents, err := decodeAll(json.NewDecoder(bytes.NewReader(text)).Decode)
 	if err != nil {
+		if err := CheckAliases(text); err != nil {
+			return nil, withLikelyCause(err, text)
+		}
 		// The parser below Kubernetes' YAML helpers is used directly because they cut the text into documents first.
 		// Their errors therefore do not count lines from the top of the file, and they miss a forgotten "---".
 		if documents, err = decodeAll(yaml.NewDecoder(bytes.NewReader(text)).Decode); err != nil {
