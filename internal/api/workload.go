@@ -16,6 +16,9 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
+// MaxReplicas is the size of the largest workload that we drive. Plugins keep a little memory for every replica.
+const MaxReplicas = 100_000
+
 // CanonicalPluginName maps both spellings of a built-in plugin, with and without "-plugin", to the shorter.
 // Any other plugin is called <org>/<name>, and keeps its name.
 func CanonicalPluginName(name string) string {

@@ -12,7 +12,6 @@ import (
 )
 
 const (
-	maxReplicas = 100_000
 	maxSteps    = 1000
 	// The config and the strategy are stored three times: in the spec, in kubectl's annotation and, as the last valid
 	// ones, in the status. With these limits all of that fits well within the 1.5 MiB that etcd takes.
@@ -33,8 +32,8 @@ func limits(rollout *api.Rollout) error {
 	}
 	counts := podCounts(rollout.Spec)
 	for _, path := range slices.Sorted(maps.Keys(counts)) {
-		if count := counts[path]; count != nil && *count > maxReplicas {
-			return fmt.Errorf("%q is %d, and the limit is %d: ask for fewer", path, *count, maxReplicas)
+		if count := counts[path]; count != nil && *count > api.MaxReplicas {
+			return fmt.Errorf("%q is %d, and the limit is %d: ask for fewer", path, *count, api.MaxReplicas)
 		}
 	}
 	return nil

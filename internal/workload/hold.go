@@ -117,13 +117,10 @@ func (h *Held[T]) oneWayHolder() OneWayHolder[T] {
 	return holder
 }
 
-// MaxReplicas is the size of the largest workload that we drive. Plugins keep a little memory for every replica.
-const MaxReplicas = 100_000
-
-// CheckReplicas refuses a count beyond MaxReplicas.
+// CheckReplicas refuses a count beyond api.MaxReplicas.
 func CheckReplicas(field string, replicas *int32) error {
-	if replicas != nil && *replicas > MaxReplicas {
-		return Invalidf("%s is %d, but the limit is %d pods: lower it", field, *replicas, MaxReplicas)
+	if replicas != nil && *replicas > api.MaxReplicas {
+		return Invalidf("%s is %d, but the limit is %d pods: lower it", field, *replicas, api.MaxReplicas)
 	}
 	return nil
 }

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,8 +18,9 @@ func TestEveryCommandThatReadsAFileLimitsItsAliases(t *testing.T) {
 	content := "value: &a " + strings.Repeat("x", 1<<20) + "\ncopies: [" + strings.Repeat("*a,", 10) + "]\n"
 	file, kubeconfig := filepath.Join(t.TempDir(), "file.yaml"), filepath.Join(t.TempDir(), "kubeconfig")
 	require.NoError(t, os.WriteFile(file, []byte(content), 0o600))
-	// Each command fails before it sends a request.
-	require.NoError(t, os.WriteFile(kubeconfig, []byte(`{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: "https://127.0.0.1:0"}}]}`), 0o600))
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	require.NoError(t, os.WriteFile(kubeconfig, []byte(`{current-context: a, contexts: [{name: a, context: {cluster: a}}], clusters: [{name: a, cluster: {server: "`+server.URL+`"}}]}`), 0o600))
 	t.Setenv("KUBECONFIG", kubeconfig)
 	for _, line := range []string{
 		"lint -f FILE", "create -f FILE", "create -f -", "create analysisrun --from-file FILE",

@@ -13,6 +13,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -281,10 +282,10 @@ func TestHoldOneWay(t *testing.T) {
 
 func TestPlanningTheLargestSetIsQuick(t *testing.T) {
 	for _, running := range []string{"v1", "v1!", "v2!", "_"} {
-		pods := parsePods(strings.Repeat(running+" ", workload.MaxReplicas))
+		pods := parsePods(strings.Repeat(running+" ", api.MaxReplicas))
 		s := snapshot{pods: pods, parallel: true, strategy: closed, current: "v1", number: numberOf, canPin: func(string) bool { return true }, now: epoch}
 		start := time.Now()
-		plan(s, resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: workload.MaxReplicas}, false, true)
+		plan(s, resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: api.MaxReplicas}, false, true)
 		assert.Less(t, time.Since(start), 3*time.Second, running)
 	}
 }
