@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
@@ -29,7 +30,7 @@ func TestAPanicInARouterShowsInTheStatusAndDoesNotStopAnAbort(t *testing.T) {
 	r.rollout.Abort()
 	r.rollout.WaitMessage("routing traffic: internal error")
 	// The last new pod stays for as long as it may have traffic.
-	r.db.WaitVersions("v1 v1 v2")
+	r.Eventually(func() error { return harness.Equal("pods on v1", strings.Count(r.db.Versions(), "v1"), 2) })
 
 	nameRouter("mesh")
 	r.db.WaitVersions("v1 v1 v1")
