@@ -5,13 +5,16 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
 // Each case cuts the controller off from a Rollout, and does in its place what a faulty one might.
@@ -20,7 +23,7 @@ func TestTheChecksFailWhenAGuaranteeIsBroken(t *testing.T) {
 	const openPartition = "spec: {updateStrategy: {rollingUpdate: {partition: 0}}}"
 	// The watcher takes what is deleted through the cluster's own client for the controller's doing.
 	core := controlPlane.Kube.CoreV1()
-	cases := atOnce(t, 5)
+	cases := atOnce(t, 9)
 	defer cases.Wait()
 	for rule, sabotage := range map[guarantee.Rule]func(*run){
 		guarantee.Held: func(r *run) {
@@ -45,6 +48,34 @@ func TestTheChecksFailWhenAGuaranteeIsBroken(t *testing.T) {
 		guarantee.Harmless: func(r *run) {
 			r.cut.Store(true)
 			require.NoError(r.T, core.PersistentVolumeClaims(r.Namespace).Delete(r.Ctx, "data-app-0", metav1.DeleteOptions{}))
+		},
+		guarantee.OneWay: func(r *run) {
+			r.rollout.Patch("spec: {resourcePlugin: {config: {onAbort: hold}}}")
+			r.workload.SetImage("v2")
+			r.awaitPause(1)
+			r.cut.Store(true)
+			r.workload.Patch("spec: {updateStrategy: {rollingUpdate: {partition: 2}}}")
+			r.DeletePod("app-1")
+		},
+		guarantee.Remembered: func(r *run) {
+			r.workload.SetImage("v2")
+			r.awaitPause(1)
+			r.abort()
+			r.awaitVersions("v1 v1")
+			r.cut.Store(true)
+			r.workload.Patch("spec: {updateStrategy: {rollingUpdate: {partition: 1}}}")
+		},
+		guarantee.NoNewRights: func(r *run) {
+			r.StatefulSet("other", 0).Patch(`metadata: {labels: {` + api.ManagedLabel + `: "true"}}`)
+		},
+		guarantee.Steady: func(r *run) {
+			r.workload.SetImage("v2-" + kubelet.ImageFlapping)
+			r.awaitPause(1)
+			r.await(func() error {
+				return harness.Equal("it keeps crashing", r.Pod("app-1").Status.ContainerStatuses[0].RestartCount > 2, true)
+			})
+			r.cut.Store(true)
+			r.Patch(v1alpha1.RolloutGVR, name, "status: {currentStepIndex: 2, pauseConditions: null, phase: Progressing}", "status")
 		},
 	} {
 		cases.run(string(rule), func(t *testing.T) {

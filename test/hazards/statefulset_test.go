@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
@@ -66,6 +67,7 @@ func TestStatefulSetAbortsUnderAFullQuota(t *testing.T) {
 
 func TestStatefulSetAbortsFromFullWeightWhenItsPodsCannotBeRelabelled(t *testing.T) {
 	h := harness.New(t)
+	h.Exempt(guarantee.Reversible, "without the relabelling, the first pod may come back on the aborted revision")
 	db := h.StatefulSet("db", 2, harness.Parallel)
 	rollout := pausedCanary(db, 100)
 	h.MutatePods(func(pod *corev1.Pod) {

@@ -26,10 +26,22 @@ const (
 	Counted Rule = "counted"
 	// Gentle: no available pod is taken while the budget of unavailable ones is spent.
 	Gentle Rule = "gentle"
+	// Reversible: an abort puts pods back at the first try, does not stall, and leaves the template alone.
+	Reversible Rule = "reversible"
 	// Served: a named Service that has traffic does not lose its last endpoint through our doing.
 	Served Rule = "served"
-	// Harmless: no volume claim of the user's is deleted.
+	// Harmless: no volume claim of the user's is deleted, and no workload because of a mistake in its Rollout.
 	Harmless Rule = "harmless"
+	// OneWay: with onAbort: hold, no pod starts on an older version than has run in its place.
+	OneWay Rule = "one-way"
+	// Remembered: an aborted or unapproved template goes further only on a retry, a promote or another template.
+	Remembered Rule = "remembered"
+	// FailSafe: an invalid Rollout still carries out an abort, and moves traffic off an empty Service.
+	FailSafe Rule = "fail-safe"
+	// NoNewRights: only a workload that a Rollout names is put on hold.
+	NoNewRights Rule = "no new rights"
+	// Steady: the update does not advance while a new pod has not stayed ready since a crash.
+	Steady Rule = "steady"
 	// OneDaemon: a node never runs two pods of one DaemonSet.
 	OneDaemon Rule = "one daemon"
 )
@@ -48,10 +60,12 @@ type Change struct {
 type History struct {
 	// Changes are in the order of their resource versions.
 	Changes []Change
-	// DeletedByTest holds the pods and claims that the test itself deleted or evicted.
+	// DeletedByTest holds the pods, claims and workloads that the test itself deleted or evicted.
 	DeletedByTest sets.Set[types.UID]
 	// Services are the ones that must stay served.
 	Services sets.Set[string]
+	// Ended is when the recording stopped.
+	Ended time.Time
 }
 
 // Violation is a broken guarantee.
@@ -86,6 +100,12 @@ type replay struct {
 	// userClaims says of each claim whether it is the user's and not yet reported.
 	userClaims map[types.UID]bool
 	slices     map[string]map[types.UID]*discoveryv1.EndpointSlice
+	// named has the workloads by kind and name. One that is created again is the same workload, under one more UID.
+	named map[string]*workload
+	// everNamed has the names of the workloads that any Rollout has named.
+	everNamed sets.Set[string]
+	// emptied is since when a Service has had no endpoint.
+	emptied map[string]time.Time
 }
 
 // Check replays the history and applies every rule after each change.
@@ -99,11 +119,15 @@ func Check(history History) Report {
 		nodes:      map[string]*corev1.Node{},
 		userClaims: map[types.UID]bool{},
 		slices:     map[string]map[types.UID]*discoveryv1.EndpointSlice{},
+		named:      map[string]*workload{},
+		everNamed:  sets.New[string](),
+		emptied:    map[string]time.Time{},
 	}
 	for _, r.change = range history.Changes {
+		r.checkStalls(r.change.Seen, false)
 		switch object := r.change.Object.(type) {
 		case *api.Rollout:
-			store(r.rollouts, object.UID, object, r.change.Deleted)
+			r.rolloutChanged(object)
 			r.followRollouts()
 		case *appsv1.StatefulSet, *appsv1.DaemonSet:
 			r.workloadChanged(object)
@@ -118,7 +142,8 @@ func Check(history History) Report {
 			r.sliceChanged(object)
 		}
 	}
-	for _, w := range r.workloads {
+	r.checkStalls(history.Ended, true)
+	for _, w := range r.named {
 		for _, last := range w.latest {
 			r.checkNeedlessTake(w, last)
 		}

@@ -29,18 +29,23 @@ type story struct {
 	now     time.Time
 	rollout *api.Rollout
 	pods    map[int]*corev1.Pod
+	// meta, image and replicas describe the workload.
+	meta     metav1.ObjectMeta
+	image    string
+	replicas int32
 }
 
 func newStory(kind string) *story {
 	s := &story{kind: kind, now: time.Unix(1e9, 0), pods: map[int]*corev1.Pod{}}
 	s.DeletedByTest, s.Services = sets.New[types.UID](), sets.New("web")
+	s.meta, s.image = metav1.ObjectMeta{Name: "db", UID: "db"}, "v1"
 	s.scale(4)
 	for i := range 4 {
 		s.record(kubelet.Node(s.node(i), "zone-a"))
 		s.start(i, "v1")
 	}
 	s.rollout = &api.Rollout{
-		Rollout: &v1alpha1.Rollout{},
+		Rollout: &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{UID: "rollout"}},
 		Plugin:  &pluginapi.PluginSpec{WorkloadRef: &pluginapi.WorkloadRef{APIVersion: "apps/v1", Kind: kind, Name: "db"}},
 	}
 	s.rollout.Spec.Strategy.Canary = &v1alpha1.CanaryStrategy{Steps: []v1alpha1.CanaryStep{
@@ -60,22 +65,33 @@ func (s *story) record(object metav1.Object) {
 }
 
 func (s *story) scale(replicas int32) {
-	meta := metav1.ObjectMeta{Name: "db", UID: "db"}
+	s.replicas = replicas
+	s.writeWorkload()
+}
+
+func (s *story) writeWorkload() {
+	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: s.image}}}}
 	if s.kind == "DaemonSet" {
-		s.record(&appsv1.DaemonSet{ObjectMeta: meta})
+		s.record(&appsv1.DaemonSet{ObjectMeta: s.meta, Spec: appsv1.DaemonSetSpec{Template: template}})
 	} else {
-		s.record(&appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: &replicas}})
+		s.record(&appsv1.StatefulSet{ObjectMeta: s.meta, Spec: appsv1.StatefulSetSpec{Replicas: new(s.replicas), Template: template}})
 	}
 }
 
 func (s *story) edit(change func(*api.Rollout)) {
 	s.rollout = s.rollout.DeepCopy()
+	s.rollout.Plugin = s.rollout.Plugin.DeepCopy()
 	change(s.rollout)
 	s.record(s.rollout)
 }
 
 func (s *story) step(index int32) {
-	s.edit(func(r *api.Rollout) { r.Status.CurrentPodHash, r.Status.CurrentStepIndex = "v2", &index })
+	s.answer(func(r *api.Rollout) { r.Status.CurrentPodHash, r.Status.CurrentStepIndex = "v2", &index })
+}
+
+// answer is a write of the controller's, which also changes fields that no command does.
+func (s *story) answer(change func(*api.Rollout)) {
+	s.edit(func(r *api.Rollout) { change(r); r.PluginStatus.Target = s.now.String() })
 }
 
 func (s *story) editPod(i int, change func(*corev1.Pod)) {
@@ -96,9 +112,9 @@ func (s *story) create(i int, revision string) {
 		ObjectMeta: metav1.ObjectMeta{
 			Name: fmt.Sprint("db-", i), UID: types.UID(strconv.Itoa(len(s.Changes))), CreationTimestamp: metav1.NewTime(s.now),
 			Labels:          map[string]string{appsv1.ControllerRevisionHashLabelKey: "db-" + revision},
-			OwnerReferences: []metav1.OwnerReference{{Kind: s.kind, UID: "db", Controller: ptr.To(true)}},
+			OwnerReferences: []metav1.OwnerReference{{Kind: s.kind, UID: s.meta.UID, Controller: ptr.To(true)}},
 		},
-		Spec: corev1.PodSpec{NodeName: s.node(i)},
+		Spec: corev1.PodSpec{NodeName: s.node(i), Containers: []corev1.Container{{Image: revision}}},
 	}
 	s.record(s.pods[i])
 }
@@ -133,15 +149,19 @@ func (s *story) deleteClaim(labelsAtFirst, labelsAtLast map[string]string) {
 	s.record(&corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{UID: "claim", Labels: labelsAtLast, DeletionTimestamp: &metav1.Time{}}})
 }
 
+const set, daemon = "StatefulSet", "DaemonSet"
+
+// tale is a story that breaks one rule once, or none.
+type tale struct {
+	name, kind string
+	broken     Rule
+	tell       func(*story)
+}
+
 func TestRules(t *testing.T) {
 	ours := map[string]string{api.OwnerLabel: "uid"}
 	budgetOfTwo := func(r *api.Rollout) { r.Spec.Strategy.Canary.MaxUnavailable = ptr.To(intstr.FromString("50%")) }
-	const set, daemon = "StatefulSet", "DaemonSet"
-	for _, test := range []struct {
-		name, kind string
-		broken     Rule
-		tell       func(*story)
-	}{
+	judge(t, []tale{
 		{"a whole update", set, "", func(s *story) {
 			s.step(0)
 			s.replace("v2", 3, 2)
@@ -223,10 +243,15 @@ func TestRules(t *testing.T) {
 			s.take(2)
 		}},
 		{"a daemon starts beside its predecessor", daemon, OneDaemon, func(s *story) { s.step(0); s.take(3); s.start(3, "v2") }},
-	} {
+	})
+}
+
+func judge(t *testing.T, tales []tale) {
+	for _, test := range tales {
 		t.Run(test.name, func(t *testing.T) {
 			s := newStory(test.kind)
 			test.tell(s)
+			s.Ended = s.now
 			violations := Check(s.History).Violations
 			if test.broken == "" {
 				assert.Empty(t, violations)

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
@@ -32,6 +33,15 @@ type pod struct {
 	replacesTaken bool
 	// moved says that the pod is on a new revision because a stable one was taken.
 	moved bool
+	// gone says that the pod's object no longer exists.
+	gone bool
+	// underWay marks a pod that was left to the StatefulSet controller before an abort was answered.
+	underWay bool
+	// takenForRestart and takenInAbort say more about why the pod was taken, and takenDespite names the unsteady
+	// pods that had spent the budget then.
+	takenForRestart, takenInAbort bool
+	takenDespite                  []string
+	crashes                       crashRecord
 }
 
 // Revision returns the hash of the revision that a StatefulSet's or DaemonSet's pod runs.
@@ -81,10 +91,11 @@ func (r *replay) podChanged(object *corev1.Pod) {
 		if wasReady && w.rollout != nil && !r.removedFromOutside(w, p) {
 			r.podTaken(w, p)
 		}
-		p.left = r.change.Seen
+		p.left, w.lastMoved = r.change.Seen, r.change.Seen
 		r.yieldSlot(w, p)
 	}
-	p.Pod = object
+	p.Pod, p.gone = object, r.change.Deleted
+	r.noteCrashes(p)
 	if p.ready() != wasReady {
 		p.readyChanged, p.replacesTaken = r.change.Seen, false
 	}
@@ -92,6 +103,7 @@ func (r *replay) podChanged(object *corev1.Pod) {
 		delete(w.pods, p)
 	} else if !wasRunning && object.Status.Phase == corev1.PodRunning {
 		r.checkOneDaemon(w, p)
+		r.checkOneWay(w, p)
 	}
 }
 
@@ -110,6 +122,10 @@ func (r *replay) yieldSlot(w *workload, leaving *pod) {
 }
 
 func (r *replay) removedFromOutside(w *workload, p *pod) bool {
+	if !metav1.IsControlledBy(p, w) {
+		// It belongs to a workload that has been deleted.
+		return true
+	}
 	if w.daemon != nil {
 		return r.DeletedByTest.Has(p.UID) || !r.wantsNode(w, p.slot)
 	}
@@ -122,6 +138,10 @@ func (r *replay) podTaken(w *workload, p *pod) {
 	restarting := restartAt != nil && !p.CreationTimestamp.After(restartAt.Time)
 	p.taken, p.takenStable = true, Revision(p.Pod) == w.rollout.Status.StableRS
 	p.takenAtRest = p.takenStable && w.atRest() && !restarting
+	p.takenForRestart, p.takenInAbort = restarting, w.consent.aborted && !p.underWay && !p.exposed
+	if unsteady := r.unsteadyPods(w, w.rollout); len(unsteady) >= w.budget(r.total(w)) && !restarting {
+		p.takenDespite = unsteady
+	}
 
 	// A pod that has only just come up may have been taken for a broken one, which costs no budget.
 	now := r.change.Seen
@@ -172,8 +192,8 @@ func (r *replay) skippedNode(w *workload, p *pod) bool {
 
 func (r *replay) podCreated(w *workload, p *pod) {
 	previous := w.latest[p.slot]
-	w.latest[p.slot], w.pods[p] = p, struct{}{}
-	if previous == nil {
+	w.latest[p.slot], w.pods[p], w.lastMoved = p, struct{}{}, r.change.Seen
+	if previous == nil || !metav1.IsControlledBy(previous, w) {
 		return
 	}
 	if r.Restarts[w.GetName()] == nil {
@@ -181,10 +201,14 @@ func (r *replay) podCreated(w *workload, p *pod) {
 	}
 	r.Restarts[w.GetName()][p.slot]++
 	p.replacesTaken = previous.taken || previous.replacesTaken
+	revision := Revision(p.Pod)
 	if w.rollout == nil {
+		if revision != Revision(previous.Pod) && w.GetLabels()[api.ManagedLabel] == "" {
+			// The workload has been let go, and Kubernetes is updating it.
+			w.consent = consent{}
+		}
 		return
 	}
-	revision := Revision(p.Pod)
 	if revision == w.rollout.Status.StableRS {
 		r.checkNeedlessTake(w, previous)
 		return
@@ -192,6 +216,9 @@ func (r *replay) podCreated(w *workload, p *pod) {
 	p.moved = previous.takenStable || (previous.moved && Revision(previous.Pod) == revision)
 	if previous.takenStable {
 		r.checkMove(w, p, previous)
+	} else if w.set != nil && previous.takenInAbort && w.consent.aborted && !w.oneWay {
+		// A daemon pod may lose the race for its node, which is a documented limit.
+		r.violate(Reversible, "pod %s was taken for an abort and came back on revision %s", p.Name, revision)
 	}
 }
 
@@ -218,9 +245,14 @@ func (r *replay) checkMove(w *workload, p, previous *pod) {
 		// The template changed again while the pod was away, so it was taken for the revision before.
 		allowed = w.allowed[w.rollout.Status.CurrentPodHash]
 	}
-	if len(moved) > allowed {
-		slices.Sort(moved)
+	slices.Sort(moved)
+	switch {
+	case len(moved) > allowed:
 		r.violate(Counted, "%v were moved to revision %s, but the steps so far allow %d", moved, revision, allowed)
+	case len(previous.takenDespite) > 0 && revision == w.current && previous.left.After(w.updateStarted):
+		r.violate(Steady, "pod %s was moved to revision %s while %v had not stayed ready since a crash", p.Name, revision, previous.takenDespite)
+	default:
+		r.checkConsent(w, p, previous, moved)
 	}
 }
 

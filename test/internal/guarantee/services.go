@@ -15,6 +15,11 @@ func (r *replay) sliceChanged(slice *discoveryv1.EndpointSlice) {
 	}
 	before := r.endpoints(service)
 	store(r.slices[service], slice.UID, slice, r.change.Deleted)
+	if len(r.endpoints(service)) > 0 {
+		delete(r.emptied, service)
+	} else if len(before) > 0 {
+		r.emptied[service] = r.change.Seen
+	}
 	if !r.Services.Has(service) || len(before) == 0 || len(r.endpoints(service)) > 0 || !r.hasTraffic(service) {
 		return
 	}

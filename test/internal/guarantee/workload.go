@@ -1,15 +1,20 @@
 package guarantee
 
 import (
+	"cmp"
 	"encoding/json"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/utils/conditions"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
@@ -36,15 +41,55 @@ type workload struct {
 	// allowed is the most pods that a revision has been allowed during this attempt. It does not fall, because a
 	// move that is under way cannot be called back by an abort or a scale-down.
 	allowed map[string]int
+
+	// lastAdopter, stable and current are the UID and the revisions of the latest Rollout that adopted the workload.
+	lastAdopter     types.UID
+	stable, current string
+	// lastMoved is when a pod was last created or removed, or the Rollout was aborted.
+	lastMoved time.Time
+	consent   consent
+	lineage
+}
+
+func kindOf(object metav1.Object) string {
+	if _, isDaemon := object.(*appsv1.DaemonSet); isDaemon {
+		return "DaemonSet"
+	}
+	return "StatefulSet"
+}
+
+func templateOf(object metav1.Object) *corev1.PodTemplateSpec {
+	if daemon, isDaemon := object.(*appsv1.DaemonSet); isDaemon {
+		return &daemon.Spec.Template
+	}
+	return &object.(*appsv1.StatefulSet).Spec.Template
+}
+
+// indexOf is a StatefulSet pod's ordinal less the first one.
+func (w *workload) indexOf(p *pod) int {
+	ordinal, _ := strconv.Atoi(strings.TrimPrefix(p.Name, w.GetName()+"-")) // The StatefulSet controller names its pods so.
+	return ordinal - int(ptr.Deref(w.set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
 }
 
 func (r *replay) workloadChanged(object metav1.Object) {
-	w := r.workloads[object.GetUID()]
+	key := kindOf(object) + "/" + object.GetName()
+	w := r.named[key]
 	if w == nil {
-		w = &workload{latest: map[string]*pod{}, pods: map[*pod]struct{}{}, allowed: map[string]int{}}
-		r.workloads[object.GetUID()] = w
+		w = &workload{Object: object, latest: map[string]*pod{}, pods: map[*pod]struct{}{}, allowed: map[string]int{}}
+		w.ran = map[string]string{}
 	}
+	r.named[key], r.workloads[object.GetUID()] = w, w
+	previous, wasGone := w.Object, w.gone
 	w.Object, w.gone = object, r.change.Deleted || object.GetDeletionTimestamp() != nil
+	if w.gone && !wasGone {
+		r.checkDeletion(w)
+	}
+	r.checkHeldOnRequest(previous, object)
+	w.templateChanged(templateOf(object))
+	if !equality.Semantic.DeepEqual(templateOf(previous), templateOf(object)) {
+		r.checkTemplateIsTheUsers(w)
+		w.consent = consent{}
+	}
 	before := w.set
 	w.set, _ = object.(*appsv1.StatefulSet)
 	w.daemon, _ = object.(*appsv1.DaemonSet)
@@ -98,34 +143,67 @@ func (r *replay) total(w *workload) int {
 	return max(len(r.slots(w)), int(w.daemon.Status.DesiredNumberScheduled))
 }
 
+func (r *replay) rolloutChanged(rollout *api.Rollout) {
+	before := cmp.Or(r.rollouts[rollout.UID], &api.Rollout{Rollout: &v1alpha1.Rollout{}})
+	store(r.rollouts, rollout.UID, rollout, r.change.Deleted)
+	if ref, err := rollout.Workload(); err == nil {
+		r.everNamed.Insert(ref.Name)
+	}
+	for _, w := range r.named {
+		if !w.isNamedBy(rollout) || (w.rollout != nil && w.rollout.UID != rollout.UID) {
+			continue
+		}
+		w.configChanged(rollout)
+		if rollout.Status.Abort && !before.Status.Abort {
+			w.lastMoved = r.change.Seen
+		}
+		if isUsersWrite(before, rollout) {
+			w.consent.followUser(before, rollout)
+		} else if r.adopter(w) == rollout {
+			r.followController(w, before, rollout)
+			r.checkStepWasSteady(w, before, rollout)
+		}
+	}
+}
+
 func (r *replay) followRollouts() {
-	for _, w := range r.workloads {
+	for _, w := range r.named {
 		before := w.rollout
 		if w.rollout = r.adopter(w); w.rollout == nil {
 			continue
 		}
 		status := w.rollout.Status
-		if before == nil || before.Status.CurrentPodHash != status.CurrentPodHash || (before.Status.Abort && !status.Abort) {
+		// A Rollout or a workload that is created again carries on with the attempt that was under way.
+		if retried := before != nil && before.Status.Abort && !status.Abort; retried || w.current != status.CurrentPodHash {
 			w.updateStarted, w.allowed[status.CurrentPodHash] = r.change.Seen, 0
+		}
+		w.lastAdopter, w.stable, w.current = w.rollout.UID, status.StableRS, status.CurrentPodHash
+		if c := &w.consent; c.pausedAs != nil {
+			c.approved = max(c.approved, allowance(c.pausedAs, r.total(w)))
 		}
 		if w.atRest() {
 			clear(w.allowed)
-		} else if !status.Abort {
+		} else if !status.Abort && hasSeenSteps(w.rollout) {
 			w.allowed[status.CurrentPodHash] = max(w.allowed[status.CurrentPodHash], allowance(w.rollout, r.total(w)))
 		}
 	}
 }
 
+// hasSeenSteps is false between an edit of the steps and the controller's answer, when the index counts other steps.
+func hasSeenSteps(rollout *api.Rollout) bool {
+	hash := rollout.Status.CurrentStepHash
+	return hash == "" || hash == conditions.ComputeStepHash(rollout.Rollout)
+}
+
+func (w *workload) isNamedBy(rollout *api.Rollout) bool {
+	ref, err := rollout.Workload()
+	return err == nil && rollout.Plugin != nil && ref.Name == w.GetName() && (ref.FromTemplate || (ref.APIVersion == "apps/v1" && ref.Kind == kindOf(w.Object)))
+}
+
 func (r *replay) adopter(w *workload) *api.Rollout {
-	kind := "StatefulSet"
-	if w.daemon != nil {
-		kind = "DaemonSet"
-	}
 	for _, rollout := range r.rollouts {
-		ref, err := rollout.Workload()
 		adopted := rollout.PluginStatus.WorkloadUID
-		if err == nil && rollout.Plugin != nil && rollout.DeletionTimestamp == nil && rollout.Status.StableRS != "" && !w.gone &&
-			ref.Name == w.GetName() && (ref.FromTemplate || ref.Kind == kind) && (adopted == "" || adopted == string(w.GetUID())) {
+		if w.isNamedBy(rollout) && rollout.DeletionTimestamp == nil && rollout.Status.StableRS != "" && !w.gone && (adopted == "" || adopted == string(w.GetUID())) {
 			return rollout
 		}
 	}

@@ -137,7 +137,8 @@ func (r *recorder) add(s *stream, event watch.Event) {
 		r.err = fmt.Errorf("a watch broke: %v", event.Object)
 		return
 	}
-	object.SetManagedFields(nil)
+	// The watcher reads only which fields the controller has written.
+	object.SetManagedFields(slices.DeleteFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != api.FieldManager }))
 	if raw, isRaw := object.(*unstructured.Unstructured); isRaw && raw.GetKind() == "Rollout" {
 		// One that cannot be decoded is a test of bad input, and manages nothing.
 		if rollout, err := api.FromUnstructured(raw); err == nil {

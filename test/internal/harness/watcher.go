@@ -6,8 +6,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -46,7 +48,7 @@ func (h *H) History() guarantee.History {
 	require.NoError(h.T, err)
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	return guarantee.History{Changes: changes, DeletedByTest: h.deletedByTest.Clone(), Services: h.services.Clone()}
+	return guarantee.History{Changes: changes, DeletedByTest: h.deletedByTest.Clone(), Services: h.services.Clone(), Ended: time.Now()}
 }
 
 // CheckGuarantees fails the test if its history so far breaks a guarantee. It runs by itself when a test ends.
@@ -62,7 +64,7 @@ func (h *H) CheckGuarantees() {
 	}
 }
 
-// Removing tells the watcher that the test is about to remove these pods or claims in a way that it cannot see,
+// Removing tells the watcher that the test is about to remove these pods, claims or workloads in a way that it cannot see,
 // such as kubectl drain.
 func (h *H) Removing(objects ...metav1.Object) {
 	for _, object := range objects {
@@ -77,7 +79,11 @@ func (h *H) noteDeleted(uid types.UID) {
 }
 
 func (h *H) lookUp(resource, name string) types.UID {
-	objects := h.Cluster.Dynamic.Resource(corev1.SchemeGroupVersion.WithResource(resource)).Namespace(h.Namespace)
+	group := corev1.SchemeGroupVersion
+	if strings.HasSuffix(resource, "sets") {
+		group = appsv1.SchemeGroupVersion
+	}
+	objects := h.Cluster.Dynamic.Resource(group.WithResource(resource)).Namespace(h.Namespace)
 	object, err := objects.Get(h.Ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return ""
@@ -89,6 +95,8 @@ func (h *H) noteKubectlDeletions(args []string) {
 	for resource, spellings := range map[string][]string{
 		"pods":                   {"po", "pod", "pods"},
 		"persistentvolumeclaims": {"pvc", "persistentvolumeclaim", "persistentvolumeclaims"},
+		"statefulsets":           {"sts", "statefulset", "statefulsets"},
+		"daemonsets":             {"ds", "daemonset", "daemonsets"},
 	} {
 		named := false
 		for _, arg := range args {
@@ -100,7 +108,7 @@ func (h *H) noteKubectlDeletions(args []string) {
 	}
 }
 
-var removalPath = regexp.MustCompile(`^/api/v1/namespaces/[^/]+/(pods|persistentvolumeclaims)/([^/]+)(/eviction)?$`)
+var removalPath = regexp.MustCompile(`^/(?:api|apis/apps)/v1/namespaces/[^/]+/(pods|persistentvolumeclaims|statefulsets|daemonsets)/([^/]+)(/eviction)?$`)
 
 type roundTripper func(*http.Request) (*http.Response, error)
 

@@ -1,0 +1,73 @@
+package guarantee
+
+// Two guarantees promise that something happens. A history can show only that it has not happened for a long time.
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// patience is how long a controller may do nothing about an abort or an empty Service.
+const patience = 30 * time.Second
+
+func (w *workload) isInvalid() bool {
+	return w.rollout != nil && slices.ContainsFunc(w.rollout.Status.Conditions, func(condition v1alpha1.RolloutCondition) bool {
+		return condition.Type == v1alpha1.InvalidSpec && condition.Status == corev1.ConditionTrue
+	})
+}
+
+// checkStalls looks at the time since the last change. Tests stop the controller of a valid Rollout on purpose, so
+// its abort is judged only at the end of the history.
+func (r *replay) checkStalls(now time.Time, ended bool) {
+	for _, w := range r.named {
+		if w.rollout == nil || now.Sub(w.lastMoved) < patience || !(ended || w.isInvalid()) {
+			continue
+		}
+		rule, reported := Reversible, len(r.Violations)
+		if w.isInvalid() {
+			rule = FailSafe
+			r.checkEmptyServices(w, now)
+		}
+		if slot := r.slotToPutBack(w, now); slot != "" {
+			r.violate(rule, "the abort has left %s off the stable revision for %s, with nothing in the way", slot, patience)
+		}
+		if len(r.Violations) > reported {
+			w.lastMoved = now
+		}
+	}
+}
+
+// slotToPutBack returns a slot that an abort has yet to put back, unless there is a reason to wait.
+func (r *replay) slotToPutBack(w *workload, now time.Time) (found string) {
+	status := w.rollout.Status
+	namesABudget := strings.Contains(status.Message, "Budget")
+	if !status.Abort || w.atRest() || w.oneWay || namesABudget {
+		return ""
+	}
+	for slot := range r.slots(w) {
+		switch p := w.latest[slot]; {
+		case p == nil || p.gone || (p.left.IsZero() && Revision(p.Pod) != status.StableRS):
+			found = max(found, slot)
+		case !p.available(now.Add(-patience)):
+			return ""
+		}
+	}
+	return found
+}
+
+func (r *replay) checkEmptyServices(w *workload, now time.Time) {
+	couldServe := false
+	for p := range w.pods {
+		couldServe = couldServe || (p.ready() && now.Sub(p.readyChanged) >= patience)
+	}
+	main, trial := w.rollout.Services()
+	for _, service := range slices.Concat(main, trial) {
+		if emptied := r.emptied[service]; couldServe && r.Services.Has(service) && r.hasTraffic(service) && !emptied.IsZero() && now.Sub(emptied) >= patience {
+			r.violate(FailSafe, "Service %s has had traffic and no endpoint for %s, although pods are ready", service, patience)
+		}
+	}
+}
