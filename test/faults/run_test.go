@@ -100,6 +100,12 @@ func (r *run) awaitRollout(check func(*api.Rollout) error) {
 // adopt creates the Rollout and waits until it holds the workload.
 func (r *run) adopt(config, strategy string) {
 	r.T.Helper()
+	r.applyRollout(config, strategy)
+	r.awaitPhase(harness.Healthy)
+}
+
+func (r *run) applyRollout(config, strategy string) {
+	r.T.Helper()
 	r.Apply(fmt.Sprintf(`
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
@@ -109,7 +115,6 @@ spec:
   resourcePlugin: {name: %[4]s, workloadRef: {apiVersion: apps/v1, kind: %[5]s, name: %[1]s}, config: {%[6]s}}
   strategy: {%[7]s}
 `, name, v1alpha1.LabelKeyControllerInstanceID, r.instanceID, strings.ToLower(r.workload.Kind), r.workload.Kind, config, strategy))
-	r.awaitPhase(harness.Healthy)
 }
 
 func (r *run) awaitPhase(phase v1alpha1.RolloutPhase) {

@@ -132,11 +132,13 @@ func routedCanary(r *run) {
 	r.awaitVersions("v2 v2 v2")
 }
 
+const blueGreenStrategy = `blueGreen: {activeService: active, previewService: preview, autoPromotionEnabled: false, scaleDownDelaySeconds: 1}`
+
 func (r *run) adoptBlueGreen(mode string) {
 	r.T.Helper()
 	r.services("active")
 	r.Service("preview", name)
-	r.adopt("blueGreen: "+mode, `blueGreen: {activeService: active, previewService: preview, autoPromotionEnabled: false, scaleDownDelaySeconds: 1}`)
+	r.adopt("blueGreen: "+mode, blueGreenStrategy)
 }
 
 func sideBySide(r *run) {

@@ -4,100 +4,80 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"testing"
 	"time"
 
-	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/cmd/retry"
 	"github.com/stretchr/testify/require"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
-	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
 var seeds = flag.Int("seeds", 4, "with -all, how many random walks each kind of Rollout takes")
 
-const (
-	walkLength = 14
-	walkSteps  = `[{setWeight: 34}, {pause: {}}, {setWeight: 100}, {pause: {}}]`
-)
+const walkLength = 18
 
-var walkStarts = map[string]func(*run){
-	"ordered":    func(r *run) { r.statefulSet(3, harness.WithClaims); r.adopt("", "canary: {steps: "+walkSteps+"}") },
-	"parallel":   func(r *run) { r.statefulSet(3, harness.Parallel); r.adopt("", "canary: {steps: "+walkSteps+"}") },
-	"daemonset":  func(r *run) { r.workload = r.DaemonSet(name, 3); r.adopt("", "canary: {steps: "+walkSteps+"}") },
-	"inplace":    func(r *run) { r.statefulSet(3, harness.Parallel); r.adoptBlueGreen("inPlace") },
-	"sidebyside": func(r *run) { r.statefulSet(3, harness.WithClaims); r.adoptBlueGreen("sideBySide") },
+// walkSteps all end in a pause, so that no crash loop is promoted before its first crash. A walk begins with the first.
+var walkSteps = []string{
+	`[{setWeight: 34}, {pause: {}}, {setWeight: 100}, {pause: {}}]`,
+	`[{setWeight: 34}, {pause: {}}, {setWeight: 67}, {pause: {}}]`,
+	`[{setWeight: 1}, {pause: {duration: 3s}}, {setWeight: 50}, {pause: {}}]`,
+	`[{pause: {}}, {setWeight: 100}, {pause: {}}]`,
 }
 
-// walker is a user who acts at random, without waiting for one action to take effect before the next.
-type walker struct {
-	*run
-	random   *rand.Rand
-	versions []string
-	size     int
+// walkKind is a workload and a strategy. It is a DaemonSet unless it has an edit for a StatefulSet.
+type walkKind struct {
+	statefulSet func(*appsv1.StatefulSet)
+	blueGreen   string
+	oneWay      bool
 }
 
-var actions = []struct {
-	name string
-	do   func(*walker)
-}{
-	{"new image", func(w *walker) { w.release("") }},
-	{"new image", func(w *walker) { w.release("") }},
-	{"broken image", func(w *walker) { w.release("-" + kubelet.ImageCrashLoop) }},
-	{"revert", func(w *walker) { w.workload.SetImage(w.versions[w.random.IntN(len(w.versions))]) }},
-	{"scale or add a node", (*walker).resize},
-	{"abort", (*walker).abort},
-	{"retry", (*walker).retry},
-	{"promote", (*walker).promoteIfPaused},
-	{"promote", (*walker).promoteIfPaused},
-	{"promote", (*walker).promoteIfPaused},
-	{"pause", func(w *walker) { w.rollout.Patch("spec: {paused: true}") }},
-	{"lose a pod", (*walker).losePod},
+var walkKinds = map[string]walkKind{
+	"ordered":      {statefulSet: harness.WithClaims},
+	"parallel":     {statefulSet: harness.Parallel},
+	"daemonset":    {},
+	"inplace":      {statefulSet: harness.Parallel, blueGreen: "inPlace"},
+	"sidebyside":   {statefulSet: harness.WithClaims, blueGreen: "sideBySide"},
+	"oneway":       {statefulSet: harness.WithClaims, oneWay: true},
+	"onewaydaemon": {oneWay: true},
 }
 
-func (w *walker) release(suffix string) {
-	version := fmt.Sprintf("v%d%s", len(w.versions)+1, suffix)
-	w.versions = append(w.versions, version)
-	w.workload.SetImage(version)
-}
-
-func (w *walker) resize() {
-	if w.workload.Kind == "DaemonSet" {
-		w.size += len(w.AddNodes(1))
-		return
+func (k walkKind) config() string {
+	switch {
+	case k.oneWay:
+		return "onAbort: hold"
+	case k.blueGreen != "":
+		return "blueGreen: " + k.blueGreen
 	}
-	w.size = 2 + w.random.IntN(3)
-	w.workload.Scale(w.size)
+	return ""
 }
 
-func (w *walker) retry() {
-	_, err := retry.RetryRollout(w.rollouts, name)
-	require.NoError(w.T, err)
+func (k walkKind) strategy() string {
+	if k.blueGreen != "" {
+		return blueGreenStrategy
+	}
+	return "canary: {steps: " + walkSteps[0] + "}"
 }
 
-// promoteIfPaused never skips a step that is under way, which would be the user's way of passing a broken image.
-func (w *walker) promoteIfPaused() {
-	if ro := w.rollout.Get(); len(ro.Status.PauseConditions) > 0 {
-		w.promote()
-	} else if ro.Spec.Paused {
-		w.rollout.Patch("spec: {paused: false}")
+func (w *walker) note(text string) { w.T.Log(time.Now().Format("04:05.000"), text) }
+
+func (w *walker) start() {
+	if edit := w.walkKind.statefulSet; edit != nil {
+		w.run.statefulSet(int32(w.size), edit)
+	} else {
+		w.workload = w.DaemonSet(name, w.size)
+	}
+	if w.blueGreen != "" {
+		w.adoptBlueGreen(w.blueGreen)
+	} else {
+		w.adopt(w.config(), w.strategy())
 	}
 }
 
-func (w *walker) losePod() {
-	choice := w.random.Int()
-	if pods := w.Pods(); len(pods) > 0 {
-		if err := w.Kube.CoreV1().Pods(w.Namespace).Delete(w.Ctx, pods[choice%len(pods)].Name, metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
-			require.NoError(w.T, err)
-		}
-	}
-}
-
-// allOn is nil if the workload has its full size, ready and on one revision, and no other pod is left.
+// allOn is nil if the workload has its full size, on one revision, and no other pod is left.
 func (w *walker) allOn(revision string) error {
 	pods := w.Pods()
 	errs := []error{harness.Equal("pods", len(pods), w.size)}
@@ -107,13 +87,22 @@ func (w *walker) allOn(revision string) error {
 	return errors.Join(errs...)
 }
 
-// mustRollBack requires that, wherever the walk has ended, an abort brings every pod to the stable revision.
+// mustRollBack requires that, wherever the walk has ended, an abort brings every pod to the stable revision. The
+// mistakes, the budget and the quota are still there. A one-way update only has to come to a stop.
 func (w *walker) mustRollBack() {
+	w.note("roll back")
 	w.settle(func() error {
 		status := w.rollout.Get().Status
 		if !status.Abort && status.StableRS != status.CurrentPodHash {
 			w.abort()
 			return errors.New("it is not aborted")
+		}
+		if w.oneWay && status.Abort {
+			return nil
+		}
+		if !status.Abort {
+			// Only an abort has to work while the Rollout is invalid.
+			w.mend()
 		}
 		return errors.Join(w.allOn(status.StableRS), w.atRest())
 	})
@@ -121,39 +110,45 @@ func (w *walker) mustRollBack() {
 
 // mustUpdate requires that a good image then goes all the way.
 func (w *walker) mustUpdate() {
-	before := w.rollout.Get().Status.StableRS
+	w.note("update")
+	w.mend()
 	w.release("")
 	w.await(func() error {
 		w.promoteIfPaused()
-		return harness.Equal("the stable revision has changed", w.rollout.Get().Status.StableRS != before, true)
+		status := w.rollout.Get().Status
+		return errors.Join(harness.Equal("pods", fmt.Sprint(w.workload.Count()), fmt.Sprint(map[string]int{w.version: w.size})),
+			harness.Equal("the stable revision", status.StableRS, status.CurrentPodHash))
 	})
 	w.settle(func() error {
 		status := w.rollout.Get().Status
 		return errors.Join(harness.Equal("phase", status.Phase, harness.Healthy), w.allOn(status.StableRS), w.atRest())
 	})
-	require.Equal(w.T, map[string]int{w.versions[len(w.versions)-1]: w.size}, w.workload.Count())
+	require.Equal(w.T, map[string]int{w.version: w.size}, w.workload.Count())
 }
 
 func TestRandomWalk(t *testing.T) {
 	t.Parallel()
-	walks := atOnce(t, 6)
+	walks := atOnce(t, 14)
 	defer walks.Wait()
 	for seed := range *seeds {
-		for kind, start := range walkStarts {
-			if !*everything && (seed > 0 || (kind != "ordered" && kind != "daemonset")) {
+		for title, kind := range walkKinds {
+			if !*everything && (seed > 0 || (title != "ordered" && title != "daemonset")) {
 				continue
 			}
-			walks.run(fmt.Sprintf("%s-%d", kind, seed), func(t *testing.T) {
-				w := &walker{run: newRun(t, fault{}, steady), random: rand.New(rand.NewPCG(uint64(seed), uint64(len(kind)))), versions: []string{"v1"}, size: 3}
-				start(w.run)
+			walks.run(fmt.Sprintf("%s-%d", title, seed), func(t *testing.T) {
+				random := rand.New(rand.NewPCG(uint64(seed), uint64(crc32.ChecksumIEEE([]byte(title)))))
+				w := &walker{run: newRun(t, fault{}, steady), walkKind: kind, random: random, versions: []string{"v1"}, size: 3}
+				w.start()
 				w.release("")
 				for range walkLength {
 					time.Sleep(time.Duration(w.random.Int64N(int64(2 * time.Second))))
-					action := actions[w.random.IntN(len(actions))]
-					t.Log(time.Now().Format("04:05.000"), action.name)
-					action.do(w)
+					w.act()
 				}
 				w.rollout.Patch("spec: {paused: false}")
+				if w.size < 2 {
+					// The budget allows no eviction of a lone pod.
+					w.resize(2)
+				}
 				w.mustRollBack()
 				w.mustUpdate()
 			})
