@@ -129,7 +129,7 @@ func createOnceStopped(ctx context.Context, maker podMaker, oldPod apiwatch.Inte
 	}
 	// The client's rate limit is shared with every Rollout, so these requests must neither wait for it nor use it up.
 	create := func() error { return maker.send(ctx, maker.kube.CoreV1().RESTClient().Post().Throttle(nil), pod) }
-	if err := retry.OnError(raceAttempts, isOverQuota, create); err != nil {
+	if err := retry.OnError(raceAttempts, isOverQuota, create); err != nil || len(pod.Spec.SchedulingGates) == 0 {
 		return err
 	}
 	// If the DaemonSet has been released in the meantime, nothing would lift the pod's gate.
