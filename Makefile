@@ -66,6 +66,7 @@ test-upstream:
 ROWS ?= .
 bench:
 	go run ./test/cmd/cluster -prepare
+	go test ./resourceplugin/builtin/... -run '^$$' -bench '$(ROWS)' -benchtime 1x
 	go test ./test/bench -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 60m
 
 -include mk/*.mk

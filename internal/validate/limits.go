@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	maxSteps    = 1000
+	maxSteps = 1000
 	// The config and the strategy are stored three times: in the spec, in kubectl's annotation and, as the last valid
 	// ones, in the status. With these limits all of that fits well within the 1.5 MiB that etcd takes.
 	maxConfigBytes   = 128 << 10

@@ -138,6 +138,13 @@ func (h *Held[T]) hasTemplateOf(revised T, templateHash string) (bool, error) {
 	if known || live == templateHash || h.Object.GetAnnotations()[api.StoredTemplateAnnotation] == templateHash+"-"+live {
 		return true, nil
 	}
+	// The first release wrote no such annotation. What a Rollout at rest has accepted as stable is no edit.
+	if status := h.call.Rollout.Status; status.StableRS != "" && status.StableRS == status.CurrentPodHash {
+		facts := h.plugin.driver.Describe(h.Object)
+		if history, err := h.call.LoadHistory(h.Object, facts); err != nil || history.Matches(status.StableRS, facts.Template) {
+			return err == nil, err
+		}
+	}
 	stored, err := h.dryRun(revised)
 	if err != nil || h.templateHash(stored) != live {
 		return false, err

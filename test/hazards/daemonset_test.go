@@ -195,7 +195,9 @@ func TestOneWayDaemonSetNeverPutsANodeBack(t *testing.T) {
 	agent.WaitVersions("v3 v2 v1")
 	onV2 := agent.Pods()[1]
 	rollout.Restart()
-	h.Eventually(func() error { return harness.Equal("the stable node has restarted", agent.Restarts()[h.Nodes()[2]] > 0, true) })
+	h.Eventually(func() error {
+		return harness.Equal("the stable node has restarted", agent.Restarts()[h.Nodes()[2]] > 0, true)
+	})
 	rollout.Abort()
 	rollout.WaitPhase(harness.Degraded)
 	h.DeletePod(onV2.Name)

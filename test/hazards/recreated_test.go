@@ -1,6 +1,7 @@
 package hazards
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
@@ -159,4 +160,25 @@ func TestUpdatesSurviveARestoredNamespace(t *testing.T) {
 	restored.Rollout("paused").WaitPausedAt(1)
 	restored.Rollout("paused").Abort()
 	restored.Workload("StatefulSet", "paused").WaitVersions("v1 v1")
+}
+
+func TestASetCreatedAgainUnderAnInvalidRolloutKeepsItsStablePods(t *testing.T) {
+	h := harness.New(t)
+	db := h.StatefulSet("db", 2, harness.Parallel)
+	rollout := pausedCanary(db, 50)
+	rollout.Patch("spec: {strategy: {canary: {analysis: {templates: [{templateName: gone}]}}}}")
+	rollout.WaitInvalid("gone")
+	set := db.StatefulSet()
+	h.Kubectl("delete", "statefulset", "db", "--cascade=orphan")
+	set.ResourceVersion, set.UID = "", ""
+	_, err := h.Kube.AppsV1().StatefulSets(h.Namespace).Create(h.Ctx, set, metav1.CreateOptions{})
+	require.NoError(t, err)
+	h.Eventually(func() error {
+		live := db.StatefulSet()
+		return errors.Join(harness.Equal("pin", live.Status.CurrentRevision, set.Status.CurrentRevision), harness.Equal("observed", live.Status.ObservedGeneration, live.Generation))
+	})
+
+	h.DeletePod("db-0")
+	h.Eventually(func() error { return harness.Equal("restarts of db-0", db.Restarts()["db-0"], 1) })
+	db.WaitVersions("v1 v2")
 }

@@ -151,6 +151,11 @@ func TestWhatAdmissionAddsToAMadeSetStays(t *testing.T) {
 	rollout.Patch("spec: {replicas: 2}")
 	db.WaitVersions("v1 v1")
 	rollout.WaitPhase(harness.Healthy)
+	// This is how the first release left such a set.
+	db.Patch("metadata: {annotations: {" + api.StoredTemplateAnnotation + ": null}}")
+	rollout.Patch("spec: {replicas: 3}")
+	db.WaitVersions("v1 v1 v1")
+	rollout.WaitPhase(harness.Healthy)
 	assert.Equal(t, "yes", db.StatefulSet().Spec.Template.Annotations["injected"])
 	assert.Empty(t, db.Restarts())
 }

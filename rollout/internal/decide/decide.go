@@ -52,16 +52,17 @@ func Decide(snapshot pass.Snapshot) pass.Plan {
 		StartRuns: slices.Concat(backgroundRunToStart(s), wait.StartRuns), Events: s.events,
 		RecheckAfter: pass.Soonest(wait.Until.Sub(s.Now), deadline.Sub(s.Now), untilRestart(s)),
 	}
-	if mayMoveUnits(s) {
+	if hasGoal(s) {
 		plan.Goal = new(goalOf(s, route))
 	}
 	return plan
 }
 
-// mayMoveUnits is always true of an abort. Going back to the stable revision after a revert needs a report, and
-// going forward needs everything to be in order.
-func mayMoveUnits(s state) bool {
-	return s.RollingBack() || (s.Reported && s.New != "" && (s.Sound() || s.Stable == s.New))
+// hasGoal is always true of an abort. Anything else needs a report, and an update needs a strategy that has been valid.
+// While something is wrong that update's goal is paused, which still has a lost unit come back on its own revision.
+func hasGoal(s state) bool {
+	knowsStrategy := s.Sound() || s.Stable == s.New || (s.Stable != "" && s.Rollout.PluginStatus.LastValidStrategy != nil)
+	return s.RollingBack() || (s.Reported && s.New != "" && knowsStrategy)
 }
 
 func announce(s state, event pass.Event) state {

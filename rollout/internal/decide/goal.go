@@ -51,12 +51,13 @@ func goalOf(s state, route *pass.Route) resourceplugin.Goal {
 	return goal
 }
 
-// pausesPlugin is true while the user, or a result that needs the user, stops the update where it is.
+// pausesPlugin is true while the user, a result that needs the user, or a fault stops the update where it is.
 func pausesPlugin(s state) bool {
 	steps, step := s.canary(), s.step()
 	// At a step that moves nothing there is nothing to stop, and the count goes on following the replicas.
 	betweenMoves := s.Advancing() && step < steps.length() && steps.unitsAt(step) == steps.unitsAt(step-1)
-	return !s.Aborted && !betweenMoves && firstClosed(s, []gate{notPausedByUser, nothingNeedsTheUser}) != nil
+	stopped := !betweenMoves && firstClosed(s, []gate{notPausedByUser, nothingNeedsTheUser}) != nil
+	return !s.Aborted && (stopped || (s.Advancing() && !s.Sound()))
 }
 
 // servingGroups lists the groups that have traffic, had it a moment ago or are about to get it.

@@ -55,7 +55,7 @@ func checkDecision(t *testing.T, in pass.Snapshot, decision pass.Plan, next *api
 		require.Equal(t, before.StableRS, after.StableRS, "promoted while something was wrong")
 		require.Empty(t, decision.StartRuns)
 		require.True(t, goal != nil || !decision.RollingBack(), "an abort does not reach the plugin")
-		require.True(t, goal == nil || !decision.Advancing(), "units move forward while something is wrong")
+		require.True(t, goal == nil || goal.Paused || !decision.Advancing(), "units move forward while something is wrong")
 		return
 	}
 	require.True(t, goal.Fits(workload) && goal.NewUnits >= 0 && goal.StableUnits >= 0, "the goal does not add up: %+v", goal)

@@ -66,6 +66,8 @@ type planner struct {
 	newPodMissing bool
 	// lowestUnavailable is the first index without an available pod, or the size of the set.
 	lowestUnavailable int
+	// roomForMoreNew says that fewer pods are on the new revision than belong there.
+	roomForMoreNew bool
 }
 
 // plan returns the next move for a set whose controller has observed its spec.
@@ -99,6 +101,7 @@ func newPlanner(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) pla
 	if p.oneWay {
 		p.firstNew = min(p.firstNew, p.firstUpdatedIndex(), s.strategy.Partition)
 	}
+	p.roomForMoreNew = s.countOn(s.template) < size-p.firstNew
 	for index, pod := range s.pods {
 		if pod == nil || !pod.Available {
 			p.lowestUnavailable = min(p.lowestUnavailable, index)

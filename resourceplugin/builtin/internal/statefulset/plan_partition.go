@@ -52,10 +52,11 @@ func (p planner) staysStable(index int) (bool, time.Duration) {
 	if newPodsFail || (gone && p.newPodMissing && p.canBeCreated(index)) {
 		return true, 0
 	}
-	if gone || p.firstUnavailable(0, len(p.pods), pod) == "" {
+	if gone || (p.roomForMoreNew && p.firstUnavailable(0, len(p.pods), pod) == "") {
 		return false, 0
 	}
-	// Another pod is down too, and this one may only be reacting to that.
+	// Either another pod is down too, and this one may only be reacting to that. Or the step has its pods, lower down
+	// after a scale-up, and this one may be ready by the time that Kubernetes takes it.
 	remaining := p.untilBroken(pod)
 	return remaining > 0, remaining
 }

@@ -19,9 +19,8 @@ func (p planner) replaceHealthy() *move {
 	if index := p.highestReadyToReplace(0, p.firstNew); index >= 0 {
 		back = p.take(index, move{action: removePod})
 	}
-	roomForMoreNew := p.countOn(p.goal.NewRevision) < len(p.pods)-p.firstNew
 	chosen := back
-	if back == nil || (forward != nil && roomForMoreNew && (forward.canGo() || !back.canGo())) {
+	if back == nil || (forward != nil && p.roomForMoreNew && (forward.canGo() || !back.canGo())) {
 		chosen = forward
 	}
 	// A pod that is missing, or already updated, must come back on the new revision.

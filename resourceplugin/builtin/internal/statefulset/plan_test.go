@@ -3,6 +3,7 @@ package statefulset
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,7 +14,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -104,27 +104,28 @@ func TestPlan(t *testing.T) {
 		want                                      string
 		recheck                                   time.Duration
 	}{
-		"at rest":                          {pods: "v1 v1 v1", target: "v1", units: 3, want: "reached"},
-		"no replicas":                      {current: "v2", want: "reached"},
-		"no step yet":                      {pods: "v1 v1 v1", want: "reached"},
-		"top pod first":                    {pods: "v1 v1 v1", units: 2, want: "open 2"},
-		"exposed to the controller":        {pods: "v1 v1 v1", units: 2, strategy: at(2), want: "waiting for the StatefulSet controller to replace pod db-2"},
-		"old pod shutting down":            {pods: "v1 v1 v1x", units: 2, strategy: at(2), want: "waiting for pod db-2 to shut down"},
-		"new pod missing":                  {pods: "v1 v1 _", units: 2, strategy: at(2), want: "waiting for pod db-2 to be created"},
-		"new pod unready":                  {pods: "v1 v1 v2!", units: 2, strategy: at(2), want: "waiting for pod db-2 to become ready"},
-		"new pod not yet available":        {pods: "v1 v1 v2~", units: 2, strategy: at(2), want: "waiting for pod db-2 to stay ready for minReadySeconds"},
-		"next pod":                         {pods: "v1 v1 v2", units: 2, strategy: at(2), want: "open 1"},
-		"step done":                        {pods: "v1 v2 v2", units: 2, strategy: at(1), want: "reached"},
-		"step done with a stable pod down": {pods: "v1! v2+ v2+", units: 2, strategy: at(1), want: "reached"},
-		"excess pod on its way back":       {pods: "v1 v2x v2", units: 1, strategy: at(2), want: "waiting for pod db-1 to shut down"},
-		"excess pod starting":              {pods: "v1 v1?+ v2", units: 1, strategy: at(2), want: "waiting for pod db-1 to become ready"},
-		"a lower pod is down":              {pods: "v1! v1 v1", units: 1, parallel: true, want: "waiting for pod db-0 to become ready"},
-		"a lower pod blocks creation":      {pods: "v1! v1 _", units: 1, strategy: at(2), want: "waiting for pod db-0 to become ready, and then for pod db-2 to be created"},
-		"scaling down first":               {pods: "v1 v1", surplus: "v1", units: 1, want: "waiting for pod db-0 to be scaled away"},
-		"all moved":                        {pods: "v2 v2", units: 2, strategy: at(0), want: "waiting for the StatefulSet controller to finish the update"},
-		"closes once current":              {pods: "v2 v2", units: 2, strategy: at(0), current: "v2", want: "close"},
-		"finished":                         {pods: "v2 v2", units: 2, current: "v2", want: "reached"},
-		"side by side leaves the set":      {pods: "v1 v1", units: 2, sideBySide: true, want: "reached"},
+		"at rest":                           {pods: "v1 v1 v1", target: "v1", units: 3, want: "reached"},
+		"no replicas":                       {current: "v2", want: "reached"},
+		"no step yet":                       {pods: "v1 v1 v1", want: "reached"},
+		"top pod first":                     {pods: "v1 v1 v1", units: 2, want: "open 2"},
+		"exposed to the controller":         {pods: "v1 v1 v1", units: 2, strategy: at(2), want: "waiting for the StatefulSet controller to replace pod db-2"},
+		"old pod shutting down":             {pods: "v1 v1 v1x", units: 2, strategy: at(2), want: "waiting for pod db-2 to shut down"},
+		"new pod missing":                   {pods: "v1 v1 _", units: 2, strategy: at(2), want: "waiting for pod db-2 to be created"},
+		"new pod unready":                   {pods: "v1 v1 v2!", units: 2, strategy: at(2), want: "waiting for pod db-2 to become ready"},
+		"new pod not yet available":         {pods: "v1 v1 v2~", units: 2, strategy: at(2), want: "waiting for pod db-2 to stay ready for minReadySeconds"},
+		"next pod":                          {pods: "v1 v1 v2", units: 2, strategy: at(2), want: "open 1"},
+		"step done":                         {pods: "v1 v2 v2", units: 2, strategy: at(1), want: "reached"},
+		"step done with a stable pod down":  {pods: "v1! v2+ v2+", units: 2, strategy: at(1), want: "reached"},
+		"excess pod on its way back":        {pods: "v1 v2x v2", units: 1, strategy: at(2), want: "waiting for pod db-1 to shut down"},
+		"excess pod starting":               {pods: "v1 v1?+ v2", units: 1, strategy: at(2), want: "waiting for pod db-1 to become ready"},
+		"added pod starts above the canary": {pods: "v1 v2 v1 v1?+", units: 1, parallel: true, want: "waiting for pod db-3 to become ready", recheck: 9 * time.Second},
+		"a lower pod is down":               {pods: "v1! v1 v1", units: 1, parallel: true, want: "waiting for pod db-0 to become ready"},
+		"a lower pod blocks creation":       {pods: "v1! v1 _", units: 1, strategy: at(2), want: "waiting for pod db-0 to become ready, and then for pod db-2 to be created"},
+		"scaling down first":                {pods: "v1 v1", surplus: "v1", units: 1, want: "waiting for pod db-0 to be scaled away"},
+		"all moved":                         {pods: "v2 v2", units: 2, strategy: at(0), want: "waiting for the StatefulSet controller to finish the update"},
+		"closes once current":               {pods: "v2 v2", units: 2, strategy: at(0), current: "v2", want: "close"},
+		"finished":                          {pods: "v2 v2", units: 2, current: "v2", want: "reached"},
+		"side by side leaves the set":       {pods: "v1 v1", units: 2, sideBySide: true, want: "reached"},
 
 		"evicts under a budget":         {pods: "v1 v1", units: 1, budgets: budgetAllowing(1), want: "remove db-1, open 1"},
 		"spent budget":                  {pods: "v1 v1", units: 1, budgets: budgetAllowing(0), want: "waiting for PodDisruptionBudget quorum to allow evicting pod db-1"},
@@ -280,12 +281,22 @@ func TestHoldOneWay(t *testing.T) {
 	}
 }
 
-func TestPlanningTheLargestSetIsQuick(t *testing.T) {
-	for _, running := range []string{"v1", "v1!", "v2!", "_"} {
-		pods := parsePods(strings.Repeat(running+" ", api.MaxReplicas))
+// A rule that looks at every pod for each pod would take a hundred times as long on ten times the pods.
+func BenchmarkPlanningGrowsWithTheSet(b *testing.B) {
+	fastest := func(running string, size int32) time.Duration {
+		pods := parsePods(strings.Repeat(running+" ", int(size)))
 		s := snapshot{pods: pods, parallel: true, strategy: closed, current: "v1", number: numberOf, canPin: func(string) bool { return true }, now: epoch}
-		start := time.Now()
-		plan(s, resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: api.MaxReplicas}, false, true)
-		assert.Less(t, time.Since(start), 3*time.Second, running)
+		times := make([]time.Duration, 5)
+		for i := range times {
+			start := time.Now()
+			plan(s, resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: size}, false, true)
+			times[i] = time.Since(start)
+		}
+		return slices.Min(times)
+	}
+	for _, running := range []string{"v1", "v1!", "v2!", "_"} {
+		ratio := float64(fastest(running, 10_000)) / float64(fastest(running, 1_000))
+		b.ReportMetric(ratio, "x/"+running)
+		assert.Less(b, ratio, 50.0, running)
 	}
 }
