@@ -91,14 +91,20 @@ func (w *walker) allOn(revision string) error {
 // mistakes, the budget and the quota are still there. A one-way update only has to come to a stop.
 func (w *walker) mustRollBack() {
 	w.note("roll back")
-	w.settle(func() error {
+	until := w.settle
+	if w.oneWay {
+		// A pod that keeps crashing may stay, and the status goes on counting it in and out.
+		until = w.await
+	}
+	until(func() error {
 		status := w.rollout.Get().Status
 		if !status.Abort && status.StableRS != status.CurrentPodHash {
 			w.abort()
 			return errors.New("it is not aborted")
 		}
 		if w.oneWay && status.Abort {
-			return nil
+			time.Sleep(quiet)
+			return harness.Equal("the abort has been answered", status.AbortedAt != nil, true)
 		}
 		if !status.Abort {
 			// Only an abort has to work while the Rollout is invalid.
