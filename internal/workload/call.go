@@ -27,6 +27,13 @@ type Call struct {
 	Result   resourceplugin.ResourceResult
 }
 
+// ReadLive has the rest of the call read from the API server.
+func (c *Call) ReadLive() {
+	live := *c.Cluster
+	live.Source = c.Source.Live()
+	c.Cluster = &live
+}
+
 // Wait makes the result Running.
 func (c *Call) Wait(message string) {
 	c.Result.Phase, c.Result.Message = resourceplugin.PhaseRunning, message

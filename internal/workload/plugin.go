@@ -207,6 +207,9 @@ func (p *Plugin[T]) run(call *Call) error {
 	if err := held.checkSize(); err != nil {
 		return err
 	}
+	if held.mayBeAdoptingPods() {
+		call.ReadLive()
+	}
 	facts := p.driver.Describe(held.Object)
 	if err := cmp.Or(held.keepCheckpoint(), held.warnOfConflict(facts)); err != nil {
 		return err
@@ -254,8 +257,10 @@ func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 	if problem == nil {
 		problem = cmp.Or(h.plugin.checkOwner(call, h.Object), h.checkSize())
 	}
-	// A workload that we already hold stays held while its Rollout is invalid.
-	if problem == nil || h.isOurs() {
+	// A workload that the Rollout has adopted stays held while the Rollout is invalid, also if it has been created
+	// again. The controller gives a checkpoint for no other.
+	wasAdopted := call.Checkpoint != nil && h.plugin.checkOwner(call, h.Object) == nil
+	if problem == nil || h.isOurs() || wasAdopted {
 		if err := h.ensureHold(); err != nil {
 			return err
 		}

@@ -24,9 +24,7 @@ func (p *Plugin[T]) terminate(call *Call) error {
 		return nil
 	}
 	// A release is rare and final, so it reads nothing from a cache.
-	live := *call.Cluster
-	live.Source = call.Source.Live()
-	call.Cluster = &live
+	call.ReadLive()
 	defer func() {
 		if call.Result.Phase == resourceplugin.PhaseRunning {
 			call.LookAgainIn(500 * time.Millisecond)

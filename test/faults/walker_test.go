@@ -158,10 +158,8 @@ func (w *walker) editSteps() {
 	}
 }
 
-// recreateWorkload leaves the pods running, and applies the user's manifest, which has nothing of ours in it. It
-// mends the Rollout first, because an invalid one puts no workload on hold.
+// recreateWorkload leaves the pods running, and applies the user's manifest, which has nothing of ours in it.
 func (w *walker) recreateWorkload() {
-	w.mend()
 	workloads := w.Resource(appsv1.SchemeGroupVersion.WithResource(strings.ToLower(w.workload.Kind) + "s"))
 	old, err := workloads.Get(w.Ctx, name, metav1.GetOptions{})
 	require.NoError(w.T, err)

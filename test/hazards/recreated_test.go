@@ -166,17 +166,18 @@ func TestASetCreatedAgainUnderAnInvalidRolloutKeepsItsStablePods(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
 	rollout := pausedCanary(db, 50)
-	rollout.Patch("spec: {strategy: {canary: {analysis: {templates: [{templateName: gone}]}}}}")
-	rollout.WaitInvalid("gone")
+	rollout.Patch("spec: {resourcePlugin: {config: {bogus: 1}}}")
+	rollout.WaitInvalid("bogus")
 	set := db.StatefulSet()
 	h.Kubectl("delete", "statefulset", "db", "--cascade=orphan")
-	set.ResourceVersion, set.UID = "", ""
+	set.ResourceVersion, set.UID, set.Annotations = "", "", nil
 	_, err := h.Kube.AppsV1().StatefulSets(h.Namespace).Create(h.Ctx, set, metav1.CreateOptions{})
 	require.NoError(t, err)
 	h.Eventually(func() error {
 		live := db.StatefulSet()
 		return errors.Join(harness.Equal("pin", live.Status.CurrentRevision, set.Status.CurrentRevision), harness.Equal("observed", live.Status.ObservedGeneration, live.Generation))
 	})
+	assert.Equal(t, "db", db.StatefulSet().Annotations[api.RolloutAnnotation])
 
 	h.DeletePod("db-0")
 	h.Eventually(func() error { return harness.Equal("restarts of db-0", db.Restarts()["db-0"], 1) })

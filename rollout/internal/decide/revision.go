@@ -17,16 +17,12 @@ import (
 
 // followWorkload notices that the workload is another one, or has been created again.
 func followWorkload(s state) state {
-	if neverValid := s.New == "" && !s.Sound(); !s.Reported || neverValid {
+	if neverValid := s.New == "" && !s.Sound(); s.Workload.Revision == "" || neverValid {
 		return s
 	}
 	renamed := s.WorkloadName != "" && s.WorkloadName != s.Claim.Name
 	recreated := s.WorkloadUID != "" && s.WorkloadUID != s.Workload.UID
-	switch {
-	case !renamed && s.Workload.Revision == "":
-		// Whether it carries on cannot be told yet.
-		return s
-	case renamed || (recreated && !carriesOn(s)):
+	if renamed || (recreated && !carriesOn(s)) {
 		s.Stable, s.Traffic, s.Weights = "", nil, nil
 	}
 	s.WorkloadUID, s.WorkloadName = s.Workload.UID, s.Claim.Name

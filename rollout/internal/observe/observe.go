@@ -89,7 +89,10 @@ func withProblem(snapshot pass.Snapshot, err error) pass.Snapshot {
 
 func withReport(snapshot pass.Snapshot, answer pass.Answer) pass.Snapshot {
 	snapshot.Invalid, snapshot.RecheckAfter = cmp.Or(snapshot.Invalid, answer.Invalid), answer.RequeueAfter
-	if answer.HasReport() {
+	// A workload that has been created again reports no units until its own controller has seen it and taken them over.
+	adopted := snapshot.Rollout.PluginStatus.WorkloadUID
+	unitsAreUnowned := adopted != "" && answer.Workload.UID != adopted && answer.Workload.Revision == ""
+	if answer.HasReport() && !unitsAreUnowned {
 		snapshot.Workload, snapshot.Reported = answer.Workload, true
 		snapshot.Warnings = append(validate.Warnings(snapshot.Rollout), answer.Warnings...)
 	} else if answer.Invalid == "" {

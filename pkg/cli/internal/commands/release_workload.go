@@ -75,6 +75,8 @@ func (r *releaser) disownWorkload(ctx context.Context) error {
 	}
 	return edit(ctx, r.workloads(r.managed.target), r.managed.target.name, func(object *unstructured.Unstructured) error {
 		object.SetOwnerReferences(slices.DeleteFunc(object.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == r.rollout.UID }))
+		// With this mark and no owner it would pass for one restored from a backup, and be owned again.
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", api.TemplateHashAnnotation)
 		return nil
 	})
 }
