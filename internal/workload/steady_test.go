@@ -38,7 +38,7 @@ func TestMarkUnsteady(t *testing.T) {
 		edit func(*Call, *Pod)
 		want string
 		// secondsLeft is when another call is asked for.
-		secondsLeft time.Duration
+		secondsLeft int
 	}{
 		"never crashed":               {crashed(0, 0, 0), func(_ *Call, pod *Pod) { pod.Status.ContainerStatuses = nil }, steady, 0},
 		"a second early":              {crashed(1, 8, 59), nil, recovering, 1},
@@ -84,7 +84,7 @@ func TestMarkUnsteady(t *testing.T) {
 			assert.Equal(t, c.want, got)
 			assert.Equal(t, c.want == steady, c.pod.Available)
 			assert.Equal(t, wasReady, c.pod.Ready)
-			assert.Equal(t, c.secondsLeft*time.Second, call.Result.RequeueAfter)
+			assert.Equal(t, time.Duration(c.secondsLeft)*time.Second, call.Result.RequeueAfter)
 		})
 	}
 }

@@ -24,7 +24,7 @@ func (w *workload) isInvalid() bool {
 // its abort is judged only at the end of the history.
 func (r *replay) checkStalls(now time.Time, ended bool) {
 	for _, w := range r.named {
-		if w.rollout == nil || now.Sub(w.lastMoved) < patience || !(ended || w.isInvalid()) {
+		if w.rollout == nil || now.Sub(w.lastMoved) < patience || (!ended && !w.isInvalid()) {
 			continue
 		}
 		rule, reported := Reversible, len(r.Violations)
