@@ -60,8 +60,7 @@ func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
 	known := append([]string{"onAbort", "allowOwned", "blueGreen", "steadySeconds", "disruptionBudgets"}, ownKeys...)
 	for _, key := range slices.Sorted(maps.Keys(raw)) {
 		if !slices.Contains(known, key) {
-			return config, fmt.Errorf("spec.resourcePlugin.config has the unknown key %.80q: did you mean %q? The keys are %s",
-				key, nearest(key, known), strings.Join(known, ", "))
+			return config, fmt.Errorf("spec.resourcePlugin.config has the unknown key %.80q%s The keys are %s", key, suggestion(key, known), strings.Join(known, ", "))
 		}
 	}
 	data, err := json.Marshal(raw)
@@ -104,9 +103,13 @@ func oneOf(key, value, first, second string) error {
 	return fmt.Errorf("spec.resourcePlugin.config.%s is %.80q: use %q or %q", key, value, first, second)
 }
 
-// nearest returns the candidate that is most like the word.
-func nearest(word string, candidates []string) string {
-	return slices.MaxFunc(candidates, func(a, b string) int { return cmp.Compare(likeness(word, a), likeness(word, b)) })
+// suggestion ends the sentence about an unknown key, with the candidate that is most like it if any is.
+func suggestion(word string, candidates []string) string {
+	nearest := slices.MaxFunc(candidates, func(a, b string) int { return cmp.Compare(likeness(word, a), likeness(word, b)) })
+	if likeness(word, nearest) < 0.5 {
+		return "."
+	}
+	return fmt.Sprintf(": did you mean %q?", nearest)
 }
 
 // likeness goes from 0 for words with nothing in common to 1 for those that differ only in case.
@@ -125,6 +128,10 @@ func fallbackConfig(refused, lastValid map[string]any) Config {
 	var config Config
 	// The config was read without a fault when it was accepted.
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(lastValid, &config)
+	// This is the way out of a blocked abort, so it counts at once.
+	if value, _ := refused["disruptionBudgets"].(string); value == "respect" || value == "ignore" {
+		config.DisruptionBudgets = value
+	}
 	looksLikeOnAbort := func(key string) bool { return likeness(key, "onAbort") > 0.7 }
 	if value, _ := refused["onAbort"].(string); value == "hold" || value == "rollback" {
 		config.OnAbort = value

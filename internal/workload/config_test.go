@@ -34,6 +34,7 @@ func TestParseConfig(t *testing.T) {
 func TestParseConfigSaysWhatIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
 		"{onAbrot: hold}":                         `unknown key "onAbrot": did you mean "onAbort"?`,
+		"{bogus: 1}":                              `unknown key "bogus". The keys are`,
 		"{ALLOWOWNED: true}":                      `did you mean "allowOwned"?`,
 		"{volumeClaimTemplate: []}":               `did you mean "volumeClaimTemplates"?`,
 		"{serviceName: db}":                       "The keys are onAbort, allowOwned, blueGreen, steadySeconds, disruptionBudgets, volumeClaimTemplates, ordinals",
@@ -60,6 +61,10 @@ func TestParseConfigKeepsItsMessageShort(t *testing.T) {
 		require.Error(t, err)
 		assert.Less(t, len(err.Error()), 300)
 	}
+}
+
+func TestARefusedConfigCanStillUnblockAnAbort(t *testing.T) {
+	assert.Equal(t, "ignore", fallbackConfig(map[string]any{"bogus": 1, "disruptionBudgets": "ignore"}, nil).DisruptionBudgets)
 }
 
 func TestARefusedConfigNeverMakesAnUpdateTwoWayByMistake(t *testing.T) {

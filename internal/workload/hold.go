@@ -136,9 +136,9 @@ type ownerRemoval struct {
 	Directive string    `json:"$patch"`
 }
 
-// ownersToRemove names the Rollout if it made the workload and now only references it. The workload is then the user's.
+// ownersToRemove names the Rollout if it made the workload and no longer has the template. The workload is then the user's.
 func (h *Held[T]) ownersToRemove() []ownerRemoval {
-	if h.call.Workload.FromTemplate {
+	if h.call.Workload.FromTemplate && !h.call.NoLongerNamed {
 		return nil
 	}
 	return h.disowning()

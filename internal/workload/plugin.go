@@ -221,12 +221,12 @@ func (p *Plugin[T]) run(call *Call) error {
 	call.Watch(watch.RevisionPods.Matching(selector), watch.Revisions.Matching(selector), watch.Budgets.Matching(""))
 	call.Result.Workload = resourceplugin.WorkloadState{
 		UID: string(held.Object.GetUID()), Generation: held.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true,
-		Checkpoint: new(held.Object.GetAnnotations()[api.CheckpointAnnotation]),
 	}
 	history, err := call.LoadHistory(held.Object, facts)
 	if err != nil {
 		return err
 	}
+	call.Result.Workload.Checkpoint = new(held.keptCheckpoint(history))
 	err = p.driver.Drive(call, held, history)
 	goalMet := err == nil && call.Goal != nil && call.Result.Phase == resourceplugin.PhaseSuccessful
 	return cmp.Or(err, call.warnIfRefused("PodsNotRelabelled", held.mergeDuplicates(history, goalMet)))
@@ -257,10 +257,7 @@ func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 	if problem == nil {
 		problem = cmp.Or(h.plugin.checkOwner(call, h.Object), h.checkSize())
 	}
-	// A workload that the Rollout has adopted stays held while the Rollout is invalid, also if it has been created
-	// again. The controller gives a checkpoint for no other.
-	wasAdopted := call.Checkpoint != nil && h.plugin.checkOwner(call, h.Object) == nil
-	if problem == nil || h.isOurs() || wasAdopted {
+	if problem == nil || h.isOurs() || h.isHeldDespiteMistakes() {
 		if err := h.ensureHold(); err != nil {
 			return err
 		}
@@ -271,6 +268,14 @@ func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 		return h.followTemplate()
 	}
 	return problem
+}
+
+// isHeldDespiteMistakes is true of a workload without our marks that an invalid Rollout must still hold: one that it
+// had adopted and that has been created again, or one whose update the user wants it to abort.
+func (h *Held[T]) isHeldDespiteMistakes() bool {
+	// The controller gives a checkpoint only for a workload that the Rollout has adopted.
+	wasAdopted, isToAbort := h.call.Checkpoint != nil, h.call.Rollout.Status.Abort && !h.call.NoLongerNamed
+	return (wasAdopted || isToAbort) && h.plugin.checkOwner(h.call, h.Object) == nil
 }
 
 // find returns the newest copy of the workload that we know of. If the cache lacks it, the API server is asked.

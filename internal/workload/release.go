@@ -45,7 +45,7 @@ func (p *Plugin[T]) terminate(call *Call) error {
 	p.writes.Forget(object.GetUID())
 	// A Rollout that merely names another workload may have a typo, which must not cost the one that it made.
 	takesDependentsAlong := call.Rollout.DeletionTimestamp != nil && !slices.Contains(call.Rollout.Finalizers, metav1.FinalizerOrphanDependents)
-	if call.Workload.FromTemplate && metav1.IsControlledBy(object, call.Rollout) && takesDependentsAlong {
+	if call.Workload.FromTemplate && metav1.IsControlledBy(object, call.Rollout) && takesDependentsAlong && !call.NoLongerNamed {
 		return held.delete()
 	}
 	// The config may have been written for the next workload, so the last valid one counts too.

@@ -5,6 +5,8 @@
 // It is found by the name and labels of its original, never by a UID. So it is found again when either owner has
 // been created anew or restored from a backup, and it is then copied once more, for its new owners.
 //
+// When the Rollout is deleted, the copy also gets its checkpoint, in case the workload is then created again too.
+//
 // The workload's controller never sees the copy: the workload is not its controller, and its labels do not match.
 
 package workload
@@ -65,7 +67,8 @@ func (h *Held[T]) saveStable(history *History, stable string) error {
 	if source == nil {
 		return nil
 	}
-	name := fmt.Sprintf("%s-%s-saved-%s", workload.GetName(), stable, digest([]byte(h.call.Rollout.UID+workload.GetUID())))
+	checkpoint := h.call.partingCheckpoint()
+	name := fmt.Sprintf("%s-%s-saved-%s", workload.GetName(), stable, digest([]byte(string(h.call.Rollout.UID+workload.GetUID())+checkpoint[api.CheckpointAnnotation])))
 	if len(history.copies) == 1 && history.copies[0].Name == name {
 		return nil
 	}
@@ -78,13 +81,32 @@ func (h *Held[T]) saveStable(history *History, stable string) error {
 		Name:            name,
 		Labels:          unmatchedBy(h.plugin.driver.Describe(workload).PodSelector(), h.call.OwnLabels()),
 		OwnerReferences: append(h.call.Owner(), owner),
-		Annotations:     map[string]string{api.RevisionAnnotation: stable, api.OriginalMetadataAnnotation: original},
+		Annotations:     labels.Merge(checkpoint, labels.Set{api.RevisionAnnotation: stable, api.OriginalMetadataAnnotation: original}),
 	})
 	// Only an update that has no copy yet needs to wait for one.
 	if h.call.Aborting || history.IsSaved(stable) {
 		return h.call.warnIfRefused(savedNotUpdated, err)
 	}
 	return err
+}
+
+// partingCheckpoint is the annotation that a deleted Rollout leaves on the copy, or nil.
+func (c *Call) partingCheckpoint() map[string]string {
+	if c.Rollout.DeletionTimestamp == nil || c.Checkpoint == nil || *c.Checkpoint == "" {
+		return nil
+	}
+	return map[string]string{api.CheckpointAnnotation: *c.Checkpoint}
+}
+
+// keptCheckpoint is the workload's own or, for a Rollout that has yet to adopt it, one that was left on a copy.
+func (h *Held[T]) keptCheckpoint(history *History) string {
+	checkpoint := h.Object.GetAnnotations()[api.CheckpointAnnotation]
+	for _, saved := range history.copies {
+		if checkpoint == "" && h.call.Rollout.Status.StableRS == "" {
+			checkpoint = saved.Annotations[api.CheckpointAnnotation]
+		}
+	}
+	return checkpoint
 }
 
 // unmatchedBy adds a label if the selector would match these, as one does that only excludes.
@@ -143,7 +165,7 @@ func (c *Call) warnIfRefused(reason string, err error) error {
 	return nil
 }
 
-// releaseSaved is part of letting go of the workload, which found says exists. During an update it leaves a copy of
+// releaseSaved is part of releasing the workload, which found says exists. During an update it leaves a copy of
 // the stable revision that outlives the Rollout. At rest it leaves none.
 func (h *Held[T]) releaseSaved(found bool) error {
 	stable := h.call.Rollout.Status.StableRS
@@ -188,7 +210,7 @@ func (h *Held[T]) keepSavedForOrphans(stable string) error {
 		return nil
 	}
 	saved := revisions[index]
-	unowned := metav1.ObjectMeta{Name: saved.Name + "0", Labels: saved.Labels, Annotations: saved.Annotations}
+	unowned := metav1.ObjectMeta{Name: saved.Name + "0", Labels: saved.Labels, Annotations: labels.Merge(saved.Annotations, call.partingCheckpoint())}
 	return call.replaceSaved([]*appsv1.ControllerRevision{saved}, saved, unowned)
 }
 

@@ -46,7 +46,9 @@ spec:
                   which updates a workload other than a ReplicaSet.
                 properties:
                   config:
-                    description: Config holds the plugin's own settings.
+                    description: |-
+                      Config holds the plugin's own settings. Both built-in plugins take onAbort, disruptionBudgets, steadySeconds,
+                      allowOwned and blueGreen. The reference manual lists the values, and the other keys.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   name:

@@ -32,6 +32,19 @@ func TestATypoInAReferenceDeletesNoWorkload(t *testing.T) {
 	assert.Empty(t, made.Restarts())
 }
 
+func TestDeletingARolloutWithATypoKeepsTheWorkloadThatItMade(t *testing.T) {
+	h := harness.New(t)
+	rollout := h.NewRollout("made", madeSpec, "strategy: {"+pausingAt(50)+"}")
+	rollout.WaitPhase(harness.Healthy)
+	rollout.Patch(`spec: {template: null, selector: null, replicas: null,
+  resourcePlugin: {config: null, workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: mdae}}}`)
+	rollout.WaitInvalid(`"mdae" was not found`)
+	rollout.Delete()
+	made := h.Workload("StatefulSet", "made")
+	made.StaysVersions("v1 v1", quiet)
+	assert.Empty(t, made.StatefulSet().OwnerReferences)
+}
+
 func TestAWorkloadStaysHeldUntilTheNextCanBeTakenOn(t *testing.T) {
 	h := harness.New(t)
 	db, other := h.StatefulSet("db", 2, harness.Parallel), h.StatefulSet("other", 1)

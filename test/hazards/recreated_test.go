@@ -183,3 +183,37 @@ func TestASetCreatedAgainUnderAnInvalidRolloutKeepsItsStablePods(t *testing.T) {
 	h.Eventually(func() error { return harness.Equal("restarts of db-0", db.Restarts()["db-0"], 1) })
 	db.WaitVersions("v1 v2")
 }
+
+func TestARolloutCreatedAgainWithAMistakeIsAborted(t *testing.T) {
+	t.Parallel()
+	for name, mistake := range map[string]string{
+		"config":           "resourcePlugin: {config: {bogus: 1}}",
+		"missing template": "strategy: {canary: {analysis: {templates: [{templateName: gone}]}}}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := harness.New(t)
+			db := h.StatefulSet("db", 2, harness.Parallel)
+			pausedCanary(db, 50).Delete()
+			rollout := db.NewRollout(pausingAt(50), mistake)
+			rollout.WaitInvalid()
+			rollout.Abort()
+			db.WaitVersions("v1 v1")
+			waitRolledBack(db.NewRollout(pausingAt(50)), db, "v1 v1")
+		})
+	}
+}
+
+func TestAnAbortSurvivesBothObjectsCreatedAgain(t *testing.T) {
+	h := harness.New(t)
+	db := h.StatefulSet("db", 2, harness.Parallel)
+	rollout := pausedCanary(db, 50)
+	rollout.Abort()
+	db.WaitVersions("v1 v1")
+	rollout.Delete()
+	h.Kubectl("delete", "statefulset", "db", "--cascade=orphan")
+	h.StatefulSet("db", 2, harness.Parallel, func(set *appsv1.StatefulSet) {
+		set.Spec.Template.Spec.Containers[0].Image = "app:v2"
+		set.Spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
+	})
+	waitRolledBack(db.NewRollout(pausingAt(50)), db, "v1 v1")
+}

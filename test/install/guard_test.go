@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
@@ -40,6 +41,7 @@ func TestGuardJudgesEachWrite(t *testing.T) {
 	for _, k := range []kind{statefulSet, daemonSet} {
 		t.Run(k.name, func(t *testing.T) {
 			h := served(t)
+			h.Exempt(guarantee.NoNewRights, "the test marks the workload itself, before there is a Rollout")
 			db := newApp(h, k, []string{"create"}, undeclared)
 			judge := func(patch, refusal string) {
 				t.Helper()

@@ -40,6 +40,10 @@ type Keeper struct {
 func (k *Keeper) Ensure(ctx context.Context) (*api.Claim, error) {
 	present, wanted := k.present(), k.Store.Rollout.WantedClaim()
 	if err := k.checkSpec(); err != nil {
+		// A Rollout that has been created again with a mistake must still be able to abort its predecessor's update.
+		if present == nil && wanted != nil && k.Store.Rollout.Status.Abort && k.canCall(wanted) && k.claim(ctx, wanted, wanted) == nil {
+			present = wanted
+		}
 		return present, pass.Invalid(err)
 	}
 	if present != nil && present.Next != nil && !present.Next.Is(wanted) {
@@ -54,6 +58,11 @@ func (k *Keeper) Ensure(ctx context.Context) (*api.Claim, error) {
 		return present, err
 	}
 	return wanted, nil
+}
+
+func (k *Keeper) canCall(claim *api.Claim) bool {
+	_, err := k.Plugins.Plugin(claim.Plugin)
+	return err == nil
 }
 
 // present is the Rollout's claim, unless another Rollout has a better right to that workload.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/rollout/trafficrouting"
+	"github.com/argoproj/argo-rollouts/utils/conditions"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
@@ -83,6 +84,10 @@ func startOver(s state) state {
 	meantAnother := s.AbortedTemplate != "" && s.Template != "" && s.AbortedTemplate != s.Template
 	if s.AbortedAt != nil || meantAnother {
 		s = endAbort(s)
+	}
+	// Steps that change along with the template are simply those of the new update.
+	if s.Sound() {
+		s.StepsHash = conditions.ComputeStepHash(s.Rollout.Rollout)
 	}
 	s.PromoteFull = false
 	return forgetResults(rewind(s))

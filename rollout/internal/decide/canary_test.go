@@ -39,15 +39,17 @@ func TestCanary(t *testing.T) {
 		progressing, degraded = v1alpha1.RolloutPhaseProgressing, v1alpha1.RolloutPhaseDegraded
 	)
 	var (
-		half     = canary("steps: [{setWeight: 50}, {pause: {}}]")
-		full     = canary("steps: [{setWeight: 100}, {pause: {}}]")
-		timed    = canary("steps: [{setWeight: 50}, {pause: {duration: 1m}}]")
-		analysed = canary("steps: [{setWeight: 50}, {analysis: " + analysis + "}]")
-		watched  = canary("analysis: " + analysis + ", steps: [{setWeight: 50}, {pause: {}}]")
-		routed   = canary("steps: [{setWeight: 100}, {pause: {}}], " + withRouter)
-		window   = "rollbackWindow: {revisions: 2}\n" + half
-		deadline = "progressDeadlineSeconds: 60\n" + half
-		v2       = deploy("v2")
+		half      = canary("steps: [{setWeight: 50}, {pause: {}}]")
+		full      = canary("steps: [{setWeight: 100}, {pause: {}}]")
+		timed     = canary("steps: [{setWeight: 50}, {pause: {duration: 1m}}]")
+		analysed  = canary("steps: [{setWeight: 50}, {analysis: " + analysis + "}]")
+		watched   = canary("analysis: " + analysis + ", steps: [{setWeight: 50}, {pause: {}}]")
+		routed    = canary("steps: [{setWeight: 100}, {pause: {}}], " + withRouter)
+		window    = "rollbackWindow: {revisions: 2}\n" + half
+		deadline  = "progressDeadlineSeconds: 60\n" + half
+		automatic = "strategy: {blueGreen: {activeService: active, scaleDownDelaySeconds: 0}}"
+		manual    = "strategy: {blueGreen: {activeService: active, autoPromotionEnabled: false}}"
+		v2        = deploy("v2")
 	)
 	for name, c := range map[string]struct {
 		spec    string
@@ -114,13 +116,22 @@ func TestCanary(t *testing.T) {
 		"a lost status promotes nothing":          {spec: full, actions: []action{v2, loseStatus}, units: "v2 v2 v2 v2", phase: paused, step: 1},
 		"it can still be aborted":                 {spec: full, actions: []action{v2, loseStatus, abort}, units: "v1 v1 v1 v1", phase: degraded},
 
-		"a later step is added":            {spec: half, actions: []action{v2, edit(canary("steps: [{setWeight: 50}, {pause: {}}, {setWeight: 75}]"))}, units: "v1 v1 v2 v2", phase: paused, step: 1},
-		"a higher weight is no promote":    {spec: half, actions: []action{v2, edit(full)}, units: "v1 v1 v2 v2", phase: paused, message: "StepsEdited"},
-		"nor is the removal of every step": {spec: half, actions: []action{v2, edit(canary(""))}, units: "v1 v1 v2 v2", phase: paused, message: "StepsEdited"},
-		"a lower weight takes none back":   {spec: full, actions: []action{v2, edit(half), promote}, units: "v2 v2 v2 v2", phase: paused, step: 1},
-		"nor does it with a router":        {spec: routed, actions: []action{v2, wait(settleDelay), edit(canary("steps: [{setWeight: 20}, {pause: {}}], " + withRouter)), promote}, units: "v2 v2 v2 v2", phase: paused, step: 1},
-		"an edit skips no analysis":        {spec: timed, actions: []action{v2, edit(canary("steps: [{setWeight: 25}, {analysis: " + analysis + "}]"))}, units: "v1 v1 v2 v2", phase: progressing, step: 1, message: "AnalysisRun"},
-		"new steps with a new template":    {spec: full, actions: []action{v2, together(deploy("v3"), edit(half))}, units: "v1 v1 v3 v3", phase: paused, step: 1},
+		"an invalid Rollout resumes and is aborted": {spec: half, actions: []action{v2, together(loseStatus, setInvalid("typo")), abort}, units: "v1 v1 v1 v1", phase: degraded},
+		"it stays aborted once corrected":           {spec: half, actions: []action{v2, together(loseStatus, setInvalid("typo")), abort, setInvalid("")}, units: "v1 v1 v1 v1", phase: degraded},
+		"the user's pause outlives the Rollout":     {spec: timed, actions: []action{v2, setPaused(true), together(loseStatus, setPaused(false)), wait(time.Hour)}, units: "v1 v1 v2 v2", phase: paused, step: 1},
+		"scaling to one approves nothing":           {spec: half, actions: []action{v2, scale(1)}, units: "v1", phase: paused, step: 1},
+		"a promote then does":                       {spec: half, actions: []action{v2, scale(1), promote}, units: "v2", phase: healthy, step: 2},
+
+		"blue-green made a canary is no promote": {spec: manual, actions: []action{v2, edit(canary(""))}, units: "v1 v1 v2 v2", phase: paused, message: "StepsEdited"},
+		"nor is making it automatic":             {spec: manual, actions: []action{v2, edit(automatic), wait(time.Hour)}, units: "v1 v1 v2 v2", phase: paused},
+		"one promote is enough then":             {spec: manual, actions: []action{v2, edit(automatic), promote, wait(settleDelay)}, units: "v2 v2 v2 v2", phase: healthy},
+		"a later step is added":                  {spec: half, actions: []action{v2, edit(canary("steps: [{setWeight: 50}, {pause: {}}, {setWeight: 75}]"))}, units: "v1 v1 v2 v2", phase: paused, step: 1},
+		"a higher weight is no promote":          {spec: half, actions: []action{v2, edit(full)}, units: "v1 v1 v2 v2", phase: paused, message: "StepsEdited"},
+		"nor is the removal of every step":       {spec: half, actions: []action{v2, edit(canary(""))}, units: "v1 v1 v2 v2", phase: paused, message: "StepsEdited"},
+		"a lower weight takes none back":         {spec: full, actions: []action{v2, edit(half), promote}, units: "v2 v2 v2 v2", phase: paused, step: 1},
+		"nor does it with a router":              {spec: routed, actions: []action{v2, wait(settleDelay), edit(canary("steps: [{setWeight: 20}, {pause: {}}], " + withRouter)), promote}, units: "v2 v2 v2 v2", phase: paused, step: 1},
+		"an edit skips no analysis":              {spec: timed, actions: []action{v2, edit(canary("steps: [{setWeight: 25}, {analysis: " + analysis + "}]"))}, units: "v1 v1 v2 v2", phase: progressing, step: 1, message: "AnalysisRun"},
+		"new steps with a new template":          {spec: full, actions: []action{v2, together(deploy("v3"), edit(half))}, units: "v1 v1 v3 v3", phase: paused, step: 1},
 
 		"the last stable unit waits for the traffic to settle": {spec: routed, actions: []action{v2}, units: "v1 v2 v2 v2", phase: progressing},
 		"the last stable unit goes then":                       {spec: routed, actions: []action{v2, wait(settleDelay)}, units: "v2 v2 v2 v2", phase: paused, step: 1},

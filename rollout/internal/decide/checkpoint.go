@@ -12,7 +12,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-// pauseReasonRecreated stops an update of which it is not known whether someone has finished it by hand.
+// pauseReasonRecreated stops an update that the user had paused, or that someone may have finished by hand.
 const pauseReasonRecreated v1alpha1.PauseReason = "RolloutRecreated"
 
 // checkpointOf finds a checkpoint of the update that the template asks for. The workload's own goes before the
@@ -33,13 +33,16 @@ func resume(s state, checkpoint pass.Checkpoint) state {
 	// explains, has been updated by hand. Putting those back could undo what has run for months.
 	total := s.Workload.Total
 	allOnNew := total > 0 && int32(len(s.newGroup().Units)) >= total
-	explained := s.Workload.CannotRevert || (!checkpoint.Aborted && unitsOnNew(s) == total)
+	explained := s.Workload.CannotRevert || (!checkpoint.Aborted && s.Sound() && unitsOnNew(s) == total)
 	switch {
 	case checkpoint.Released && allOnNew && !explained && !s.Aborted:
 		s.Pauses, s.KeptUnits = nil, total
 		return pause(s, pauseReasonRecreated)
 	case checkpoint.Aborted:
 		return abort(s, "it was aborted before the Rollout was created again")
+	case checkpoint.PausedByUser && !s.Rollout.Spec.Paused:
+		s.KeptUnits = max(s.KeptUnits, int32(len(pass.NewSide(s.Workload, unitsOf(s)).Units)))
+		return pause(s, pauseReasonRecreated)
 	}
 	return s
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/utils/ptr"
 )
 
 // pauseReasonStepsEdited stands in for a pause of the earlier steps that was waiting for a promote.
@@ -21,10 +22,13 @@ func followSteps(s state) state {
 		return s
 	}
 	hash := conditions.ComputeStepHash(s.Rollout.Rollout)
-	// Steps that change along with the template are simply those of the new update.
-	stored := s.Rollout.Status.CurrentPodHash
-	if underWay := s.Advancing() && s.StepsHash != "" && (stored == s.New || stored == ""); underWay && hash != s.StepsHash {
+	switch {
+	case !s.Advancing():
+	case hash != s.StepsHash:
 		s = editSteps(s)
+	case becameAutomatic(s):
+		s.KeptUnits = unitsOnNew(s)
+		s = pause(s, pauseReasonStepsEdited)
 	}
 	s.StepsHash = hash
 	if !s.Updating() {
@@ -58,6 +62,19 @@ func editSteps(s state) state {
 		return pause(s, pauseReasonStepsEdited)
 	}
 	return s
+}
+
+// becameAutomatic is true if a blue-green update was waiting for a promote, and its strategy no longer asks for one.
+func becameAutomatic(s state) bool {
+	now, last := s.Rollout.Spec.Strategy.BlueGreen, s.Rollout.PluginStatus.LastValidStrategy
+	if _, paused := s.Pause(v1alpha1.PauseReasonBlueGreenPause); !paused || now == nil || !ptr.Deref(now.AutoPromotionEnabled, true) {
+		return false
+	}
+	if last == nil || last.BlueGreen == nil {
+		// The earlier strategy is unknown, but this one would not have paused at all.
+		return now.AutoPromotionSeconds == 0
+	}
+	return !ptr.Deref(last.BlueGreen.AutoPromotionEnabled, true)
 }
 
 // isFrozen is true while the update has to stay at KeptUnits, whatever its step asks for.

@@ -32,7 +32,7 @@ func unitsOf(s state) resourceplugin.Goal {
 // unitsOnNew is how many units the update should have moved by now. It is 0 at rest and after an abort.
 func unitsOnNew(s state) int32 {
 	switch {
-	case !s.Advancing():
+	case !s.Advancing() || keepsLoneUnit(s):
 		return 0
 	case isFrozen(s):
 		return min(s.KeptUnits, s.Workload.Total)
@@ -40,6 +40,13 @@ func unitsOnNew(s state) int32 {
 		return blueGreenUnits(s, s.Stage)
 	}
 	return s.canary().unitsAt(s.step())
+}
+
+// keepsLoneUnit is true if a canary has been scaled down to one stable unit during a pause. Following the count
+// would replace all that is left of the workload, which no one has approved.
+func keepsLoneUnit(s state) bool {
+	return s.Workload.Total == 1 && len(s.newGroup().Units) == 0 && len(s.stableGroup().Units) == 1 && s.Rollout.Spec.Strategy.BlueGreen == nil &&
+		(s.currentStep().Pause != nil || isFrozen(s))
 }
 
 func goalOf(s state, route *pass.Route) resourceplugin.Goal {

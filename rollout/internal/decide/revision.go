@@ -17,7 +17,7 @@ import (
 
 // followWorkload notices that the workload is another one, or has been created again.
 func followWorkload(s state) state {
-	if neverValid := s.New == "" && !s.Sound(); s.Workload.Revision == "" || neverValid {
+	if s.Workload.Revision == "" || (s.New == "" && !mayAdopt(s)) {
 		return s
 	}
 	renamed := s.WorkloadName != "" && s.WorkloadName != s.Claim.Name
@@ -35,10 +35,16 @@ func carriesOn(s state) bool {
 	return s.Workload.Revision == s.New || len(s.stableGroup().Units) > 0 || len(s.newGroup().Units) > 0
 }
 
+// mayAdopt lets a Rollout that is not in order adopt its workload only to keep an update, or to abort one.
+func mayAdopt(s state) bool {
+	_, resumes := checkpointOf(s)
+	return s.Sound() || s.Aborted || resumes
+}
+
 // adopt gives the Rollout its stable revision. A plugin names one only to a Rollout that has none stored.
 func adopt(s state) state {
 	revision := s.Workload.Revision
-	if s.Rollout.Status.StableRS != "" || !s.Sound() || revision == "" {
+	if s.Rollout.Status.StableRS != "" || revision == "" || !mayAdopt(s) {
 		return s
 	}
 	if checkpoint, found := checkpointOf(s); found {

@@ -22,6 +22,8 @@ type Checkpoint struct {
 	Stage     pluginapi.Stage        `json:"stage,omitempty"`
 	Aborted   bool                   `json:"aborted,omitempty"`
 	Pauses    []v1alpha1.PauseReason `json:"pauses,omitempty"`
+	// PausedByUser stands for spec.paused, which the CLI sets and a manifest usually lacks.
+	PausedByUser bool `json:"pausedByUser,omitempty"`
 	// Released says that the Rollout was giving the workload up, so someone may have finished the update by hand.
 	Released bool `json:"released,omitempty"`
 }
@@ -38,7 +40,7 @@ func CheckpointOf(rollout *api.Rollout, released bool) string {
 	}
 	checkpoint := Checkpoint{
 		Workload: position.WorkloadName, Stable: position.Stable, New: position.New, StepsHash: position.StepsHash, Step: position.Step,
-		KeptUnits: position.KeptUnits, Stage: position.Stage, Aborted: position.Aborted, Released: released,
+		KeptUnits: position.KeptUnits, Stage: position.Stage, Aborted: position.Aborted, PausedByUser: rollout.Spec.Paused, Released: released,
 	}
 	for _, pause := range position.Pauses {
 		checkpoint.Pauses = append(checkpoint.Pauses, pause.Reason)

@@ -31,7 +31,8 @@ type PluginSpec struct {
 	Name string `json:"name"`
 	// WorkloadRef is the workload to update. Leave it out when spec.workloadRef or spec.template names the workload.
 	WorkloadRef *WorkloadRef `json:"workloadRef,omitempty"`
-	// Config holds the plugin's own settings.
+	// Config holds the plugin's own settings. Both built-in plugins take onAbort, disruptionBudgets, steadySeconds,
+	// allowOwned and blueGreen. The reference manual lists the values, and the other keys.
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields

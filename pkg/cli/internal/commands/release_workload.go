@@ -110,8 +110,14 @@ func (r *releaser) removeHold(object *unstructured.Unstructured) error {
 	original, held := annotations[api.OriginalStrategyAnnotation]
 	takenByAnother := annotations[api.RolloutAnnotation] != ""
 	current, err := convert[podOwner](object)
-	if err != nil || !held || takenByAnother || !r.mayMovePods(current) {
+	if err != nil || takenByAnother || !r.mayMovePods(current) {
 		return err
+	}
+	// A running controller leaves a checkpoint for the next Rollout, but this update ends here.
+	delete(annotations, api.CheckpointAnnotation)
+	object.SetAnnotations(annotations)
+	if !held {
+		return nil
 	}
 	var strategy map[string]any
 	if err := json.Unmarshal([]byte(original), &strategy); err != nil {
