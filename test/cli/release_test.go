@@ -146,6 +146,9 @@ func TestForcedReleaseBesideTheController(t *testing.T) {
 	requireReleased(h, db)
 	requireServicesRestored(h, "db", "stable")
 	assert.Equal(t, uid, db.StatefulSet().UID)
+
+	// The update is over, so the next Rollout has nothing to resume.
+	db.Rollout("canary: {steps: [{setWeight: 50}, {pause: {}}]}")
 	assert.Equal(t, map[string]int{"db-0": 1, "db-1": 1}, db.Restarts())
 }
 

@@ -100,8 +100,24 @@ func (r *releaser) terminate(ctx context.Context) (resourceplugin.ResourceResult
 	if result.Phase != resourceplugin.PhaseSuccessful {
 		return result, fmt.Errorf("releasing %s: %s", t, result.Message)
 	}
+	if err := r.dropSavedRevision(ctx); err != nil {
+		return result, err
+	}
 	// A workload that has gone must not keep the finalizer on. reportWorkload tells the user of it.
 	return result, workload.IgnoreNotFound(edit(ctx, r.workloads(t), t.name, r.removeHold))
+}
+
+// dropSavedRevision keeps a later Rollout from resuming an update that the user has forced through. A user who may
+// not delete revisions still gets the release, and that later Rollout then pauses for a promote.
+func (r *releaser) dropSavedRevision(ctx context.Context) error {
+	if !r.force {
+		return nil
+	}
+	err := r.kube.AppsV1().ControllerRevisions(r.rollout.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: ownedBy(r.rollout)})
+	if workload.IsRefusal(err) {
+		return nil
+	}
+	return err
 }
 
 // removeHold restores the update strategy, which the plugin does not do while that would move pods.
