@@ -11,10 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/util/retry"
 )
 
 // Source reads from a Hub's caches, or from the API server while they fill or if there is no Hub.
@@ -47,6 +49,22 @@ func (k *kind) request(kube kubernetes.Interface, namespace string) *rest.Reques
 	return k.client(kube).Get().UseProtobufAsDefault().NamespaceIfScoped(namespace, !k.clusterScoped && namespace != "").Resource(k.resource)
 }
 
+// send repeats a read at once if the API server fails it in passing. A call that must not use the caches, such as a
+// release, makes a dozen reads in a row, and would seldom get to its end if each failure made it start over.
+func send(ctx context.Context, request *rest.Request) (result rest.Result) {
+	_ = retry.OnError(wait.Backoff{Steps: 3}, isWorthRepeating, func() error {
+		result = request.Do(ctx)
+		return result.Error()
+	})
+	return result
+}
+
+// isWorthRepeating is false if the server has asked for a delay, since client-go has then waited and tried again.
+func isWorthRepeating(err error) bool {
+	_, askedForDelay := apierrors.SuggestsClientDelay(err)
+	return !askedForDelay && (apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err))
+}
+
 // Get returns the object and whether it exists.
 func (k Kind[T]) Get(ctx context.Context, source Source, namespace, name string) (T, bool, error) {
 	var none T
@@ -58,7 +76,7 @@ func (k Kind[T]) Get(ctx context.Context, source Source, namespace, name string)
 		return unpack[T](item), true, nil
 	}
 	object := k.newItem()
-	err := k.request(source.Kube, namespace).Name(name).Do(ctx).Into(object)
+	err := send(ctx, k.request(source.Kube, namespace).Name(name)).Into(object)
 	if apierrors.IsNotFound(err) {
 		return none, false, nil
 	}
@@ -104,7 +122,7 @@ func (k Kind[T]) candidates(ctx context.Context, source Source, namespace string
 
 // listTrimmed makes one list request.
 func (k *kind) listTrimmed(ctx context.Context, kube kubernetes.Interface, namespace string, options metav1.ListOptions) (runtime.Object, error) {
-	list, err := k.request(kube, namespace).VersionedParams(&options, scheme.ParameterCodec).Do(ctx).Get()
+	list, err := send(ctx, k.request(kube, namespace).VersionedParams(&options, scheme.ParameterCodec)).Get()
 	if err != nil {
 		return nil, err
 	}
