@@ -159,6 +159,8 @@ func TestStepsFinishAndRestIsHealthyWhileNodesComeAndGo(t *testing.T) {
 	}
 
 	agent.SetImage("v2")
+	// The watcher takes a node that was without a pod before the update began for one that is down.
+	rollout.WaitMessage()
 	churnUntil("Paused")
 	rollout.Promote()
 	churnUntil("Healthy")

@@ -84,7 +84,8 @@ func TestInvalidEditMidUpdateKeepsThePlaceAndTheHold(t *testing.T) {
 		assert.Equal(t, map[string]int{"db-1": 1}, db.Restarts())
 	}
 
-	db.NewRollout(pausingAt(50), "resourcePlugin: {config: {onAbrot: hold}}").WaitInvalid()
+	// A key that looks like onAbort would make the update one-way, and its partition then stays below the updated pod.
+	db.NewRollout(pausingAt(50), "resourcePlugin: {config: {allowOwend: true}}").WaitInvalid()
 	db.Patch("spec: {updateStrategy: {rollingUpdate: {partition: 2}}}")
 	waitPartition(h, db, closedPartition)
 	db.SetImage("v3")

@@ -117,7 +117,7 @@ func TestStatefulSetHoldOnAbortNeverDowngrades(t *testing.T) {
 	recreatePod(h, "db-1", "v2")
 	db.WaitVersions("v1 v2 v2")
 
-	db.SetImage("v3")
+	rollout.ChangeAgain(db, "v3")
 	rollout.WaitPausedAt(1)
 	assert.Equal(t, "v1 v3 v3", db.Versions())
 	assert.Equal(t, map[string]int{"db-1": 3, "db-2": 2}, db.Restarts())
