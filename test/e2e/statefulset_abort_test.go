@@ -117,7 +117,12 @@ func TestStatefulSetHoldOnAbortNeverDowngrades(t *testing.T) {
 	recreatePod(h, "db-1", "v2")
 	db.WaitVersions("v1 v2 v2")
 
-	rollout.ChangeAgain(db, "v3")
+	// Kubernetes takes db-2 at once. Until the partition is at that pod, it could come back on v2, or db-1 go too.
+	letGo := h.Linger("db-2")
+	db.SetImage("v3")
+	rollout.WaitMessage()
+	waitPartition(h, db, 2)
+	letGo()
 	rollout.WaitPausedAt(1)
 	assert.Equal(t, "v1 v3 v3", db.Versions())
 	assert.Equal(t, map[string]int{"db-1": 3, "db-2": 2}, db.Restarts())
