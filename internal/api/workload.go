@@ -28,6 +28,11 @@ func CanonicalPluginName(name string) string {
 	return strings.TrimSuffix(name, "-plugin")
 }
 
+// MovesForward reports whether there is a goal, and it asks for units on a revision that is not yet the stable one.
+func MovesForward(goal *resourceplugin.Goal) bool {
+	return goal != nil && !goal.Paused && goal.NewUnits > 0 && goal.StableRevision != goal.NewRevision
+}
+
 // MaxUnavailable is the limit that the Rollout's strategy sets, or nil.
 func MaxUnavailable(rollout *v1alpha1.Rollout) *intstr.IntOrString {
 	switch strategy := rollout.Spec.Strategy; {

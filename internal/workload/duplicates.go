@@ -19,7 +19,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/services"
@@ -139,8 +138,7 @@ func (c *Call) relabel(pods []*Pod, value string) error {
 		return nil
 	}
 	for _, pod := range pods[:min(len(pods), relabelsPerCall)] {
-		patch := fmt.Sprintf(`{"metadata":{"uid":%q,"labels":{%q:%q}}}`, pod.UID, hashLabel, value)
-		if err := c.Once("relabel/"+string(pod.UID), func() error { return c.PatchPod(pod, types.MergePatchType, patch) }); err != nil {
+		if err := c.Once("relabel/"+string(pod.UID), func() error { return c.SetRevisionLabel(pod, value) }); err != nil {
 			return fmt.Errorf("relabelling pod %s: %w", pod.Name, err)
 		}
 	}

@@ -132,7 +132,7 @@ func (h *Held[T]) PursueGoal(history *History, outdated string, move func() erro
 	case state.Revision == "":
 		h.WaitForController()
 		return nil
-	case goal == nil, h.call.Result.Invalid != "" && movesForward(*goal):
+	case goal == nil, h.call.Result.Invalid != "" && api.MovesForward(goal):
 		return nil
 	case !goal.Fits(state):
 		h.call.Wait(outdated)
@@ -143,10 +143,6 @@ func (h *Held[T]) PursueGoal(history *History, outdated string, move func() erro
 		}
 	}
 	return move()
-}
-
-func movesForward(goal resourceplugin.Goal) bool {
-	return !goal.Paused && goal.NewUnits > 0 && goal.StableRevision != goal.NewRevision
 }
 
 // WaitForController makes the call wait for the workload's own controller to see its latest spec.

@@ -51,6 +51,11 @@ func (c *Call) PatchPod(pod *Pod, patchType types.PatchType, patch string) error
 	return IgnoreNotFound(err)
 }
 
+// SetRevisionLabel changes a pod's controller-revision-hash. The UID keeps the patch off a successor of the same name.
+func (c *Call) SetRevisionLabel(pod *Pod, value string) error {
+	return c.PatchPod(pod, types.MergePatchType, fmt.Sprintf(`{"metadata":{"uid":%q,"labels":{%q:%q}}}`, pod.UID, hashLabel, value))
+}
+
 // IsRefusal reports whether the API server has turned a write down for what it is, so that repeating it is no use.
 func IsRefusal(err error) bool {
 	return apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err)

@@ -61,8 +61,7 @@ func (c Caller) Call(method Method, rollout *api.Rollout, claim api.Claim, goal 
 	}
 	answer.ResourceResult, answer.Err = method(plugin, rollout.Rollout, input)
 	// A plugin that stops at a config it refuses can still report and abort with the one that it last accepted.
-	movesForward := goal != nil && !goal.Paused && goal.NewUnits > 0 && goal.NewRevision != goal.StableRevision
-	if refusal := answer.Invalid; refusal != "" && !answer.HasReport() && configIsNew && !movesForward {
+	if refusal := answer.Invalid; refusal != "" && !answer.HasReport() && configIsNew && !api.MovesForward(goal) {
 		input.Config, input.LastValidConfig = lastValid, nil
 		answer.ResourceResult, answer.Err = method(plugin, rollout.Rollout, input)
 		answer.Invalid = refusal

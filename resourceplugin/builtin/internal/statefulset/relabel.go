@@ -9,12 +9,6 @@
 package statefulset
 
 import (
-	"fmt"
-
-	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
@@ -58,7 +52,7 @@ func (p planner) undoRelabel() *move {
 // removed at once. If its replacement is created before the pin is seen, it restarts once more.
 func relabel(call *workload.Call, seen observation, pod *workload.Pod) error {
 	err := setLabelPrefix(call, pod, relabelPrefix(seen.name))
-	if refused := apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err); !refused {
+	if !workload.IsRefusal(err) {
 		return err
 	}
 	if pod.Ready || seen.current == seen.stable {
@@ -70,6 +64,5 @@ func relabel(call *workload.Call, seen observation, pod *workload.Pod) error {
 }
 
 func setLabelPrefix(call *workload.Call, pod *workload.Pod, prefix string) error {
-	patch := fmt.Sprintf(`{"metadata":{"uid":%q,"labels":{%q:%q}}}`, pod.UID, appsv1.ControllerRevisionHashLabelKey, prefix+workload.HashOf(pod.Label))
-	return call.PatchPod(pod, types.MergePatchType, patch)
+	return call.SetRevisionLabel(pod, prefix+workload.HashOf(pod.Label))
 }
