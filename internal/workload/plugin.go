@@ -37,7 +37,7 @@ type Driver[T watch.Object] interface {
 	// Drive reports on a held workload and, if the call has a goal, makes the next move toward it.
 	Drive(*Call, Held[T], *History) error
 	// PrepareRelease ends whatever is half done before the workload is released, making the call Running until it has.
-	PrepareRelease(*Call, Held[T]) error
+	PrepareRelease(*Call, Held[T], *History) error
 	// RemoveExtras deletes what the plugin created beside the workload, making the call Running until it has.
 	RemoveExtras(*Call) error
 }

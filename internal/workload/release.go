@@ -36,10 +36,19 @@ func (p *Plugin[T]) terminate(call *Call) error {
 	}
 	object, found, err := kind.Get(call.Ctx, call.Source, call.Rollout.Namespace, call.Workload.Name)
 	held := Held[T]{Object: object, call: call, plugin: p}
-	if err == nil {
-		err = held.releaseSaved(found)
+	switch {
+	case err != nil:
+		return err
+	case !found:
+		return call.warnIfRefused(savedNotUpdated, held.keepSavedForOrphans())
+	case !held.isOurs():
+		return nil
 	}
-	if err != nil || !found || !held.isOurs() || object.GetDeletionTimestamp() != nil {
+	history, err := call.LoadHistory(object, p.driver.Describe(object))
+	if err != nil {
+		return err
+	}
+	if err := call.warnIfRefused(savedNotUpdated, held.releaseSaved(history)); err != nil || object.GetDeletionTimestamp() != nil {
 		return err
 	}
 	p.writes.Forget(object.GetUID())
@@ -53,7 +62,7 @@ func (p *Plugin[T]) terminate(call *Call) error {
 		call.Settings = fallbackConfig(call.Config, call.LastValidConfig)
 	}
 	// The workload's own controller may have written its status since it was read, which is no fault.
-	if err := held.prepareAndRelease(); !apierrors.IsConflict(err) {
+	if err := held.prepareAndRelease(history); !apierrors.IsConflict(err) {
 		return err
 	}
 	call.Result.Warnings = nil
@@ -61,9 +70,9 @@ func (p *Plugin[T]) terminate(call *Call) error {
 	return nil
 }
 
-func (h *Held[T]) prepareAndRelease() error {
+func (h *Held[T]) prepareAndRelease(history *History) error {
 	call := h.call
-	if err := h.plugin.driver.PrepareRelease(call, *h); err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
+	if err := h.plugin.driver.PrepareRelease(call, *h, history); err != nil || call.Result.Phase == resourceplugin.PhaseRunning {
 		return err
 	}
 	if holder := h.oneWayHolder(); holder != nil {
@@ -72,7 +81,7 @@ func (h *Held[T]) prepareAndRelease() error {
 			return err
 		}
 	}
-	pods, err := h.plugin.wouldMove(call, h.Object)
+	pods, err := h.plugin.wouldMove(call, h.Object, history)
 	if err != nil {
 		return err
 	}
@@ -86,16 +95,16 @@ func (p *Plugin[T]) WouldMove(ctx context.Context, rollout *v1alpha1.Rollout, na
 	if !found {
 		return "", err
 	}
-	return p.wouldMove(call, object)
-}
-
-// wouldMove describes the pods that only the hold keeps off the workload's template, or returns "".
-func (p *Plugin[T]) wouldMove(call *Call, object T) (string, error) {
-	facts := p.driver.Describe(object)
-	history, err := call.LoadHistory(object, facts)
+	history, err := call.LoadHistory(object, p.driver.Describe(object))
 	if err != nil {
 		return "", err
 	}
+	return p.wouldMove(call, object, history)
+}
+
+// wouldMove describes the pods that only the hold keeps off the workload's template, or returns "".
+func (p *Plugin[T]) wouldMove(call *Call, object T, history *History) (string, error) {
+	facts := p.driver.Describe(object)
 	pods, err := call.LoadPods(call.Source, object, facts, 0)
 	if err != nil {
 		return "", err

@@ -165,35 +165,25 @@ func (c *Call) warnIfRefused(reason string, err error) error {
 	return nil
 }
 
-// releaseSaved is part of releasing the workload, which found says exists. During an update it leaves a copy of
-// the stable revision that outlives the Rollout. At rest it leaves none.
-func (h *Held[T]) releaseSaved(found bool) error {
+// releaseSaved is part of releasing the workload. During an update it leaves a copy of the stable revision that
+// outlives the Rollout. At rest it leaves none.
+func (h *Held[T]) releaseSaved(history *History) error {
 	stable := h.call.Rollout.Status.StableRS
-	switch {
-	case stable == "":
+	if stable == "" {
 		// The Rollout never learned of the workload, so any copy is an earlier Rollout's.
 		return nil
-	case !found:
-		return h.call.warnIfRefused(savedNotUpdated, h.keepSavedForOrphans(stable))
-	case !h.isOurs():
-		return nil
 	}
-	facts := h.plugin.driver.Describe(h.Object)
-	history, err := h.call.LoadHistory(h.Object, facts)
-	if err != nil {
-		return err
+	if atRest := history.Matches(stable, h.plugin.driver.Describe(h.Object).Template); atRest {
+		return h.call.deleteSaved(history.copies, "")
 	}
-	if atRest := history.Matches(stable, facts.Template); atRest {
-		return h.call.warnIfRefused(savedNotUpdated, h.call.deleteSaved(history.copies, ""))
-	}
-	return h.call.warnIfRefused(savedNotUpdated, h.saveStable(history, stable))
+	return h.saveStable(history, stable)
 }
 
 // keepSavedForOrphans handles a workload that was deleted during an update with --cascade=orphan, and so is likely
 // to be created again. Its revisions have no owner until then, and the copy gets none either.
-func (h *Held[T]) keepSavedForOrphans(stable string) error {
-	call := h.call
-	if stable == call.Rollout.Status.CurrentPodHash {
+func (h *Held[T]) keepSavedForOrphans() error {
+	call, stable := h.call, h.call.Rollout.Status.StableRS
+	if stable == "" || stable == call.Rollout.Status.CurrentPodHash {
 		return nil
 	}
 	revisions, err := watch.Revisions.List(call.Ctx, call.Source, call.Rollout.Namespace, labels.Everything())

@@ -238,7 +238,7 @@ func (d driver) loadPodsAndLiftGates(call *workload.Call, set *appsv1.DaemonSet)
 }
 
 // PrepareRelease waits until no pod has our scheduling gate, which nothing else would lift.
-func (d driver) PrepareRelease(call *workload.Call, held heldSet) error {
+func (d driver) PrepareRelease(call *workload.Call, held heldSet, _ *workload.History) error {
 	gated, err := d.loadPodsAndLiftGates(call, held.Object)
 	if gated == nil {
 		return err

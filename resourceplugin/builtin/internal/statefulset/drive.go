@@ -165,7 +165,7 @@ func (d driver) HoldOneWay(call *workload.Call, held *heldSet, templateChanges b
 
 // PrepareRelease ends what nothing else would: it restores the label of a relabelled pod, and takes back a pin that
 // points forward for a broken pod.
-func (d driver) PrepareRelease(call *workload.Call, held heldSet) error {
+func (d driver) PrepareRelease(call *workload.Call, held heldSet, history *workload.History) error {
 	set := held.Object
 	if !isObserved(set) {
 		held.WaitForController()
@@ -180,10 +180,6 @@ func (d driver) PrepareRelease(call *workload.Call, held heldSet) error {
 			call.Wait("restoring the revision label of pod " + pod.Name)
 			return setLabelPrefix(call, pod, set.Name+"-")
 		}
-	}
-	history, err := call.LoadHistory(set, d.Describe(set))
-	if err != nil {
-		return err
 	}
 	stable := call.Rollout.Status.StableRS
 	isStable := func(pod *workload.Pod) bool { return !pod.Terminating && pod.Revision == stable }
