@@ -77,20 +77,20 @@ func TestInvalidRolloutCanBeDeleted(t *testing.T) {
 func TestInvalidEditMidUpdateKeepsThePlaceAndTheHold(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := pausedCanary(db, 50)
+	rollout := harness.PausedCanary(db, 50)
 	for _, typo := range []string{"resourcePlugin: {config: {onAbrot: hold}}", "resourcePlugin: {workloadRef: {namespace: prod}}"} {
-		db.NewRollout(pausingAt(50), typo).WaitInvalid()
-		db.NewRollout(pausingAt(50)).WaitPausedAt(1)
+		db.NewRollout(harness.PausingAt(50), typo).WaitInvalid()
+		db.NewRollout(harness.PausingAt(50)).WaitPausedAt(1)
 		assert.Equal(t, map[string]int{"db-1": 1}, db.Restarts())
 	}
 
 	// A key that looks like onAbort would make the update one-way, and its partition then stays below the updated pod.
-	db.NewRollout(pausingAt(50), "resourcePlugin: {config: {allowOwend: true}}").WaitInvalid()
+	db.NewRollout(harness.PausingAt(50), "resourcePlugin: {config: {allowOwend: true}}").WaitInvalid()
 	db.Patch("spec: {updateStrategy: {rollingUpdate: {partition: 2}}}")
 	waitPartition(h, db, closedPartition)
 	db.SetImage("v3")
 	db.StaysVersions("v1 v2", stillFor)
-	db.NewRollout(pausingAt(50))
+	db.NewRollout(harness.PausingAt(50))
 	rollout.WaitPausedAt(1)
 	assert.Equal(t, "v1 v3", db.Versions())
 }

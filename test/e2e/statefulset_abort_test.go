@@ -17,7 +17,7 @@ func TestStatefulSetAbortRestoresTheWholeTemplate(t *testing.T) {
 	db := h.StatefulSet("db", 3, harness.WithClaims, func(set *appsv1.StatefulSet) {
 		set.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
 	})
-	rollout := db.Rollout(pausingAt(67))
+	rollout := db.Rollout(harness.PausingAt(67))
 	before := h.Pod("db-2").Spec
 	db.Patch(`spec: {template: {spec: {volumes: [{name: scratch, configMap: {name: settings}}, {name: extra, emptyDir: {}}],
   containers: [{name: app, image: "app:v2", volumeMounts: [{name: extra, mountPath: /extra}]}]}}}`)
@@ -38,7 +38,7 @@ func TestStatefulSetAbortRestoresTheWholeTemplate(t *testing.T) {
 func TestStatefulSetAbortAtFullWeight(t *testing.T) {
 	underBothPolicies(t, func(t *testing.T, h *harness.H, policy func(*appsv1.StatefulSet)) {
 		db := h.StatefulSet("db", 2, policy)
-		rollout := pausedCanary(db, 100)
+		rollout := harness.PausedCanary(db, 100)
 		set := db.StatefulSet()
 		assert.Equal(t, set.Status.UpdateRevision, set.Status.CurrentRevision, "Kubernetes takes the update for finished")
 
@@ -52,7 +52,7 @@ func TestStatefulSetAbortAtFullWeight(t *testing.T) {
 func TestStatefulSetAbortWithOneReplicaAndNoHistory(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 1, func(set *appsv1.StatefulSet) { set.Spec.RevisionHistoryLimit = new(int32) })
-	rollout := pausedCanary(db, 10)
+	rollout := harness.PausedCanary(db, 10)
 	assert.Equal(t, "v2", db.Versions())
 	h.Eventually(func() error {
 		own, err := h.Kube.AppsV1().ControllerRevisions(h.Namespace).List(h.Ctx, metav1.ListOptions{LabelSelector: "app=db"})
@@ -72,7 +72,7 @@ func TestStatefulSetAbortWithOneReplicaAndNoHistory(t *testing.T) {
 func TestStatefulSetAbortReplacesPodsThatAreNotReady(t *testing.T) {
 	underBothPolicies(t, func(t *testing.T, h *harness.H, policy func(*appsv1.StatefulSet)) {
 		db := h.StatefulSet("db", 3, policy)
-		rollout := db.Rollout(pausingAt(67))
+		rollout := db.Rollout(harness.PausingAt(67))
 		db.SetImage("nonexistent")
 		rollout.WaitMessage("db-2", "ErrImagePull")
 		rollout.Abort()
@@ -91,7 +91,7 @@ func TestStatefulSetAbortReplacesPodsThatAreNotReady(t *testing.T) {
 func TestStatefulSetAbortStopsIfTheStableRevisionFails(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := pausedCanary(db, 67)
+	rollout := harness.PausedCanary(db, 67)
 	h.SetPodState("db-0", kubelet.Unready)
 	rollout.Pause()
 	rollout.Abort()
@@ -105,7 +105,7 @@ func TestStatefulSetAbortStopsIfTheStableRevisionFails(t *testing.T) {
 func TestStatefulSetHoldOnAbortNeverDowngrades(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := db.Rollout(pausingAt(34, 67), holdOnAbort)
+	rollout := db.Rollout(harness.PausingAt(34, 67), holdOnAbort)
 	db.SetImage("v2")
 	rollout.WaitPausedAt(1)
 	rollout.Promote()
@@ -135,7 +135,7 @@ func TestStatefulSetHoldOnAbortNeverDowngrades(t *testing.T) {
 func TestStatefulSetHoldBrakesARollback(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := pausedCanary(db, 67)
+	rollout := harness.PausedCanary(db, 67)
 	// This keeps the rollback at its first pod until the update is one-way.
 	letGo := h.Linger("db-2")
 	rollout.Abort()

@@ -54,13 +54,13 @@ func TestStatefulSetGetsItsOwnStrategyBack(t *testing.T) {
 func TestStatefulSetStaysHeldIfItsRolloutIsDeletedMidUpdate(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := pausedCanary(db, 50)
+	rollout := harness.PausedCanary(db, 50)
 	rollout.Delete()
 	rollout.WaitEvent("HoldLeftOn", `"db"`, `"partition":0`)
 	assert.Equal(t, closedPartition, partitionOf(db))
 	db.StaysVersions("v1 v2", stillFor)
 
-	rollout = db.NewRollout(pausingAt(50))
+	rollout = db.NewRollout(harness.PausingAt(50))
 	rollout.WaitPausedAt(1)
 	rollout.Promote()
 	rollout.WaitPhase(harness.Healthy)
@@ -75,7 +75,7 @@ func TestStatefulSetAdoptedWithAnUpdateBehindItsPartition(t *testing.T) {
 	db.SetImage("v2")
 	db.WaitVersions("v1 v1 v2")
 
-	rollout := db.NewRollout(pausingAt(67))
+	rollout := db.NewRollout(harness.PausingAt(67))
 	assert.Equal(t, guarantee.Revision(h.Pod("db-0")), rollout.WaitPausedAt(1).Status.StableRS)
 	assert.Equal(t, map[string]int{"db-1": 1, "db-2": 1}, db.Restarts())
 	rollout.Abort()
@@ -92,7 +92,7 @@ func TestStatefulSetAdoptedWithAStaleCurrentRevision(t *testing.T) {
 	db.WaitVersions("v2 v2")
 	db.SetImage("v3")
 
-	rollout := db.NewRollout(pausingAt(50))
+	rollout := db.NewRollout(harness.PausingAt(50))
 	rollout.WaitPausedAt(1)
 	assert.Equal(t, "v2 v3", db.Versions())
 	recreatePod(h, "db-0", "v2")
@@ -103,7 +103,7 @@ func TestStatefulSetAdoptedWithAStaleCurrentRevision(t *testing.T) {
 func TestStatefulSetThatWasNeverHealthyTakesItsFixWithoutSteps(t *testing.T) {
 	underBothPolicies(t, func(t *testing.T, h *harness.H, policy func(*appsv1.StatefulSet)) {
 		db := h.StatefulSet("db", 2, policy, startingOn("crashloop"))
-		rollout := db.NewRollout(pausingAt(50))
+		rollout := db.NewRollout(harness.PausingAt(50))
 		rollout.WaitPhase(harness.Progressing, "db-0", "CrashLoopBackOff")
 		db.SetImage("v2")
 		rollout.WaitPhase(harness.Healthy)
@@ -137,7 +137,7 @@ func TestStatefulSetRevisionMintedByAnUpgradeIsNoUpdate(t *testing.T) {
 	require.NoError(t, revisions.Delete(h.Ctx, minted.Name, metav1.DeleteOptions{}))
 	h.Patch(corev1.SchemeGroupVersion.WithResource("pods"), "db-0", "metadata: {labels: {controller-revision-hash: db-old}}")
 	waitUpdateRevision(old.Name)
-	rollout := db.Rollout(pausingAt(100))
+	rollout := db.Rollout(harness.PausingAt(100))
 
 	minted.Revision = 3
 	_, err = revisions.Create(h.Ctx, minted, metav1.CreateOptions{})
@@ -151,7 +151,7 @@ func TestStatefulSetRevisionMintedByAnUpgradeIsNoUpdate(t *testing.T) {
 func TestStatefulSetCreatedAgainIsAdoptedAfresh(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 1)
-	rollout := pausedCanary(db, 100)
+	rollout := harness.PausedCanary(db, 100)
 	h.Kubectl("delete", "statefulset", "db", "--cascade=foreground")
 	rollout.WaitInvalid(`StatefulSet "db" was not found`)
 
@@ -165,7 +165,7 @@ func TestStatefulSetCreatedAgainIsAdoptedAfresh(t *testing.T) {
 func TestStatefulSetOrphanedAndCreatedAgainKeepsItsPods(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := db.Rollout(pausingAt(50))
+	rollout := db.Rollout(harness.PausingAt(50))
 	pods := db.Pods()
 	h.Kubectl("delete", "statefulset", "db", "--cascade=orphan")
 	h.StatefulSet("db", 2)
@@ -182,7 +182,7 @@ func TestStatefulSetOrphanedAndCreatedAgainKeepsItsPods(t *testing.T) {
 func TestStatefulSetIsLetGoWhenTheRolloutNamesAnother(t *testing.T) {
 	h := harness.New(t)
 	db, cache := h.StatefulSet("db", 1), h.StatefulSet("cache", 1, startingOn("v7"))
-	rollout := db.Rollout(pausingAt(100))
+	rollout := db.Rollout(harness.PausingAt(100))
 	rollout.Patch("spec: {resourcePlugin: {workloadRef: {name: cache}}}")
 	waitPartition(h, db, 0)
 	waitPartition(h, cache, closedPartition)

@@ -46,7 +46,7 @@ func TestStatefulSetObeysItsBudgetInBothDirections(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
 	applyQuorumBudget(h, 2)
-	rollout := db.Rollout(pausingAt(100))
+	rollout := db.Rollout(harness.PausingAt(100))
 	db.SetImage("v2")
 	rollout.WaitMessage("PodDisruptionBudget quorum", "db-1")
 	db.StaysVersions("v1 v1", stillFor)

@@ -14,7 +14,7 @@ import (
 func TestStatefulSetSecondChangeStartsOver(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3)
-	rollout := db.Rollout(pausingAt(34, 100))
+	rollout := db.Rollout(harness.PausingAt(34, 100))
 	stable := rollout.Get().Status.StableRS
 	db.SetImage("v2")
 	rollout.WaitPausedAt(1)
@@ -33,7 +33,7 @@ func TestStatefulSetSecondChangeStartsOver(t *testing.T) {
 func TestStatefulSetBrokenPodIsReplacedByARevertOrAFix(t *testing.T) {
 	underBothPolicies(t, func(t *testing.T, h *harness.H, policy func(*appsv1.StatefulSet)) {
 		db := h.StatefulSet("db", 3, policy)
-		rollout := db.Rollout(pausingAt(34))
+		rollout := db.Rollout(harness.PausingAt(34))
 		db.SetImage("nonexistent")
 		rollout.WaitMessage("db-2", "ErrImagePull")
 		db.SetImage("v1")
@@ -51,7 +51,7 @@ func TestStatefulSetBrokenPodIsReplacedByARevertOrAFix(t *testing.T) {
 func TestStatefulSetRevertFromFullWeightTakesNoSteps(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := pausedCanary(db, 100)
+	rollout := harness.PausedCanary(db, 100)
 	db.SetImage("v1")
 	rollout.WaitPhase(harness.Healthy)
 	assert.Equal(t, "v1 v1", db.Versions())
@@ -61,7 +61,7 @@ func TestStatefulSetRevertFromFullWeightTakesNoSteps(t *testing.T) {
 func TestStatefulSetRollbackWindow(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 1)
-	rollout := db.Rollout(pausingAt(100), "rollbackWindow: {revisions: 1}")
+	rollout := db.Rollout(harness.PausingAt(100), "rollbackWindow: {revisions: 1}")
 	for _, version := range []string{"v2", "v3"} {
 		db.SetImage(version)
 		rollout.WaitPausedAt(1)
@@ -79,8 +79,8 @@ func TestStatefulSetRollbackWindow(t *testing.T) {
 func TestStatefulSetEditedStepsStartOverWithThePodsThatHaveMoved(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := pausedCanary(db, 67)
-	rollout.Patch("spec: {strategy: {" + pausingAt(34, 67) + "}}")
+	rollout := harness.PausedCanary(db, 67)
+	rollout.Patch("spec: {strategy: {" + harness.PausingAt(34, 67) + "}}")
 	rollout.WaitPhase(harness.Paused, "StepsEdited")
 	rollout.Promote()
 	rollout.WaitPausedAt(1)
@@ -91,7 +91,7 @@ func TestStatefulSetEditedStepsStartOverWithThePodsThatHaveMoved(t *testing.T) {
 func TestStatefulSetCanaryFollowsScaling(t *testing.T) {
 	underBothPolicies(t, func(t *testing.T, h *harness.H, policy func(*appsv1.StatefulSet)) {
 		db := h.StatefulSet("db", 2, policy)
-		rollout := pausedCanary(db, 25)
+		rollout := harness.PausedCanary(db, 25)
 		db.Scale(4)
 		db.WaitVersions("v1 v1 v1 v2")
 		db.Scale(2)
@@ -116,7 +116,7 @@ func TestStatefulSetCanaryFollowsScaling(t *testing.T) {
 func TestStatefulSetScaledAndRepartitionedInOneWrite(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	pausedCanary(db, 25)
+	harness.PausedCanary(db, 25)
 	db.Patch("spec: {replicas: 4, updateStrategy: {rollingUpdate: {partition: 3}}}")
 	db.WaitVersions("v1 v1 v1 v2")
 }
@@ -124,7 +124,7 @@ func TestStatefulSetScaledAndRepartitionedInOneWrite(t *testing.T) {
 func TestStatefulSetChangedAtZeroReplicas(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 0)
-	rollout := pausedCanary(db, 50)
+	rollout := harness.PausedCanary(db, 50)
 	rollout.WaitEvent("StepMovesNothing")
 	db.Scale(2)
 	db.WaitVersions("v1 v2")
@@ -135,7 +135,7 @@ func TestStatefulSetChangedAtZeroReplicas(t *testing.T) {
 func TestStatefulSetKubectlRolloutRestartIsAnUpdate(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := db.Rollout(pausingAt(50))
+	rollout := db.Rollout(harness.PausingAt(50))
 	h.Kubectl("rollout", "restart", "statefulset/db")
 	rollout.WaitPausedAt(1)
 	assert.Equal(t, map[string]int{"db-1": 1}, db.Restarts())
@@ -150,7 +150,7 @@ func TestStatefulSetManifestThatDeclaresAPartition(t *testing.T) {
 	const declared = "updateStrategy: {rollingUpdate: {partition: 0}}, "
 	h.Apply(manifest("v1", declared))
 	db := h.Workload("StatefulSet", "db")
-	rollout := db.Rollout(pausingAt(50))
+	rollout := db.Rollout(harness.PausingAt(50))
 	waitRolloutCondition(rollout, "HoldContested", corev1.ConditionTrue, "spec.updateStrategy.rollingUpdate.partition")
 
 	h.Apply(manifest("v1", declared))

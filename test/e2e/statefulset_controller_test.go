@@ -23,7 +23,7 @@ func TestStatefulSetIsHeldWhileTheControllerIsDown(t *testing.T) {
 	rollout := db.Rollout(withoutSteps)
 	db.SetImage("v2")
 	rollout.WaitPhase(harness.Healthy)
-	rollout.Patch("spec: {strategy: {" + pausingAt(34) + "}}")
+	rollout.Patch("spec: {strategy: {" + harness.PausingAt(34) + "}}")
 
 	controller.Kill()
 	db.SetImage("v3")
@@ -74,7 +74,7 @@ func TestOnlyAnOrdinaryRolloutGetsReplicaSets(t *testing.T) {
 	db := h.StatefulSet("db", 2, harness.Parallel)
 	web.WaitPhase(harness.Healthy)
 	web.SetImage("v2")
-	for _, rollout := range []*harness.Rollout{pausedCanary(db, 50), web} {
+	for _, rollout := range []*harness.Rollout{harness.PausedCanary(db, 50), web} {
 		rollout.WaitPausedAt(1)
 		rollout.Promote()
 		rollout.WaitPhase(harness.Healthy)

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -23,23 +22,6 @@ const (
 	withoutSteps = "canary: {}"
 	holdOnAbort  = "resourcePlugin: {config: {onAbort: hold}}"
 )
-
-// pausingAt is a canary that pauses after each weight, so its pauses are steps 1, 3 and so on.
-func pausingAt(weights ...int) string {
-	steps := make([]string, len(weights))
-	for i, weight := range weights {
-		steps[i] = fmt.Sprintf("{setWeight: %d}, {pause: {}}", weight)
-	}
-	return "canary: {steps: [" + strings.Join(steps, ", ") + "]}"
-}
-
-// pausedCanary adopts a set and takes it to app:v2 as far as the pause after one weight.
-func pausedCanary(db *harness.Workload, weight int, spec ...string) *harness.Rollout {
-	rollout := db.Rollout(pausingAt(weight), spec...)
-	db.SetImage("v2")
-	rollout.WaitPausedAt(1)
-	return rollout
-}
 
 func underBothPolicies(t *testing.T, test func(t *testing.T, h *harness.H, policy func(*appsv1.StatefulSet))) {
 	t.Parallel()

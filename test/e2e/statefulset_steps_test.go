@@ -25,7 +25,7 @@ import (
 func TestStatefulSetWeightsMoveExactlyTheirPods(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 10, harness.Parallel)
-	rollout := db.Rollout(pausingAt(20, 40, 60, 80, 100))
+	rollout := db.Rollout(harness.PausingAt(20, 40, 60, 80, 100))
 
 	h.Kubectl("set", "image", "statefulset/db", "app=app:v2")
 	for i, moved := range []int{2, 4, 6, 8, 10} {
@@ -52,7 +52,7 @@ func TestStatefulSetWeightsMoveExactlyTheirPods(t *testing.T) {
 func TestStatefulSetStatusAndTheReleasedCLI(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.WithClaims)
-	rollout := db.Rollout(pausingAt(34, 67))
+	rollout := db.Rollout(harness.PausingAt(34, 67))
 	stable := guarantee.Revision(h.Pod("db-0"))
 	assert.Contains(t, h.CLI("status", "db"), "Healthy")
 
@@ -102,7 +102,7 @@ func TestStatefulSetNamedInSpecWorkloadRef(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2)
 	rollout := h.NewRollout("canary", "resourcePlugin: {name: statefulset-plugin}",
-		"workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}", "strategy: {"+pausingAt(50)+"}")
+		"workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}", "strategy: {"+harness.PausingAt(50)+"}")
 	rollout.WaitPhase(harness.Healthy)
 
 	db.SetImage("v2")
@@ -228,7 +228,7 @@ func TestStatefulSetDeadlineIsNotPutOffByAPodThatKeepsRecovering(t *testing.T) {
 func TestStatefulSetRestart(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2)
-	rollout := db.Rollout(pausingAt(50))
+	rollout := db.Rollout(harness.PausingAt(50))
 	restart := func() {
 		waitForNextSecond()
 		rollout.Restart()
@@ -251,7 +251,7 @@ func TestStatefulSetRestart(t *testing.T) {
 func TestStatefulSetPodsComeBackOnTheirOwnRevision(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2)
-	rollout := pausedCanary(db, 50)
+	rollout := harness.PausedCanary(db, 50)
 
 	recreatePod(h, "db-0", "v1")
 	db.WaitVersions("v1 v2")
@@ -270,7 +270,7 @@ func TestStatefulSetPodsComeBackOnTheirOwnRevision(t *testing.T) {
 func TestStatefulSetWaitsForAnUnreadyStablePod(t *testing.T) {
 	underBothPolicies(t, func(_ *testing.T, h *harness.H, policy func(*appsv1.StatefulSet)) {
 		db := h.StatefulSet("db", 2, policy)
-		rollout := db.Rollout(pausingAt(50))
+		rollout := db.Rollout(harness.PausingAt(50))
 		h.SetPodState("db-0", kubelet.Unready)
 		db.SetImage("v2")
 		rollout.WaitMessage("waiting for pod db-0 to become ready")

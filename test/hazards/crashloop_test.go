@@ -81,7 +81,7 @@ func TestTheDeadlineFiresWhenOneContainerKeepsCrashing(t *testing.T) {
 func TestOneCrashOnlyDelaysAnUpdateWhateverTheDeadline(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := pausedCanary(db, 50, crashDeadline, "resourcePlugin: {config: {steadySeconds: 16}}")
+	rollout := harness.PausedCanary(db, 50, crashDeadline, "resourcePlugin: {config: {steadySeconds: 16}}")
 
 	crashOnce(h, "db-1")
 	rollout.WaitMessage("db-1 has crashed (1 restart)")
@@ -101,7 +101,7 @@ func TestOneCrashOnlyDelaysAnUpdateWhateverTheDeadline(t *testing.T) {
 func TestAnUnsteadyPodSlowsNoRestartOrAbort(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := pausedCanary(db, 67, "resourcePlugin: {config: {steadySeconds: 3600}}")
+	rollout := harness.PausedCanary(db, 67, "resourcePlugin: {config: {steadySeconds: 3600}}")
 	crashBoth := func() {
 		crashOnce(h, "db-1")
 		crashOnce(h, "db-2")

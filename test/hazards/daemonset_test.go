@@ -54,7 +54,7 @@ func TestDaemonSetAbortRefillsANodeWhoseNewPodIsRefused(t *testing.T) {
 	h := harness.New(t)
 	h.Kubectl("label", "namespace", h.Namespace, "pod-security.kubernetes.io/enforce=baseline")
 	agent := h.DaemonSet("agent", 2)
-	rollout := agent.Rollout(pausingAt(50))
+	rollout := agent.Rollout(harness.PausingAt(50))
 	agent.Patch("spec: {template: {spec: {hostPID: true}}}")
 	rollout.WaitMessage("a pod to be created on node " + h.Nodes()[0])
 
@@ -69,7 +69,7 @@ func TestDaemonSetAbortUnderAFullQuotaOfPods(t *testing.T) {
 			h := harness.New(t)
 			agent := h.DaemonSet("agent", 3, daemonTakesASecondToStop)
 			applyFullQuota(h, corev1.ResourcePods, "3")
-			rollout := pausedCanary(agent, 67)
+			rollout := harness.PausedCanary(agent, 67)
 			if mutating {
 				h.MutatePods(appendToEnvironment)
 			}
@@ -88,7 +88,7 @@ func TestDaemonSetAbortUnderAFullQuotaOfCPU(t *testing.T) {
 	})
 	original := agent.Pods()[0]
 	applyFullQuota(h, corev1.ResourceRequestsCPU, "400m")
-	rollout := agent.Rollout(pausingAt(50))
+	rollout := agent.Rollout(harness.PausingAt(50))
 	agent.Patch(`spec: {template: {spec: {containers: [{name: app, image: "app:v2", resources: {requests: {cpu: 100m}}}]}}}`)
 	rollout.WaitPausedAt(1)
 
@@ -108,7 +108,7 @@ func TestDaemonSetAbortUnderAFullQuotaOfCPU(t *testing.T) {
 func TestDaemonSetAbortWhenAWebhookMakesEveryPodUpdateIllegal(t *testing.T) {
 	h := harness.New(t)
 	agent := h.DaemonSet("agent", 3, daemonTakesASecondToStop)
-	rollout := agent.Rollout(pausingAt(67))
+	rollout := agent.Rollout(harness.PausingAt(67))
 	h.MutatePods(appendToEnvironment)
 	agent.SetImage("v2")
 	rollout.WaitPausedAt(1)
@@ -121,7 +121,7 @@ func TestDaemonSetAbortWhenAWebhookMakesEveryPodUpdateIllegal(t *testing.T) {
 func TestStablePodThatReplacesAnUnscheduledOneGoesThroughTheScheduler(t *testing.T) {
 	h := harness.New(t)
 	agent := h.DaemonSet("agent", 1)
-	rollout := agent.Rollout(pausingAt(100))
+	rollout := agent.Rollout(harness.PausingAt(100))
 	agent.Patch(`spec: {template: {spec: {containers: [{name: app, image: "app:v2", resources: {requests: {cpu: 99999}}}]}}}`)
 	agent.WaitVersions("v2!")
 
@@ -135,7 +135,7 @@ func TestStablePodThatReplacesAnUnscheduledOneGoesThroughTheScheduler(t *testing
 func TestSecondChangeGoesPastACanaryNodeThatIsTainted(t *testing.T) {
 	h := harness.New(t)
 	agent := h.DaemonSet("agent", 3)
-	rollout := pausedCanary(agent, 34)
+	rollout := harness.PausedCanary(agent, 34)
 	h.Kubectl("taint", "node", h.Nodes()[0], "maintenance:NoSchedule")
 
 	agent.SetImage("v3")
@@ -174,7 +174,7 @@ func TestNodesThatTheNamespaceExcludesDoNotCount(t *testing.T) {
 	h.AddNodes(2)
 	h.MutatePods(func(pod *corev1.Pod) { pod.Spec.NodeSelector = labels.Merge(pod.Spec.NodeSelector, infra) })
 	agent := h.DaemonSet("agent", 2)
-	rollout := pausedCanary(agent, 50)
+	rollout := harness.PausedCanary(agent, 50)
 	assert.Equal(t, "v2 v1 v1! v1!", agent.Versions())
 
 	rollout.Promote()
@@ -185,7 +185,7 @@ func TestNodesThatTheNamespaceExcludesDoNotCount(t *testing.T) {
 func TestOneWayDaemonSetNeverPutsANodeBack(t *testing.T) {
 	h := harness.New(t)
 	agent := h.DaemonSet("agent", 3, daemonTakesASecondToStop)
-	rollout := agent.Rollout(pausingAt(34, 67), oneWay)
+	rollout := agent.Rollout(harness.PausingAt(34, 67), oneWay)
 	agent.SetImage("v2")
 	rollout.WaitPausedAt(1)
 	rollout.Promote()

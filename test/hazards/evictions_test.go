@@ -34,7 +34,7 @@ func TestLastingObstacleToEvictionIsNamedWithTheWayPast(t *testing.T) {
 			} else {
 				workload = h.StatefulSet("app", 2, harness.Parallel)
 			}
-			rollout := pausedCanary(workload, 50)
+			rollout := harness.PausedCanary(workload, 50)
 			c.obstruct(h)
 			h.Eventually(func() error {
 				// The controller must have seen every budget before the abort.

@@ -17,7 +17,7 @@ func TestARolloutBeyondALimitCanBeAbortedAndDeleted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := harness.New(t)
 			db := h.StatefulSet("db", 2)
-			rollout := pausedCanary(db, 50)
+			rollout := harness.PausedCanary(db, 50)
 			rollout.Patch(patch)
 			rollout.WaitInvalid(name, "the limit is")
 			rollout.Abort()

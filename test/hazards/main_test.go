@@ -3,9 +3,7 @@
 package hazards
 
 import (
-	"fmt"
 	"os"
-	"strings"
 	"testing"
 	"time"
 
@@ -22,20 +20,3 @@ const (
 	quiet  = 1500 * time.Millisecond
 	oneWay = "resourcePlugin: {config: {onAbort: hold}}"
 )
-
-// pausingAt is a canary that pauses after each weight, so its pauses are steps 1, 3 and so on.
-func pausingAt(weights ...int) string {
-	steps := make([]string, len(weights))
-	for i, weight := range weights {
-		steps[i] = fmt.Sprintf("{setWeight: %d}, {pause: {}}", weight)
-	}
-	return "canary: {steps: [" + strings.Join(steps, ", ") + "]}"
-}
-
-// pausedCanary adopts a workload and takes it to app:v2 as far as the pause after one weight.
-func pausedCanary(workload *harness.Workload, weight int, spec ...string) *harness.Rollout {
-	rollout := workload.Rollout(pausingAt(weight), spec...)
-	workload.SetImage("v2")
-	rollout.WaitPausedAt(1)
-	return rollout
-}

@@ -19,7 +19,7 @@ template: {metadata: {labels: {app: made}}, spec: {containers: [{name: app, imag
 
 func TestATypoInAReferenceDeletesNoWorkload(t *testing.T) {
 	h := harness.New(t)
-	rollout := h.NewRollout("made", madeSpec, "strategy: {"+pausingAt(50)+"}")
+	rollout := h.NewRollout("made", madeSpec, "strategy: {"+harness.PausingAt(50)+"}")
 	rollout.WaitPhase(harness.Healthy)
 	made := h.Workload("StatefulSet", "made")
 
@@ -34,7 +34,7 @@ func TestATypoInAReferenceDeletesNoWorkload(t *testing.T) {
 
 func TestDeletingARolloutWithATypoKeepsTheWorkloadThatItMade(t *testing.T) {
 	h := harness.New(t)
-	rollout := h.NewRollout("made", madeSpec, "strategy: {"+pausingAt(50)+"}")
+	rollout := h.NewRollout("made", madeSpec, "strategy: {"+harness.PausingAt(50)+"}")
 	rollout.WaitPhase(harness.Healthy)
 	rollout.Patch(`spec: {template: null, selector: null, replicas: null,
   resourcePlugin: {config: null, workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: mdae}}}`)
@@ -48,8 +48,8 @@ func TestDeletingARolloutWithATypoKeepsTheWorkloadThatItMade(t *testing.T) {
 func TestAWorkloadStaysHeldUntilTheNextCanBeTakenOn(t *testing.T) {
 	h := harness.New(t)
 	db, other := h.StatefulSet("db", 2, harness.Parallel), h.StatefulSet("other", 1)
-	other.Rollout(pausingAt(50))
-	rollout := db.Rollout(pausingAt(50))
+	other.Rollout(harness.PausingAt(50))
+	rollout := db.Rollout(harness.PausingAt(50))
 	for _, c := range []struct{ name, version, message string }{{"missing", "v2", "was not found"}, {"other", "v3", "already managed"}} {
 		rollout.Patch("spec: {resourcePlugin: {workloadRef: {name: " + c.name + "}}}")
 		rollout.WaitInvalid(c.message)

@@ -20,7 +20,7 @@ import (
 func setFromTemplate(h *harness.H, replicas int, spec ...string) (*harness.Rollout, *harness.Workload) {
 	h.T.Helper()
 	base := fmt.Sprintf(`{replicas: %d, resourcePlugin: {name: statefulset, config: {podManagementPolicy: Parallel}}, selector: {matchLabels: {app: db}},
-  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, image: "app:v1"}]}}, strategy: {%s}}`, replicas, pausingAt(75))
+  template: {metadata: {labels: {app: db}}, spec: {containers: [{name: app, image: "app:v1"}]}}, strategy: {%s}}`, replicas, harness.PausingAt(75))
 	return h.NewRollout("db", append([]string{base}, spec...)...), h.Workload("StatefulSet", "db")
 }
 
@@ -67,7 +67,7 @@ func TestOneWaySecondChangeUnderABudget(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 4, harness.Parallel, func(set *appsv1.StatefulSet) { set.Spec.Template.Spec.TerminationGracePeriodSeconds = new(int64) })
 	h.Apply(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: quorum}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: db}}}}`)
-	rollout := pausedCanary(db, 75, oneWay)
+	rollout := harness.PausedCanary(db, 75, oneWay)
 
 	db.SetImage("v3")
 	rollout.WaitPausedAt(1)
@@ -90,7 +90,7 @@ func TestOneWayBrokenSecondChange(t *testing.T) {
 		},
 		"referenced and aborted": func(h *harness.H) *harness.Workload {
 			db := h.StatefulSet("db", 4, harness.Parallel)
-			rollout := pausedCanary(db, 75, oneWay)
+			rollout := harness.PausedCanary(db, 75, oneWay)
 			db.SetImage(broken)
 			rollout.WaitMessage("db-3", "ready")
 			rollout.Abort()
@@ -125,7 +125,7 @@ func TestOneWayOutlivesItsRollout(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := harness.New(t)
 			db := h.StatefulSet("db", 2, harness.Parallel)
-			rollout := pausedCanary(db, 50, oneWay)
+			rollout := harness.PausedCanary(db, 50, oneWay)
 			rollout.Abort()
 			rollout.WaitPhase(harness.Degraded)
 			letGo(h, rollout)
@@ -142,9 +142,9 @@ func TestOneWayIsTakenOverByTheNextRollout(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
 	original := db.StatefulSet().Spec.UpdateStrategy
-	pausedCanary(db, 50, oneWay).Delete()
+	harness.PausedCanary(db, 50, oneWay).Delete()
 
-	rollout := db.NewRollout(pausingAt(50), oneWay)
+	rollout := db.NewRollout(harness.PausingAt(50), oneWay)
 	rollout.WaitPausedAt(1)
 	rollout.Promote()
 	rollout.WaitPhase(harness.Healthy)
@@ -157,7 +157,7 @@ func TestOneWayIsTakenOverByTheNextRollout(t *testing.T) {
 func TestOneWaySecondChangeWithABadKey(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := pausedCanary(db, 67, oneWay)
+	rollout := harness.PausedCanary(db, 67, oneWay)
 	rollout.Patch("spec: {resourcePlugin: {config: {colour: red}}}")
 	rollout.WaitInvalid("colour")
 
@@ -175,7 +175,7 @@ func TestOneWaySecondChangeWithABadKey(t *testing.T) {
 func TestOneWayWithOneReplica(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 1)
-	rollout := pausedCanary(db, 100, oneWay)
+	rollout := harness.PausedCanary(db, 100, oneWay)
 	rollout.Abort()
 	rollout.WaitPhase(harness.Degraded)
 	loseSetPod(h, "db-0", "v2")
@@ -191,7 +191,7 @@ func TestOneWayWithOneReplica(t *testing.T) {
 func TestOneWayThroughScalingARestartAndAnUndoneHold(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := pausedCanary(db, 34, oneWay)
+	rollout := harness.PausedCanary(db, 34, oneWay)
 	rollout.Abort()
 	rollout.WaitPhase(harness.Degraded)
 
@@ -221,7 +221,7 @@ func TestABrokenPodIsReplacedOutOfTurnByAPin(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := harness.New(t)
 			db := h.StatefulSet("db", 2, harness.Parallel)
-			db.Rollout(pausingAt(100), c.config)
+			db.Rollout(harness.PausingAt(100), c.config)
 			h.SetPodState("db-0", kubelet.Unready)
 			db.SetImage("v2-neverready")
 			generation := db.StatefulSet().Generation

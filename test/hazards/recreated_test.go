@@ -32,7 +32,7 @@ func waitForWorkloadUID(rollout *harness.Rollout, db *harness.Workload) {
 func TestAnAbortSurvivesASetCreatedAgainFromItsManifest(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel, harness.WithClaims)
-	rollout := pausedCanary(db, 50)
+	rollout := harness.PausedCanary(db, 50)
 	rollout.Abort()
 	db.WaitVersions("v1 v1")
 
@@ -51,7 +51,7 @@ func TestAnAbortSurvivesASetCreatedAgainFromItsManifest(t *testing.T) {
 func TestAPendingApprovalSurvivesASetCreatedAgainFromACopy(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel, withoutHistory)
-	rollout := pausedCanary(db, 100)
+	rollout := harness.PausedCanary(db, 100)
 	set := db.StatefulSet()
 	h.Kubectl("delete", "statefulset", "db", "--cascade=orphan")
 	set.ResourceVersion, set.UID = "", ""
@@ -68,7 +68,7 @@ func TestAPendingApprovalSurvivesASetCreatedAgainFromACopy(t *testing.T) {
 func TestAnUpdateSurvivesARolloutCreatedAgain(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel, withoutHistory)
-	steps := pausingAt(50, 100)
+	steps := harness.PausingAt(50, 100)
 	rollout := db.Rollout(steps)
 	db.SetImage("v2")
 	rollout.WaitPausedAt(1)
@@ -95,24 +95,24 @@ func TestADaemonSetsAbortSurvivesARolloutCreatedAgain(t *testing.T) {
 	agent := h.DaemonSet("agent", 2, func(set *appsv1.DaemonSet) {
 		set.Spec.Template.Annotations = map[string]string{"kubelet.test/termination": "1s"}
 	})
-	rollout := pausedCanary(agent, 50)
+	rollout := harness.PausedCanary(agent, 50)
 	rollout.Abort()
 	agent.WaitVersions("v1 v1")
 	rollout.Delete()
-	waitRolledBack(agent.NewRollout(pausingAt(50)), agent, "v1 v1")
+	waitRolledBack(agent.NewRollout(harness.PausingAt(50)), agent, "v1 v1")
 }
 
 func TestAnUpdateFinishedByHandIsNotRolledBackByALaterRollout(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := pausedCanary(db, 50)
+	rollout := harness.PausedCanary(db, 50)
 	rollout.Abort()
 	db.WaitVersions("v1 v1")
 	rollout.Delete()
 	db.Patch("spec: {updateStrategy: {rollingUpdate: {partition: 0}}}")
 	db.WaitVersions("v2 v2")
 
-	db.NewRollout(pausingAt(50)).WaitPhase(harness.Paused, "RolloutRecreated")
+	db.NewRollout(harness.PausingAt(50)).WaitPhase(harness.Paused, "RolloutRecreated")
 	db.StaysVersions("v2 v2", quiet)
 }
 
@@ -138,10 +138,10 @@ func restore(from, to *harness.H) {
 func TestUpdatesSurviveARestoredNamespace(t *testing.T) {
 	h := harness.New(t)
 	aborted, paused := h.StatefulSet("aborted", 2, harness.Parallel), h.StatefulSet("paused", 2, harness.Parallel, withoutHistory)
-	pausedCanary(aborted, 50).Abort()
-	pausedCanary(paused, 100)
+	harness.PausedCanary(aborted, 50).Abort()
+	harness.PausedCanary(paused, 100)
 	aborted.WaitVersions("v1 v1")
-	made := h.NewRollout("made", madeSpec, "strategy: {"+pausingAt(50)+"}")
+	made := h.NewRollout("made", madeSpec, "strategy: {"+harness.PausingAt(50)+"}")
 	made.WaitPhase(harness.Healthy)
 	made.SetImage("v2")
 	made.WaitPausedAt(1)
@@ -165,7 +165,7 @@ func TestUpdatesSurviveARestoredNamespace(t *testing.T) {
 func TestASetCreatedAgainUnderAnInvalidRolloutKeepsItsStablePods(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := pausedCanary(db, 50)
+	rollout := harness.PausedCanary(db, 50)
 	rollout.Patch("spec: {resourcePlugin: {config: {bogus: 1}}}")
 	rollout.WaitInvalid("bogus")
 	set := db.StatefulSet()
@@ -193,12 +193,12 @@ func TestARolloutCreatedAgainWithAMistakeIsAborted(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			h := harness.New(t)
 			db := h.StatefulSet("db", 2, harness.Parallel)
-			pausedCanary(db, 50).Delete()
-			rollout := db.NewRollout(pausingAt(50), mistake)
+			harness.PausedCanary(db, 50).Delete()
+			rollout := db.NewRollout(harness.PausingAt(50), mistake)
 			rollout.WaitInvalid()
 			rollout.Abort()
 			db.WaitVersions("v1 v1")
-			waitRolledBack(db.NewRollout(pausingAt(50)), db, "v1 v1")
+			waitRolledBack(db.NewRollout(harness.PausingAt(50)), db, "v1 v1")
 		})
 	}
 }
@@ -206,7 +206,7 @@ func TestARolloutCreatedAgainWithAMistakeIsAborted(t *testing.T) {
 func TestAnAbortSurvivesBothObjectsCreatedAgain(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := pausedCanary(db, 50)
+	rollout := harness.PausedCanary(db, 50)
 	rollout.Abort()
 	db.WaitVersions("v1 v1")
 	rollout.Delete()
@@ -215,5 +215,5 @@ func TestAnAbortSurvivesBothObjectsCreatedAgain(t *testing.T) {
 		set.Spec.Template.Spec.Containers[0].Image = "app:v2"
 		set.Spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
 	})
-	waitRolledBack(db.NewRollout(pausingAt(50)), db, "v1 v1")
+	waitRolledBack(db.NewRollout(harness.PausingAt(50)), db, "v1 v1")
 }

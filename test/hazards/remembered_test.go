@@ -28,7 +28,7 @@ func waitRolledBack(rollout *harness.Rollout, workload *harness.Workload, versio
 func TestAnAbortRightAfterANewImageAbortsThatImage(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := db.Rollout(pausingAt(50))
+	rollout := db.Rollout(harness.PausingAt(50))
 	db.SetImage("v2")
 	h.Patch(rolloutResource, "db", "status: {abort: true}", "status")
 	waitRolledBack(rollout, db, "v1 v1")
@@ -46,7 +46,7 @@ func TestAnAbortBindsToItsTemplateWhileTheControllerIsDown(t *testing.T) {
 	bare, recorded, fixed, again := h.StatefulSet("bare", 2, harness.Parallel), h.StatefulSet("recorded", 2, harness.Parallel),
 		h.StatefulSet("fixed", 2, harness.Parallel), h.StatefulSet("again", 2, harness.Parallel)
 	for _, workload := range []*harness.Workload{bare, recorded, fixed, again} {
-		workload.Rollout(pausingAt(50))
+		workload.Rollout(harness.PausingAt(50))
 	}
 	again.SetImage("v2")
 	h.Rollout("again").Abort()
@@ -78,23 +78,23 @@ func TestAnAbortBindsToItsTemplateWhileTheControllerIsDown(t *testing.T) {
 func TestEditingTheStepsEndsNoAbort(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := pausedCanary(db, 50)
+	rollout := harness.PausedCanary(db, 50)
 	rollout.Abort()
 	db.WaitVersions("v1 v1")
-	db.NewRollout(pausingAt(50, 100))
+	db.NewRollout(harness.PausingAt(50, 100))
 	waitRolledBack(rollout, db, "v1 v1")
 }
 
 func TestAppendingAStepTakesNoPodBack(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := db.Rollout(pausingAt(34, 67))
+	rollout := db.Rollout(harness.PausingAt(34, 67))
 	db.SetImage("v2")
 	rollout.WaitPausedAt(1)
 	rollout.Promote()
 	rollout.WaitPausedAt(3)
 
-	db.NewRollout(pausingAt(34, 67, 100)).WaitPausedAt(3)
+	db.NewRollout(harness.PausingAt(34, 67, 100)).WaitPausedAt(3)
 	rollout.Promote()
 	rollout.WaitPausedAt(5)
 	assert.Equal(t, map[string]int{"db-0": 1, "db-1": 1, "db-2": 1}, db.Restarts())

@@ -42,19 +42,19 @@ func TestSavedRevisionOutlivesItsRolloutOnlyDuringAnUpdate(t *testing.T) {
 		})
 	}
 	agent, db := h.DaemonSet("agent", 1), h.StatefulSet("db", 1)
-	rollout := pausedCanary(agent, 100)
+	rollout := harness.PausedCanary(agent, 100)
 	rollout.Promote()
 	rollout.WaitPhase(harness.Healthy)
 	waitOwners("copy Rollout DaemonSet")
 	rollout.Delete()
 	waitOwners("")
 
-	pausedCanary(db, 100).Delete()
+	harness.PausedCanary(db, 100).Delete()
 	waitOwners("copy StatefulSet")
 	h.Kubectl("delete", "statefulset", "db")
 	waitOwners("")
 
-	rollout = agent.Rollout(pausingAt(100))
+	rollout = agent.Rollout(harness.PausingAt(100))
 	agent.SetImage("v3")
 	rollout.WaitPausedAt(1)
 	h.Kubectl("delete", "daemonset", "agent", "--cascade=orphan")

@@ -86,7 +86,7 @@ func (u rightsUser) tryPatch(kind, name, patch string) error {
 }
 
 func rightsManifest(kind, name, spec string) string {
-	return fmt.Sprintf("apiVersion: argoproj.io/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: {strategy: {%s}, %s}", kind, name, pausingAt(50), spec)
+	return fmt.Sprintf("apiVersion: argoproj.io/v1alpha1\nkind: %s\nmetadata: {name: %s}\nspec: {strategy: {%s}, %s}", kind, name, harness.PausingAt(50), spec)
 }
 
 func rightsObject(t *testing.T, kind, spec string) *unstructured.Unstructured {

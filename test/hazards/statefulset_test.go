@@ -19,7 +19,7 @@ import (
 func TestStatefulSetLosesOnePodToATemplateThatAdmissionRefuses(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := db.Rollout(pausingAt(100))
+	rollout := db.Rollout(harness.PausingAt(100))
 	h.MutatePods(func(pod *corev1.Pod) {
 		// The API server refuses a container that has no image.
 		if pod.Spec.Containers[0].Image == "app:v2" {
@@ -39,7 +39,7 @@ func TestStatefulSetLosesOnePodToATemplateThatAdmissionRefuses(t *testing.T) {
 func TestStatefulSetScaledDownAndChangedInOneWrite(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3)
-	rollout := db.Rollout(pausingAt(50))
+	rollout := db.Rollout(harness.PausingAt(50))
 	db.Patch(`spec: {replicas: 2, template: {spec: {containers: [{name: app, image: "app:v2"}]}}}`)
 	rollout.WaitPausedAt(1)
 	assert.Equal(t, "v1 v2", db.Versions())
@@ -51,7 +51,7 @@ func TestStatefulSetScaledDownAndChangedInOneWrite(t *testing.T) {
 func TestStatefulSetAbortsUnderAFullQuota(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.WithClaims)
-	rollout := db.Rollout(pausingAt(100))
+	rollout := db.Rollout(harness.PausingAt(100))
 	// The revisions are the two of the set and our copy of the stable one.
 	h.Apply(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: full}, spec: {hard: {pods: 2, persistentvolumeclaims: 2, count/controllerrevisions.apps: 3}}}`)
 	h.Eventually(func() error {
@@ -69,7 +69,7 @@ func TestStatefulSetAbortsFromFullWeightWhenItsPodsCannotBeRelabelled(t *testing
 	h := harness.New(t)
 	h.Exempt(guarantee.Reversible, "without the relabelling, the first pod may come back on the aborted revision")
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := pausedCanary(db, 100)
+	rollout := harness.PausedCanary(db, 100)
 	h.MutatePods(func(pod *corev1.Pod) {
 		pod.Spec.Containers[0].Env = append(pod.Spec.Containers[0].Env, corev1.EnvVar{Name: "INJECTED"})
 	})
@@ -86,7 +86,7 @@ func TestStatefulSetHasMaxUnavailableOneWhileItsPartitionIsOpen(t *testing.T) {
 	if db.StatefulSet().Spec.UpdateStrategy.RollingUpdate.MaxUnavailable == nil {
 		t.Skip("needs the feature gate MaxUnavailableStatefulSet: run make test-max-unavailable")
 	}
-	rollout := pausedCanary(db, 75)
+	rollout := harness.PausedCanary(db, 75)
 
 	// The guarantee watcher objects if Kubernetes takes more than the highest pod.
 	rollout.ChangeAgain(db, "v3")
@@ -113,7 +113,7 @@ func TestStatefulSetBeyondTheLimitIsRefused(t *testing.T) {
 		h := harness.New(t)
 		// No pod becomes ready, so the StatefulSet controller creates only the first.
 		db := h.StatefulSet("db", 100_001, func(set *appsv1.StatefulSet) { set.Spec.Template.Spec.Containers[0].Image = "app:neverready" })
-		rollout := db.NewRollout(pausingAt(50))
+		rollout := db.NewRollout(harness.PausingAt(50))
 		rollout.WaitInvalid(`spec.replicas of StatefulSet "db"`, "100000")
 		assert.Empty(t, db.StatefulSet().Annotations)
 		db.Scale(1)

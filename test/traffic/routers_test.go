@@ -124,12 +124,7 @@ func TestWeightFollowsTheReadyPodsOnALargeMove(t *testing.T) {
 
 func TestTrafficLeavesASideThatBreaks(t *testing.T) {
 	h := harness.New(t)
-	h.Record(ingresses)
-	h.Apply(nginx.objects)
-	r := &routed{H: h, routers: []router{nginx}, db: database(h, 2, stableAndCanary...)}
-	r.rollout = r.db.Rollout(fmt.Sprintf("canary: {%s, %s, trafficRouting: {%s}}", thirtyThenPause, services, nginx.routing))
-	r.db.SetImage("v2")
-	r.rollout.WaitPausedAt(1)
+	r := pausedAtThirty(h)
 
 	for pod, survivor := range map[string]string{"db-0": "v2=100", "db-1": "v1=100"} {
 		h.SetPodState(pod, "unready")
