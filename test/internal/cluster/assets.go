@@ -6,104 +6,123 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
 // AssetsVariable names a folder that already holds the control plane's programs.
 const AssetsVariable = "CONTROL_PLANE_ASSETS"
 
-// kubernetesMinor must agree with test/controlplane/go.mod.
-const kubernetesMinor = "34"
-
-var assetNames = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"}
+var controlPlanePrograms = []string{"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl"}
 
 // Assets returns the folder with the control plane's programs, filling the user's cache on first use.
 func Assets(ctx context.Context) (string, error) {
-	if dir := os.Getenv(AssetsVariable); dir != "" {
-		if missing := missingAssets(dir); missing != "" {
-			return "", fmt.Errorf("%s is %q, which lacks %s: add them, or unset it", AssetsVariable, dir, missing)
-		}
-		return filepath.Abs(dir)
+	dir := os.Getenv(AssetsVariable)
+	if dir == "" {
+		return KubernetesPrograms(ctx, Version(), controlPlanePrograms...)
 	}
+	if missing := missingFrom(dir, controlPlanePrograms); len(missing) > 0 {
+		return "", fmt.Errorf("%s is %q, which lacks %s: add them, or unset it", AssetsVariable, dir, strings.Join(missing, ", "))
+	}
+	return filepath.Abs(dir)
+}
+
+// KubernetesPrograms returns a folder in the user's cache that has these programs of a Kubernetes version.
+func KubernetesPrograms(ctx context.Context, version string, names ...string) (string, error) {
+	module, err := sourceModule(version)
+	if err != nil {
+		return "", err
+	}
+	prefix, err := Cached("control-plane-"+version, func(dir string) error { return installPackaged(ctx, version, dir) })
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(prefix, "bin")
+	return dir, locked(prefix+".lock", func() error { return buildPrograms(ctx, module, dir, missingFrom(dir, names)) })
+}
+
+// Cached returns a folder in the user's cache, which fill makes on first use.
+func Cached(name string, fill func(dir string) error) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return "", fmt.Errorf("%w: set %s", err, AssetsVariable)
+		return "", err
 	}
-	prefix := filepath.Join(cache, "rollouts-resource-plugin", "control-plane-1."+kubernetesMinor)
-	dir := filepath.Join(prefix, "bin")
-	return dir, locked(prefix+".lock", func() error {
-		if missingAssets(dir) == "" {
+	dir := filepath.Join(cache, "rollouts-resource-plugin", name)
+	return dir, locked(dir+".lock", func() error {
+		if _, err := os.Stat(dir); err == nil {
 			return nil
 		}
 		// Filled aside and renamed, so that an interrupted run leaves nothing that looks complete.
-		partial := prefix + ".partial"
-		if err := obtainAssets(ctx, partial); err != nil {
+		partial := dir + ".partial"
+		defer os.RemoveAll(partial)
+		if err := os.RemoveAll(partial); err != nil {
 			return err
 		}
-		if err := os.RemoveAll(prefix); err != nil {
+		if err := fill(partial); err != nil {
 			return err
 		}
-		say("The control plane is now cached in %s.", dir)
-		return os.Rename(partial, prefix)
+		return os.Rename(partial, dir)
 	})
 }
 
-func missingAssets(dir string) string {
-	var missing []string
-	for _, name := range assetNames {
-		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-			missing = append(missing, name)
-		}
-	}
-	return strings.Join(missing, ", ")
+// InstallFromCondaForge puts packages in a new folder, with their programs in its bin.
+func InstallFromCondaForge(ctx context.Context, dir string, packages ...string) error {
+	Say("Installing %s from conda-forge. This happens once.", strings.Join(packages, " and "))
+	args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
+	return Run(ctx, "", "micromamba", append(args, packages...)...)
 }
 
-func obtainAssets(ctx context.Context, prefix string) error {
-	if err := os.RemoveAll(prefix); err != nil {
-		return err
-	}
-	if _, err := exec.LookPath("micromamba"); err == nil {
-		say("Installing Kubernetes 1.%s from conda-forge and building etcd. This happens once and takes about 2 minutes.", kubernetesMinor)
-		// Its etcd is too old for the API server to answer lists from its cache, as a real cluster's does.
-		err := run(ctx, "", "micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels",
-			"--channel", "conda-forge", "kubernetes-server=1."+kubernetesMinor, "kubernetes-client=1."+kubernetesMinor)
-		if err == nil {
-			return buildAssets(ctx, filepath.Join(prefix, "bin"), []string{"etcd"})
-		}
-		if ctx.Err() != nil {
+// installPackaged saves what building it can. It leaves out conda-forge's etcd, which is too old for the API server to
+// answer lists from its cache, as a real cluster's does.
+func installPackaged(ctx context.Context, version, dir string) error {
+	if _, err := exec.LookPath("micromamba"); err == nil && version == OldestVersion {
+		err := InstallFromCondaForge(ctx, dir, "kubernetes-server="+version, "kubernetes-client="+version)
+		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		say("That failed, so they are built instead: %v", err)
+		Say("That failed, so they are built instead: %v", err)
+		if err := os.RemoveAll(dir); err != nil {
+			return err
+		}
 	}
-	say("Building etcd and Kubernetes 1.%s from source. This happens once and takes about 5 minutes on two cores.", kubernetesMinor)
-	return buildAssets(ctx, filepath.Join(prefix, "bin"), assetNames)
+	return os.MkdirAll(dir, 0o755)
 }
 
-func buildAssets(ctx context.Context, dir string, names []string) error {
-	root, err := Root()
-	if err != nil {
-		return err
+func missingFrom(dir string, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err == nil
+	})
+}
+
+func buildPrograms(ctx context.Context, module, dir string, names []string) error {
+	if len(names) == 0 {
+		return nil
 	}
-	module := filepath.Join(root, "test", "controlplane")
 	list := exec.CommandContext(ctx, "go", "list", "-m", "-f", "{{.Version}}", "k8s.io/kubernetes")
 	list.Dir, list.Stderr = module, os.Stderr
-	version, err := list.Output()
+	output, err := list.Output()
 	if err != nil {
 		return fmt.Errorf("%s: %w", list, err)
 	}
+	version := strings.TrimSpace(string(output))
 	// Unstamped programs call themselves v0.0.0, which clients that check the server's version refuse.
 	flags := "-ldflags=-s -w"
 	for _, pkg := range []string{"k8s.io/component-base/version", "k8s.io/client-go/pkg/version"} {
-		flags += fmt.Sprintf(" -X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s",
-			pkg, strings.TrimSpace(string(version)), kubernetesMinor)
+		flags += fmt.Sprintf(" -X %[1]s.gitVersion=%[2]s -X %[1]s.gitMajor=1 -X %[1]s.gitMinor=%[3]s", pkg, version, strings.Split(version, ".")[1])
 	}
+	Say("Building programs of Kubernetes %s into %s. This happens once, and a whole control plane takes about 6 minutes on two cores.", version, dir)
 	for i, name := range names {
 		pkg := "k8s.io/kubernetes/cmd/" + name
 		if name == "etcd" {
 			pkg = "go.etcd.io/etcd/server/v3"
 		}
-		say("  %d of %d: %s", i+1, len(names), name)
-		if err := run(ctx, module, "go", "build", "-buildvcs=false", flags, "-o", filepath.Join(dir, name), pkg); err != nil {
+		Say("  %d of %d: %s", i+1, len(names), name)
+		program := filepath.Join(dir, name)
+		if err := Run(ctx, module, "go", "build", "-buildvcs=false", flags, "-o", program+".partial", pkg); err != nil {
+			return err
+		}
+		if err := os.Rename(program+".partial", program); err != nil {
 			return err
 		}
 	}

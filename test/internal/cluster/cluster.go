@@ -156,7 +156,7 @@ func (c *Cluster) Stop() {
 		process.Kill()
 	}
 	if err := os.RemoveAll(c.Dir); err != nil {
-		say("Could not remove the cluster's files: %v", err)
+		Say("Could not remove the cluster's files: %v", err)
 	}
 }
 

@@ -28,6 +28,14 @@ var kubeControllers = []string{
 	"persistentvolume-binder", "pvc-protection", "pv-protection", "horizontalpodautoscaling",
 }
 
+var assetEnvironment = []string{
+	// Memory is cheaper here than the collector's CPU.
+	"GOGC=400",
+	// The API server cannot ask an old etcd for its progress, and would refuse to watch a kind that has been quiet.
+	// A new etcd refuses this as a flag, but ignores it as a variable.
+	"ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL=1s",
+}
+
 // auditPolicy records the requests of service accounts, which only the controllers under test use.
 const auditPolicy = `
 apiVersion: audit.k8s.io/v1
@@ -87,8 +95,7 @@ func (c *Cluster) writeKubeconfig(file, server, token, namespace string) error {
 
 func (c *Cluster) startAsset(name string, args ...string) error {
 	command := exec.Command(filepath.Join(c.assets, name), args...)
-	// Memory is cheaper here than the collector's CPU.
-	command.Env = append(os.Environ(), "GOGC=400")
+	command.Env = append(os.Environ(), assetEnvironment...)
 	process, err := StartProcess(command, c.path(name+".log"))
 	if err == nil {
 		c.controlPlane = append(c.controlPlane, process)
@@ -105,8 +112,6 @@ func (c *Cluster) startEtcd() (string, error) {
 	client, peer := "http://"+loopback(clientPort), "http://"+loopback(peerPort)
 	return client, c.startAsset("etcd",
 		"--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--logger=zap", "--log-level=error",
-		// The API server cannot ask an old etcd for its progress, and would refuse to watch a kind that has been quiet.
-		"--experimental-watch-progress-notify-interval=1s",
 		"--listen-client-urls="+client, "--advertise-client-urls="+client,
 		"--listen-peer-urls="+peer, "--initial-advertise-peer-urls="+peer, "--initial-cluster=default="+peer)
 }

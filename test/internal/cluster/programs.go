@@ -36,7 +36,7 @@ const preparedVariable = "TEST_PROGRAMS_PREPARED"
 var Root = sync.OnceValues(func() (string, error) {
 	dir, err := os.Getwd()
 	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "test", "controlplane", "go.mod")); err == nil {
+		if _, err := os.Stat(filepath.Join(dir, "test", "controlplane", OldestVersion)); err == nil {
 			return dir, nil
 		}
 	}
@@ -70,11 +70,11 @@ func build(ctx context.Context, pkg string) (string, error) {
 		return program, nil
 	}
 	slow := time.AfterFunc(5*time.Second, func() {
-		say("Building %s. With an empty Go cache this takes about 6 minutes on two cores.", pkg)
+		Say("Building %s. With an empty Go cache this takes about 6 minutes on two cores.", pkg)
 	})
 	defer slow.Stop()
 	return program, locked(program+".lock", func() error {
-		return run(ctx, root, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, pkg)
+		return Run(ctx, root, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, pkg)
 	})
 }
 
@@ -106,13 +106,16 @@ func locked(file string, work func() error) error {
 	return work()
 }
 
-func run(ctx context.Context, dir, program string, args ...string) error {
+// Run runs a tool in a folder, and shows its output only if it fails.
+func Run(ctx context.Context, dir, program string, args ...string) error {
 	command := exec.CommandContext(ctx, program, args...)
-	command.Dir = dir
+	// Memory is cheaper here than the CPU of the compiler's collector.
+	command.Dir, command.Env = dir, append(os.Environ(), "GOGC=400")
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", command, err, output)
 	}
 	return nil
 }
 
-func say(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
+// Say tells the person who is waiting what is going on.
+func Say(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

@@ -1,7 +1,5 @@
-// The control plane that the demo and the tests run, built from source when no binaries are at hand.
-// It is a module of its own because k8s.io/kubernetes builds only with these replacements.
-// What client-go imports has the same versions as in the root module, so that it is compiled once for both.
-module github.com/argoproj-labs/rollouts-resource-plugin/test/controlplane
+// Kubernetes 1.35 and its etcd. It is a module of its own because k8s.io/kubernetes builds only with these replacements.
+module github.com/argoproj-labs/rollouts-resource-plugin/test/controlplane/1.35
 
 go 1.26.1
 
@@ -15,6 +13,7 @@ tool (
 
 require (
 	cel.dev/expr v0.24.0 // indirect
+	cyphar.com/go-pathrs v0.2.1 // indirect
 	github.com/Azure/go-ansiterm v0.0.0-20230124172434-306776ec8161 // indirect
 	github.com/JeffAshton/win_pdh v0.0.0-20161109143554-76bb4ee9f0ab // indirect
 	github.com/MakeNowJust/heredoc v1.0.0 // indirect
@@ -27,17 +26,17 @@ require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/chai2010/gettext-go v1.0.2 // indirect
 	github.com/container-storage-interface/spec v1.9.0 // indirect
-	github.com/containerd/containerd/api v1.8.0 // indirect
+	github.com/containerd/containerd/api v1.9.0 // indirect
 	github.com/containerd/errdefs v1.0.0 // indirect
 	github.com/containerd/errdefs/pkg v0.3.0 // indirect
 	github.com/containerd/log v0.1.0 // indirect
-	github.com/containerd/ttrpc v1.2.6 // indirect
-	github.com/containerd/typeurl/v2 v2.2.2 // indirect
+	github.com/containerd/ttrpc v1.2.7 // indirect
+	github.com/containerd/typeurl/v2 v2.2.3 // indirect
 	github.com/coreos/go-oidc v2.3.0+incompatible // indirect
 	github.com/coreos/go-semver v0.3.1 // indirect
 	github.com/coreos/go-systemd/v22 v22.5.0 // indirect
-	github.com/cyphar/filepath-securejoin v0.4.1 // indirect
-	github.com/davecgh/go-spew v1.1.2-0.20180830191138-d8f796af33cc // indirect
+	github.com/cyphar/filepath-securejoin v0.6.0 // indirect
+	github.com/davecgh/go-spew v1.1.1 // indirect
 	github.com/distribution/reference v0.6.0 // indirect
 	github.com/docker/go-units v0.5.0 // indirect
 	github.com/dustin/go-humanize v1.0.1 // indirect
@@ -61,7 +60,7 @@ require (
 	github.com/golang/groupcache v0.0.0-20210331224755-41bb18bfe9da // indirect
 	github.com/golang/protobuf v1.5.4 // indirect
 	github.com/google/btree v1.1.3 // indirect
-	github.com/google/cadvisor v0.52.1 // indirect
+	github.com/google/cadvisor v0.53.0 // indirect
 	github.com/google/cel-go v0.26.0 // indirect
 	github.com/google/gnostic-models v0.7.0 // indirect
 	github.com/google/go-cmp v0.7.0 // indirect
@@ -95,102 +94,102 @@ require (
 	github.com/monochromegane/go-gitignore v0.0.0-20200626010858-205db1a8cc00 // indirect
 	github.com/munnerz/goautoneg v0.0.0-20191010083416-a7dc8b61c822 // indirect
 	github.com/mxk/go-flowrate v0.0.0-20140419014527-cca7078d478f // indirect
-	github.com/opencontainers/cgroups v0.0.1 // indirect
+	github.com/opencontainers/cgroups v0.0.3 // indirect
 	github.com/opencontainers/go-digest v1.0.0 // indirect
 	github.com/opencontainers/image-spec v1.1.1 // indirect
-	github.com/opencontainers/runtime-spec v1.2.0 // indirect
-	github.com/opencontainers/selinux v1.11.1 // indirect
+	github.com/opencontainers/runtime-spec v1.2.1 // indirect
+	github.com/opencontainers/selinux v1.13.0 // indirect
 	github.com/peterbourgon/diskv v2.0.1+incompatible // indirect
-	github.com/pkg/errors v0.9.1 // indirect
-	github.com/pmezard/go-difflib v1.0.1-0.20181226105442-5d4384ee4fb2 // indirect
+	github.com/pmezard/go-difflib v1.0.0 // indirect
 	github.com/pquerna/cachecontrol v0.1.0 // indirect
-	github.com/prometheus/client_golang v1.22.0 // indirect
-	github.com/prometheus/client_model v0.6.1 // indirect
-	github.com/prometheus/common v0.62.0 // indirect
-	github.com/prometheus/procfs v0.15.1 // indirect
+	github.com/prometheus/client_golang v1.23.2 // indirect
+	github.com/prometheus/client_model v0.6.2 // indirect
+	github.com/prometheus/common v0.66.1 // indirect
+	github.com/prometheus/procfs v0.16.1 // indirect
 	github.com/robfig/cron/v3 v3.0.1 // indirect
 	github.com/russross/blackfriday/v2 v2.1.0 // indirect
 	github.com/sirupsen/logrus v1.9.3 // indirect
 	github.com/soheilhy/cmux v0.1.5 // indirect
-	github.com/spf13/cobra v1.9.1 // indirect
-	github.com/spf13/pflag v1.0.6 // indirect
+	github.com/spf13/cobra v1.10.0 // indirect
+	github.com/spf13/pflag v1.0.9 // indirect
 	github.com/stoewer/go-strcase v1.3.0 // indirect
 	github.com/tmc/grpc-websocket-proxy v0.0.0-20220101234140-673ab2c3ae75 // indirect
 	github.com/x448/float16 v0.8.4 // indirect
 	github.com/xiang90/probing v0.0.0-20221125231312-a49e3df8f510 // indirect
 	github.com/xlab/treeprint v1.2.0 // indirect
-	go.etcd.io/bbolt v1.4.2 // indirect
-	go.etcd.io/etcd/api/v3 v3.6.4 // indirect
-	go.etcd.io/etcd/client/pkg/v3 v3.6.4 // indirect
-	go.etcd.io/etcd/client/v3 v3.6.4 // indirect
-	go.etcd.io/etcd/pkg/v3 v3.6.4 // indirect
-	go.etcd.io/etcd/server/v3 v3.6.4 // indirect
+	go.etcd.io/bbolt v1.4.3 // indirect
+	go.etcd.io/etcd/api/v3 v3.6.5 // indirect
+	go.etcd.io/etcd/client/pkg/v3 v3.6.5 // indirect
+	go.etcd.io/etcd/client/v3 v3.6.5 // indirect
+	go.etcd.io/etcd/pkg/v3 v3.6.5 // indirect
+	go.etcd.io/etcd/server/v3 v3.6.5 // indirect
 	go.etcd.io/raft/v3 v3.6.0 // indirect
-	go.opentelemetry.io/auto/sdk v1.1.0 // indirect
+	go.opentelemetry.io/auto/sdk v1.2.1 // indirect
 	go.opentelemetry.io/contrib/instrumentation/google.golang.org/grpc/otelgrpc v0.60.0 // indirect
-	go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp v0.58.0 // indirect
-	go.opentelemetry.io/otel v1.35.0 // indirect
+	go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp v0.61.0 // indirect
+	go.opentelemetry.io/otel v1.41.0 // indirect
 	go.opentelemetry.io/otel/exporters/otlp/otlptrace v1.34.0 // indirect
 	go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracegrpc v1.34.0 // indirect
-	go.opentelemetry.io/otel/metric v1.35.0 // indirect
-	go.opentelemetry.io/otel/sdk v1.34.0 // indirect
-	go.opentelemetry.io/otel/trace v1.35.0 // indirect
+	go.opentelemetry.io/otel/metric v1.41.0 // indirect
+	go.opentelemetry.io/otel/sdk v1.36.0 // indirect
+	go.opentelemetry.io/otel/trace v1.41.0 // indirect
 	go.opentelemetry.io/proto/otlp v1.5.0 // indirect
 	go.uber.org/multierr v1.11.0 // indirect
 	go.uber.org/zap v1.27.0 // indirect
-	go.yaml.in/yaml/v2 v2.4.4 // indirect
+	go.yaml.in/yaml/v2 v2.4.3 // indirect
 	go.yaml.in/yaml/v3 v3.0.4 // indirect
 	golang.org/x/crypto v0.53.0 // indirect
 	golang.org/x/exp v0.0.0-20240719175910-8a7402abbf56 // indirect
 	golang.org/x/net v0.56.0 // indirect
-	golang.org/x/oauth2 v0.36.0 // indirect
+	golang.org/x/oauth2 v0.30.0 // indirect
 	golang.org/x/sync v0.21.0 // indirect
 	golang.org/x/sys v0.46.0 // indirect
 	golang.org/x/term v0.44.0 // indirect
-	golang.org/x/text v0.38.0 // indirect
-	golang.org/x/time v0.11.0 // indirect
-	golang.org/x/tools v0.45.0 // indirect
+	golang.org/x/text v0.39.0 // indirect
+	golang.org/x/time v0.9.0 // indirect
+	golang.org/x/tools v0.47.0 // indirect
 	google.golang.org/genproto/googleapis/api v0.0.0-20250303144028-a0af3efb3deb // indirect
-	google.golang.org/genproto/googleapis/rpc v0.0.0-20250303144028-a0af3efb3deb // indirect
-	google.golang.org/grpc v1.72.1 // indirect
-	google.golang.org/protobuf v1.36.11 // indirect
-	gopkg.in/evanphx/json-patch.v4 v4.12.0 // indirect
+	google.golang.org/genproto/googleapis/rpc v0.0.0-20250528174236-200df99c418a // indirect
+	google.golang.org/grpc v1.72.2 // indirect
+	google.golang.org/protobuf v1.36.12-0.20260120151049-f2248ac996af // indirect
+	gopkg.in/evanphx/json-patch.v4 v4.13.0 // indirect
 	gopkg.in/go-jose/go-jose.v2 v2.6.3 // indirect
 	gopkg.in/inf.v0 v0.9.1 // indirect
 	gopkg.in/natefinch/lumberjack.v2 v2.2.1 // indirect
 	gopkg.in/yaml.v3 v3.0.1 // indirect
-	k8s.io/api v0.34.5 // indirect
+	k8s.io/api v0.35.12 // indirect
 	k8s.io/apiextensions-apiserver v0.0.0 // indirect
-	k8s.io/apimachinery v0.34.5 // indirect
-	k8s.io/apiserver v0.34.5 // indirect
-	k8s.io/cli-runtime v0.34.5 // indirect
-	k8s.io/client-go v0.34.5 // indirect
-	k8s.io/cloud-provider v0.34.5 // indirect
+	k8s.io/apimachinery v0.35.12 // indirect
+	k8s.io/apiserver v0.35.12 // indirect
+	k8s.io/cli-runtime v0.35.12 // indirect
+	k8s.io/client-go v0.35.12 // indirect
+	k8s.io/cloud-provider v0.35.12 // indirect
 	k8s.io/cluster-bootstrap v0.0.0 // indirect
-	k8s.io/component-base v0.34.5 // indirect
-	k8s.io/component-helpers v0.34.5 // indirect
-	k8s.io/controller-manager v0.34.5 // indirect
-	k8s.io/cri-api v0.34.5 // indirect
+	k8s.io/component-base v0.35.12 // indirect
+	k8s.io/component-helpers v0.35.12 // indirect
+	k8s.io/controller-manager v0.35.12 // indirect
+	k8s.io/cri-api v0.35.12 // indirect
 	k8s.io/cri-client v0.0.0 // indirect
 	k8s.io/csi-translation-lib v0.0.0 // indirect
-	k8s.io/dynamic-resource-allocation v0.0.0 // indirect
+	k8s.io/dynamic-resource-allocation v0.35.12 // indirect
 	k8s.io/endpointslice v0.0.0 // indirect
 	k8s.io/externaljwt v0.0.0 // indirect
-	k8s.io/klog/v2 v2.140.0 // indirect
-	k8s.io/kms v0.34.5 // indirect
+	k8s.io/klog/v2 v2.130.1 // indirect
+	k8s.io/kms v0.35.12 // indirect
 	k8s.io/kube-aggregator v0.0.0 // indirect
 	k8s.io/kube-controller-manager v0.0.0 // indirect
 	k8s.io/kube-openapi v0.0.0-20250910181357-589584f1c912 // indirect
+	k8s.io/kube-proxy v0.0.0 // indirect
 	k8s.io/kube-scheduler v0.0.0 // indirect
 	k8s.io/kubectl v0.0.0 // indirect
-	k8s.io/kubelet v0.34.5 // indirect
-	k8s.io/kubernetes v1.34.5 // indirect
-	k8s.io/metrics v0.34.5 // indirect
+	k8s.io/kubelet v0.35.12 // indirect
+	k8s.io/kubernetes v1.35.12 // indirect
+	k8s.io/metrics v0.35.12 // indirect
 	k8s.io/mount-utils v0.0.0 // indirect
 	k8s.io/pod-security-admission v0.0.0 // indirect
-	k8s.io/utils v0.0.0-20250604170112-4c0f3b243397 // indirect
+	k8s.io/utils v0.0.0-20251002143259-bc988d571ff4 // indirect
 	sigs.k8s.io/apiserver-network-proxy/konnectivity-client v0.31.2 // indirect
-	sigs.k8s.io/json v0.0.0-20241014173422-cfa47c3a1cc8 // indirect
+	sigs.k8s.io/json v0.0.0-20250730193827-2d320260d730 // indirect
 	sigs.k8s.io/kustomize/api v0.20.1 // indirect
 	sigs.k8s.io/kustomize/kustomize/v5 v5.7.1 // indirect
 	sigs.k8s.io/kustomize/kyaml v0.20.1 // indirect
@@ -200,35 +199,35 @@ require (
 )
 
 replace (
-	k8s.io/api => k8s.io/api v0.34.5
-	k8s.io/apiextensions-apiserver => k8s.io/apiextensions-apiserver v0.34.5
-	k8s.io/apimachinery => k8s.io/apimachinery v0.34.5
-	k8s.io/apiserver => k8s.io/apiserver v0.34.5
-	k8s.io/cli-runtime => k8s.io/cli-runtime v0.34.5
-	k8s.io/client-go => k8s.io/client-go v0.34.5
-	k8s.io/cloud-provider => k8s.io/cloud-provider v0.34.5
-	k8s.io/cluster-bootstrap => k8s.io/cluster-bootstrap v0.34.5
-	k8s.io/code-generator => k8s.io/code-generator v0.34.5
-	k8s.io/component-base => k8s.io/component-base v0.34.5
-	k8s.io/component-helpers => k8s.io/component-helpers v0.34.5
-	k8s.io/controller-manager => k8s.io/controller-manager v0.34.5
-	k8s.io/cri-api => k8s.io/cri-api v0.34.5
-	k8s.io/cri-client => k8s.io/cri-client v0.34.5
-	k8s.io/csi-translation-lib => k8s.io/csi-translation-lib v0.34.5
-	k8s.io/dynamic-resource-allocation => k8s.io/dynamic-resource-allocation v0.34.5
-	k8s.io/endpointslice => k8s.io/endpointslice v0.34.5
-	k8s.io/externaljwt => k8s.io/externaljwt v0.34.5
-	k8s.io/kms => k8s.io/kms v0.34.5
-	k8s.io/kube-aggregator => k8s.io/kube-aggregator v0.34.5
-	k8s.io/kube-controller-manager => k8s.io/kube-controller-manager v0.34.5
-	k8s.io/kube-proxy => k8s.io/kube-proxy v0.34.5
-	k8s.io/kube-scheduler => k8s.io/kube-scheduler v0.34.5
-	k8s.io/kubectl => k8s.io/kubectl v0.34.5
-	k8s.io/kubelet => k8s.io/kubelet v0.34.5
-	k8s.io/metrics => k8s.io/metrics v0.34.5
-	k8s.io/mount-utils => k8s.io/mount-utils v0.34.5
-	k8s.io/pod-security-admission => k8s.io/pod-security-admission v0.34.5
-	k8s.io/sample-apiserver => k8s.io/sample-apiserver v0.34.5
-	k8s.io/sample-cli-plugin => k8s.io/sample-cli-plugin v0.34.5
-	k8s.io/sample-controller => k8s.io/sample-controller v0.34.5
+	k8s.io/api => k8s.io/api v0.35.12
+	k8s.io/apiextensions-apiserver => k8s.io/apiextensions-apiserver v0.35.12
+	k8s.io/apimachinery => k8s.io/apimachinery v0.35.12
+	k8s.io/apiserver => k8s.io/apiserver v0.35.12
+	k8s.io/cli-runtime => k8s.io/cli-runtime v0.35.12
+	k8s.io/client-go => k8s.io/client-go v0.35.12
+	k8s.io/cloud-provider => k8s.io/cloud-provider v0.35.12
+	k8s.io/cluster-bootstrap => k8s.io/cluster-bootstrap v0.35.12
+	k8s.io/code-generator => k8s.io/code-generator v0.35.12
+	k8s.io/component-base => k8s.io/component-base v0.35.12
+	k8s.io/component-helpers => k8s.io/component-helpers v0.35.12
+	k8s.io/controller-manager => k8s.io/controller-manager v0.35.12
+	k8s.io/cri-api => k8s.io/cri-api v0.35.12
+	k8s.io/cri-client => k8s.io/cri-client v0.35.12
+	k8s.io/csi-translation-lib => k8s.io/csi-translation-lib v0.35.12
+	k8s.io/dynamic-resource-allocation => k8s.io/dynamic-resource-allocation v0.35.12
+	k8s.io/endpointslice => k8s.io/endpointslice v0.35.12
+	k8s.io/externaljwt => k8s.io/externaljwt v0.35.12
+	k8s.io/kms => k8s.io/kms v0.35.12
+	k8s.io/kube-aggregator => k8s.io/kube-aggregator v0.35.12
+	k8s.io/kube-controller-manager => k8s.io/kube-controller-manager v0.35.12
+	k8s.io/kube-proxy => k8s.io/kube-proxy v0.35.12
+	k8s.io/kube-scheduler => k8s.io/kube-scheduler v0.35.12
+	k8s.io/kubectl => k8s.io/kubectl v0.35.12
+	k8s.io/kubelet => k8s.io/kubelet v0.35.12
+	k8s.io/metrics => k8s.io/metrics v0.35.12
+	k8s.io/mount-utils => k8s.io/mount-utils v0.35.12
+	k8s.io/pod-security-admission => k8s.io/pod-security-admission v0.35.12
+	k8s.io/sample-apiserver => k8s.io/sample-apiserver v0.35.12
+	k8s.io/sample-cli-plugin => k8s.io/sample-cli-plugin v0.35.12
+	k8s.io/sample-controller => k8s.io/sample-controller v0.35.12
 )
