@@ -22,7 +22,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/labels"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
@@ -96,8 +95,8 @@ func (p placement) allows(node *corev1.Node) (stay, start bool) {
 		return false, false
 	}
 	start = true
-	for i, taint := range node.Spec.Taints {
-		if taint.Effect == corev1.TaintEffectPreferNoSchedule || corehelpers.TolerationsTolerateTaint(p.tolerations, &node.Spec.Taints[i]) {
+	for _, taint := range node.Spec.Taints {
+		if taint.Effect == corev1.TaintEffectPreferNoSchedule || tolerates(p.tolerations, taint) {
 			continue
 		}
 		if taint.Effect == corev1.TaintEffectNoExecute {

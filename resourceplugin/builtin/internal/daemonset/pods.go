@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
-	corehelpers "k8s.io/component-helpers/scheduling/corev1"
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -57,8 +56,8 @@ func (m podMaker) ungated(predecessor types.UID) *corev1.Pod {
 	}
 	pod.Spec.NodeName, pod.Spec.Affinity = "", daemonutil.ReplaceDaemonSetPodNodeNameNodeAffinity(pod.Spec.Affinity, m.node.Name)
 	// The node runs the daemon already; a taint that it has gained since must not leave it without one.
-	for i, taint := range m.node.Spec.Taints {
-		if taint.Effect == corev1.TaintEffectNoSchedule && !corehelpers.TolerationsTolerateTaint(pod.Spec.Tolerations, &m.node.Spec.Taints[i]) {
+	for _, taint := range m.node.Spec.Taints {
+		if taint.Effect == corev1.TaintEffectNoSchedule && !tolerates(pod.Spec.Tolerations, taint) {
 			pod.Spec.Tolerations = append(pod.Spec.Tolerations, corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpExists, Effect: taint.Effect})
 		}
 	}
