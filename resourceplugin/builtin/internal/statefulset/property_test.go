@@ -24,6 +24,8 @@ type world struct {
 	goal                       resourceplugin.Goal
 	observed, aborting, oneWay bool
 	budgeted                   bool
+	// countsUnavailable gives the controller the rules of the feature gate MaxUnavailableStatefulSet.
+	countsUnavailable bool
 	// broken has the revisions whose pods never become ready.
 	broken map[string]bool
 	// newestRun has the newest revision that has used each index's volume.
@@ -41,6 +43,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 		snapshot: snapshot{name: "db", parallel: random.IntN(2) == 0, strategy: closed, current: "v1", stable: "v1", number: numberOf, canPin: func(string) bool { return true }, now: epoch},
 		goal:     resourceplugin.Goal{StableRevision: "v1"},
 	}
+	w.countsUnavailable = seed%2 == 1
 	for index := range 1 + random.IntN(5) {
 		pod := newPod(index, "v1", epoch.Add(-time.Hour))
 		pod.Ready, pod.Available = true, true
@@ -129,6 +132,10 @@ func (w *world) sync() {
 		}
 	}
 	w.surplus = nil
+	if w.countsUnavailable {
+		w.rollWithMaxUnavailableOne()
+		return
+	}
 	for index := len(w.pods) - 1; index >= w.strategy.Partition; index-- {
 		if pod := w.pods[index]; pod.Label != w.updateLabel && !pod.Terminating {
 			w.note("the StatefulSet controller deletes " + pod.Name)
@@ -136,6 +143,20 @@ func (w *world) sync() {
 			return
 		} else if !pod.Available {
 			return
+		}
+	}
+}
+
+// rollWithMaxUnavailableOne follows Kubernetes 1.37. It takes every outdated pod that is unavailable at once, and an
+// available one only while no pod at all is down, even below the partition.
+func (w *world) rollWithMaxUnavailableOne() {
+	mayTakeAvailable := w.count(isAvailable) == len(w.pods)
+	for index := len(w.pods) - 1; index >= w.strategy.Partition; index-- {
+		pod := w.pods[index]
+		if outdated := pod.Label != w.updateLabel && !pod.Terminating; outdated && (!pod.Available || mayTakeAvailable) {
+			w.note("the StatefulSet controller deletes " + pod.Name)
+			takeDown(pod)
+			mayTakeAvailable = false
 		}
 	}
 }
