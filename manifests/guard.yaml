@@ -35,6 +35,14 @@ spec:
       expression: variables.old.spec.updateStrategy.type == 'OnDelete'
     - name: isOnDelete
       expression: variables.new.spec.updateStrategy.type == 'OnDelete'
+    # OnDelete, or the Recreate of Kubernetes 1.37.
+    - name: toPartitionlessType
+      expression: >-
+        variables.new.spec.updateStrategy.type != 'RollingUpdate' &&
+        variables.new.spec.updateStrategy.type != variables.old.spec.updateStrategy.type
+    - name: rollsBeforeAndAfter
+      expression: >-
+        variables.old.spec.updateStrategy.type == 'RollingUpdate' && variables.new.spec.updateStrategy.type == 'RollingUpdate'
     - name: oldPartition
       expression: >-
         variables.wasOnDelete ? variables.closedPartition :
@@ -52,7 +60,7 @@ spec:
     - name: weakens
       expression: >-
         !variables.closed && (variables.isDaemonSet ? variables.wasOnDelete :
-        variables.isOnDelete ? !variables.wasOnDelete : variables.newPartition < variables.oldPartition)
+        variables.toPartitionlessType || (!variables.isOnDelete && variables.newPartition < variables.oldPartition))
     # An earlier write undid the hold, and the controller has not yet set it again.
     - name: stillUndone
       expression: "!variables.closed && variables.oldOpening == ''"
@@ -81,7 +89,7 @@ spec:
     - name: remedy
       expression: >-
         'drop spec.updateStrategy.' +
-        (variables.isDaemonSet || variables.isOnDelete || variables.wasOnDelete ? 'type' : 'rollingUpdate.partition') +
+        (variables.isDaemonSet || !variables.rollsBeforeAndAfter ? 'type' : 'rollingUpdate.partition') +
         ' from the manifest, in a change of its own while no update is pending, and apply rather than replace'
 
   # Forbidden rather than Invalid, which "kubectl apply --force" answers by deleting the workload.

@@ -78,8 +78,8 @@ func conflictingField(declared workload.Strategy) string {
 	switch {
 	case declared.RollingUpdate != nil && declared.RollingUpdate.Partition != nil:
 		return "spec.updateStrategy.rollingUpdate.partition"
-	case declared.Type == string(appsv1.OnDeleteStatefulSetStrategyType):
-		return "spec.updateStrategy.type: OnDelete"
+	case lacksPartition(declared.Type):
+		return "spec.updateStrategy.type: " + declared.Type
 	}
 	return ""
 }

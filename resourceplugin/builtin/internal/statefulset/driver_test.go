@@ -67,6 +67,7 @@ func TestHoldState(t *testing.T) {
 		"opened further by someone":   {"{type: RollingUpdate, rollingUpdate: {partition: 0}}", opened, workload.HoldUndone},
 		"damaged record":              {"{type: RollingUpdate, rollingUpdate: {partition: 2}}", "{", workload.HoldUndone},
 		"the user's OnDelete":         {"{type: OnDelete}", opened, workload.HoldUndone},
+		"Recreate at the last pod":    {"{type: Recreate}", `{"partition":0,"template":"` + fingerprint + `"}`, workload.HoldUndone},
 		"our OnDelete":                {"{type: OnDelete}", onDelete, workload.HoldIntact},
 	} {
 		t.Run(name, func(t *testing.T) {

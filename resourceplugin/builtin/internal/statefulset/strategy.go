@@ -50,6 +50,12 @@ func strategyOf(set *appsv1.StatefulSet) strategy {
 	return s
 }
 
+// lacksPartition reports whether a type of update strategy rules out the hold. It names none of them, because
+// Kubernetes has more than our API types do: 1.37 adds Recreate.
+func lacksPartition(strategyType string) bool {
+	return strategyType != "" && strategyType != string(appsv1.RollingUpdateStatefulSetStrategyType)
+}
+
 func recordOf(set *appsv1.StatefulSet) (strategyRecord, bool) {
 	var record strategyRecord
 	err := json.Unmarshal([]byte(set.Annotations[api.OpenedAnnotation]), &record)
@@ -62,6 +68,9 @@ func holdStateOf(set *appsv1.StatefulSet) workload.HoldState {
 	record, found := recordOf(set)
 	asRecorded := found && record.OnDelete == live.OnDelete && (live.OnDelete || record.Partition == live.Partition)
 	switch {
+	case lacksPartition(string(set.Spec.UpdateStrategy.Type)) && !live.OnDelete:
+		// Recreate reads as a partition of 0, which may be the one that we recorded.
+		return workload.HoldUndone
 	case live == closed, asRecorded && record.Template == podtemplate.Fingerprint(&set.Spec.Template):
 		return workload.HoldIntact
 	case asRecorded:
@@ -74,7 +83,8 @@ func holdStateOf(set *appsv1.StatefulSet) workload.HoldState {
 // pod above the partition, and Kubernetes would otherwise take that many of them before we can close it.
 var oneAtATime = intstr.FromInt32(1)
 
-// usersMaxUnavailable is nil if there is none, as it is without the feature gate MaxUnavailableStatefulSet.
+// usersMaxUnavailable is nil if there is none, as it is without the feature gate MaxUnavailableStatefulSet. That is on
+// by default from Kubernetes 1.37.
 func usersMaxUnavailable(set *appsv1.StatefulSet) *intstr.IntOrString {
 	rolling := set.Spec.UpdateStrategy.RollingUpdate
 	if rolling == nil {
