@@ -8,8 +8,11 @@ import (
 	"k8s.io/client-go/discovery"
 )
 
-// testedKubernetes is the minor version that the tests run on. The plugins depend on details of its controllers.
-var testedKubernetes = version.MajorMinor(1, 34)
+// The tests run on these minor versions of Kubernetes and those between. The plugins depend on details of their controllers.
+var (
+	oldestTested = version.MajorMinor(1, 34)
+	newestTested = version.MajorMinor(1, 37)
+)
 
 func warnOfUntestedVersion(cluster discovery.ServerVersionInterface) {
 	server, err := cluster.ServerVersion()
@@ -21,8 +24,9 @@ func warnOfUntestedVersion(cluster discovery.ServerVersionInterface) {
 }
 
 func versionWarning(gitVersion string) string {
-	if running, err := version.ParseMajorMinor(gitVersion); err == nil && running.EqualTo(testedKubernetes) {
+	running, err := version.ParseMajorMinor(gitVersion)
+	if tested := err == nil && running.AtLeast(oldestTested) && newestTested.AtLeast(running); tested {
 		return ""
 	}
-	return fmt.Sprintf("This cluster runs Kubernetes %s, and resource plugins are tested on %s only: try an update and an abort on a workload that you can spare", gitVersion, testedKubernetes)
+	return fmt.Sprintf("This cluster runs Kubernetes %s, and resource plugins are tested on %s to %s only: try an update and an abort on a workload that you can spare", gitVersion, oldestTested, newestTested)
 }
