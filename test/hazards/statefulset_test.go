@@ -2,6 +2,7 @@ package hazards
 
 import (
 	"fmt"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,17 +84,31 @@ func TestStatefulSetHasMaxUnavailableOneWhileItsPartitionIsOpen(t *testing.T) {
 	db := h.StatefulSet("db", 4, harness.Parallel, func(set *appsv1.StatefulSet) {
 		set.Spec.UpdateStrategy = appsv1.StatefulSetUpdateStrategy{Type: "RollingUpdate", RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{MaxUnavailable: &three}}
 	})
-	if db.StatefulSet().Spec.UpdateStrategy.RollingUpdate.MaxUnavailable == nil {
-		t.Skip("needs the feature gate MaxUnavailableStatefulSet: run make test-max-unavailable")
+	maxUnavailable := func() *intstr.IntOrString { return db.StatefulSet().Spec.UpdateStrategy.RollingUpdate.MaxUnavailable }
+	// Without the feature gate, the API server drops the field.
+	var atRest, whileOpen *intstr.IntOrString
+	if hasFeature(h, "MaxUnavailableStatefulSet") {
+		atRest, whileOpen = &three, new(intstr.FromInt32(1))
 	}
+	require.Equal(t, atRest, maxUnavailable())
 	rollout := harness.PausedCanary(db, 75)
+	assert.Equal(t, whileOpen, maxUnavailable())
 
 	// The guarantee watcher objects if Kubernetes takes more than the highest pod.
 	rollout.ChangeAgain(db, "v3")
 	rollout.WaitPausedAt(1)
 	rollout.Promote()
 	rollout.WaitPhase(harness.Healthy)
-	assert.Equal(t, &three, db.StatefulSet().Spec.UpdateStrategy.RollingUpdate.MaxUnavailable)
+	assert.Equal(t, atRest, maxUnavailable())
+}
+
+// hasFeature asks the API server, since a gate's default changes between versions and even between their patches.
+func hasFeature(h *harness.H, gate string) bool {
+	h.T.Helper()
+	metric := regexp.MustCompile(`(?m)^kubernetes_feature_enabled\{name="` + gate + `".*\} (\d)$`)
+	match := metric.FindStringSubmatch(h.Kubectl("get", "--raw=/metrics"))
+	require.NotNil(h.T, match, "the API server knows no feature gate %s", gate)
+	return match[1] == "1"
 }
 
 func TestStatefulSetBeyondTheLimitIsRefused(t *testing.T) {
