@@ -4,6 +4,9 @@ IMAGE ?= rollouts-resource-plugin:dev
 export CGO_ENABLED := 0
 export GOFLAGS := -trimpath $(GOFLAGS)
 
+# Every target that starts a cluster takes K8S=<one of these>. The default is the oldest.
+KUBERNETES_VERSIONS := $(sort $(notdir $(wildcard test/controlplane/*)))
+
 .PHONY: build manifests test test-unit test-e2e lint cluster demo test-upstream bench
 
 # The controller and the CLI, in bin/.
@@ -50,11 +53,11 @@ cluster:
 	@go build -o bin/test/ ./test/cmd/cluster
 	@exec bin/test/cluster
 
-# A StatefulSet goes to a good image, then a broken one is rolled back.
+# A StatefulSet goes to a good image, then a broken one is rolled back. It runs on the newest Kubernetes, or on K8S.
 demo:
 	@echo "Compiling the demo. With an empty Go cache this takes about 3 minutes on two cores."
 	@go build -o bin/test/ ./test/cmd/demo
-	@exec bin/test/demo
+	@K8S='$(or $(K8S),$(lastword $(KUBERNETES_VERSIONS)))' exec bin/test/demo
 
 # The end-to-end suite of Argo Rollouts against our controller, or with CONTROLLER=released against its own.
 CONTROLLER ?= ours

@@ -56,6 +56,9 @@ func run(ctx context.Context) (err error) {
 	if _, err := cluster.Build(ctx, cluster.OurController); err != nil {
 		return err
 	}
+	if _, err := cluster.Assets(ctx); err != nil {
+		return err
+	}
 	fmt.Println("Starting a real Kubernetes control plane on loopback. Only the kubelets and the monitoring are simulated.")
 	d := &demo{screen: screen{reported: sets.New[string]()}}
 	d.cluster, err = cluster.Start(ctx, cluster.Options{Kubelet: kubelet.Options{Startup: 1200 * time.Millisecond, Termination: 700 * time.Millisecond}})
@@ -63,6 +66,11 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer d.cluster.Stop()
+	running, err := d.cluster.Kube.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Kubernetes %s is up.\n", running.GitVersion)
 	if d.controller, err = d.cluster.StartController(ctx, cluster.ControllerOptions{}); err != nil {
 		return err
 	}
