@@ -1,0 +1,7 @@
+.PHONY: test-versions
+
+# What leans on Kubernetes' internals, on each of VERSIONS. test/cmd/versions/selection.go names the tests.
+VERSIONS ?= $(KUBERNETES_VERSIONS)
+test-versions:
+	@go build -o bin/test/ ./test/cmd/versions
+	@exec bin/test/versions -clusters '$(CLUSTERS)' $(VERSIONS)
