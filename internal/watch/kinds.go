@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -141,11 +142,20 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 		}
 	}
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if waiting := container.State.Waiting; waiting != nil && trimmed.Status.Reason == "" {
-			trimmed.Status.Reason = waiting.Reason
-		}
+		trimmed.Status.Reason = cmp.Or(trimmed.Status.Reason, reasonNotRunning(container.State))
 	}
 	return trimmed
+}
+
+// reasonNotRunning includes a crash, since a kubelet shows CrashLoopBackOff only some seconds after each one.
+func reasonNotRunning(state corev1.ContainerState) string {
+	switch {
+	case state.Waiting != nil:
+		return state.Waiting.Reason
+	case state.Terminated != nil && state.Terminated.ExitCode != 0:
+		return state.Terminated.Reason
+	}
+	return ""
 }
 
 // trimEnded keeps only the containers that have ended at least once, with the times of their last run and this one.

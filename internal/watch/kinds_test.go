@@ -19,6 +19,14 @@ func TestTheSchedulersReasonCountsOnlyUntilThePodHasANode(t *testing.T) {
 	assert.Equal(t, "ErrImagePull", trimPod(pod).Status.Reason)
 }
 
+func TestACrashIsTheReasonBeforeTheKubeletBacksOff(t *testing.T) {
+	ended := func(reason string, code int32) []corev1.ContainerStatus {
+		return []corev1.ContainerStatus{{State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: reason, ExitCode: code}}}}
+	}
+	pod := &corev1.Pod{Status: corev1.PodStatus{InitContainerStatuses: ended("Completed", 0), ContainerStatuses: ended("OOMKilled", 137)}}
+	assert.Equal(t, "OOMKilled", trimPod(pod).Status.Reason)
+}
+
 func TestAFirstCrashIsKeptBeforeTheRestartButNotACompletedInitContainer(t *testing.T) {
 	ended := func(code int32) []corev1.ContainerStatus {
 		return []corev1.ContainerStatus{{State: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: code}}}}
