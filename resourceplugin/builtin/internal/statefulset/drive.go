@@ -68,6 +68,11 @@ func confirm(call *workload.Call, seen observation, next move) (observation, *mo
 		return seen, &next, nil
 	}
 	podSource, podsCached := call.PodSourceBeforeRemoval(len(seen.pods))
+	// Kubernetes deletes a pod that the partition has passed whether or not it has come up since we looked, and no
+	// status shows that a pod is still down. Such moves are rare, so the pods are listed however many there are.
+	if mayPassDownPods := setsStrategy && next.pod == nil; mayPassDownPods {
+		podSource, podsCached = call.Source.Live(), false
+	}
 	needsStatusCheck := podsCached && next.pod != nil && next.pod.Ready
 	if needsStatusCheck && !statusConfirmsCache(seen) {
 		return seen, nil, nil
