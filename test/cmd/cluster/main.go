@@ -20,7 +20,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	action := serve
 	if *prepareOnly {
-		action = prepare
+		action = cluster.Prepare
 	}
 	err := action(ctx)
 	interrupted := ctx.Err() != nil
@@ -29,18 +29,6 @@ func main() {
 		fmt.Fprintln(os.Stderr, "cluster:", err)
 		os.Exit(1)
 	}
-}
-
-func prepare(ctx context.Context) error {
-	if _, err := cluster.Assets(ctx); err != nil {
-		return err
-	}
-	for _, program := range cluster.Prepared {
-		if _, err := cluster.Build(ctx, program); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func serve(ctx context.Context) error {

@@ -119,7 +119,8 @@ func buildPrograms(ctx context.Context, module, dir string, names []string) erro
 		}
 		Say("  %d of %d: %s", i+1, len(names), name)
 		program := filepath.Join(dir, name)
-		if err := Run(ctx, module, "go", "build", "-buildvcs=false", flags, "-o", program+".partial", pkg); err != nil {
+		// The linker drops the debugging information, so the compiler need not spend time on it.
+		if err := Run(ctx, module, "go", "build", "-buildvcs=false", "-gcflags=all=-dwarf=false", flags, "-o", program+".partial", pkg); err != nil {
 			return err
 		}
 		if err := os.Rename(program+".partial", program); err != nil {

@@ -1,7 +1,9 @@
-// Package cluster runs a real Kubernetes control plane on loopback, with simulated kubelets and the product installed.
+// Package cluster runs a real Kubernetes control plane with the product installed. Unless real nodes are to
+// join it, it listens on loopback and its kubelets are simulated.
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -42,6 +44,9 @@ type Options struct {
 	// Nodes is how many untainted nodes there are, spread over three zones. The default is six.
 	Nodes   int
 	Kubelet kubelet.Options
+	// RealNodesAddress is for a cluster that real nodes will join. The API server listens there instead of on loopback,
+	// Kubernetes watches over the nodes' health, and no kubelet is simulated.
+	RealNodesAddress string
 	// FeatureGates is passed to every component, as in "MaxUnavailableStatefulSet=true".
 	FeatureGates  string
 	APIServerArgs []string
@@ -50,6 +55,8 @@ type Options struct {
 	// Manifests are files or folders of YAML, such as a router's CRDs, to apply after the product's.
 	Manifests []string
 }
+
+func (o Options) hasRealNodes() bool { return o.RealNodesAddress != "" }
 
 // Cluster is a running control plane. Its clients are an administrator's and are not rate-limited.
 type Cluster struct {
@@ -62,12 +69,13 @@ type Cluster struct {
 	Config      *rest.Config
 	Kube        kubernetes.Interface
 	Dynamic     dynamic.Interface
-	Kubelet     *kubelet.Kubelet
+	// Kubelet is nil where the nodes are real.
+	Kubelet *kubelet.Kubelet
 	// Manifests are the product's, as installed.
 	Manifests *manifests.Rendered
 
 	assets       string
-	featureGates string
+	options      Options
 	authority    []byte
 	mapper       *restmapper.DeferredDiscoveryRESTMapper
 	controlPlane []*Process
@@ -86,7 +94,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), assets: assets, featureGates: options.FeatureGates}
+	c := &Cluster{Dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), assets: assets, options: options}
 	if err := c.start(ctx, options); err != nil {
 		c.Stop()
 		return nil, err
@@ -94,7 +102,7 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 	return c, nil
 }
 
-func (c *Cluster) start(ctx context.Context, options Options) (err error) {
+func (c *Cluster) start(ctx context.Context, options Options) error {
 	if err := c.startAPIServer(ctx, options); err != nil {
 		return err
 	}
@@ -105,19 +113,22 @@ func (c *Cluster) start(ctx context.Context, options Options) (err error) {
 	if err := c.startKubeControllers(options); err != nil {
 		return err
 	}
-	if c.Kubelet, err = kubelet.Start(ctx, c.Kube, options.Kubelet); err != nil {
-		return err
-	}
-	if options.Nodes == 0 {
-		options.Nodes = defaultNodes
-	}
-	if err := c.Kubelet.AddNodes(ctx, kubelet.Nodes("node", options.Nodes)...); err != nil {
-		return err
+	if !options.hasRealNodes() {
+		if err := c.simulateNodes(ctx); err != nil {
+			return err
+		}
 	}
 	return c.await(ctx, "the controller manager", func(ctx context.Context) error {
 		_, err := c.Kube.CoreV1().ServiceAccounts("default").Get(ctx, "default", metav1.GetOptions{})
 		return err
 	})
+}
+
+func (c *Cluster) simulateNodes(ctx context.Context) (err error) {
+	if c.Kubelet, err = kubelet.Start(ctx, c.Kube, c.options.Kubelet); err != nil {
+		return err
+	}
+	return c.Kubelet.AddNodes(ctx, kubelet.Nodes("node", cmp.Or(c.options.Nodes, defaultNodes))...)
 }
 
 func (c *Cluster) connect() (err error) {

@@ -96,6 +96,7 @@ func (c *Cluster) StartController(ctx context.Context, options ControllerOptions
 
 	// The last keeps the ALB router's SDK from asking a cloud host for its credentials.
 	controller.env = append([]string{"POD_NAMESPACE=" + namespace, "KUBECONFIG=" + controller.Kubeconfig, "AWS_EC2_METADATA_DISABLED=true"}, options.Env...)
+	controller.env = append(controller.env, c.raceSettings())
 	controller.args = []string{"--kubeconfig=" + controller.Kubeconfig, "--leader-elect=false"}
 	if options.Released {
 		controller.args = append(controller.args, "--metricsPort=-1", "--healthzPort=-1")

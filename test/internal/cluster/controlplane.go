@@ -1,11 +1,13 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,12 +23,17 @@ import (
 
 const controllerManager = "kube-controller-manager"
 
-// The node lifecycle controller is left out: no kubelet sends heartbeats, and tests set node conditions themselves.
 var kubeControllers = []string{
 	"statefulset", "daemonset", "deployment", "replicaset", "job", "disruption", "endpointslice",
 	"garbagecollector", "podgc", "namespace", "serviceaccount", "clusterrole-aggregation", "resourcequota",
 	"persistentvolume-binder", "pvc-protection", "pv-protection", "horizontalpodautoscaling",
 }
+
+// Simulated nodes do without these: they send no heartbeats, and tests set their conditions themselves.
+var realNodeControllers = []string{"nodelifecycle", "taint-eviction-controller", "root-ca-cert-publisher"}
+
+// ServiceRange holds the addresses of Services. The API server's own has the first.
+const ServiceRange, apiServiceIP = "10.96.0.0/16", "10.96.0.1"
 
 var assetEnvironment = []string{
 	// Memory is cheaper here than the collector's CPU.
@@ -62,8 +69,9 @@ func (c *Cluster) write(name string, content []byte) error {
 }
 
 // writeCredentials makes the server's certificate, the key that signs tokens and the administrator's kubeconfig.
-func (c *Cluster) writeCredentials(server string) error {
-	certificate, key, certErr := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, []string{"localhost"})
+func (c *Cluster) writeCredentials(address string, port int) error {
+	server := "https://" + net.JoinHostPort(address, strconv.Itoa(port))
+	certificate, key, certErr := cert.GenerateSelfSignedCertKey(address, []net.IP{net.ParseIP(apiServiceIP)}, []string{"localhost"})
 	signingKey, keyErr := keyutil.MakeEllipticPrivateKeyPEM()
 	pair, pairErr := tls.X509KeyPair(certificate, key)
 	c.Certificate, c.authority = pair, certificate
@@ -122,23 +130,28 @@ func (c *Cluster) startAPIServer(ctx context.Context, options Options) error {
 	if err := errors.Join(etcdErr, portErr); err != nil {
 		return err
 	}
-	if err := errors.Join(c.writeCredentials("https://"+loopback(port)), c.connect()); err != nil {
+	address := cmp.Or(options.RealNodesAddress, "127.0.0.1")
+	if err := errors.Join(c.writeCredentials(address, port), c.connect()); err != nil {
 		return err
 	}
 	args := []string{
 		"--etcd-servers=" + etcd,
-		"--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port=" + strconv.Itoa(port),
-		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.96.0.0/16",
+		"--bind-address=" + address, "--advertise-address=" + address, "--secure-port=" + strconv.Itoa(port),
+		"--service-cluster-ip-range=" + ServiceRange,
 		"--tls-cert-file=" + c.path("server.crt"), "--tls-private-key-file=" + c.path("server.key"),
 		"--token-auth-file=" + c.path("tokens.csv"), "--authorization-mode=RBAC",
 		"--service-account-issuer=test", "--service-account-key-file=" + c.path("signing.key"),
 		"--service-account-signing-key-file=" + c.path("signing.key"),
 		"--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
-		// Only the node lifecycle controller would lift the taint that this plugin puts on new nodes.
-		"--disable-admission-plugins=TaintNodesByCondition",
 		"--allow-privileged", "--enable-priority-and-fairness=false", "--profiling=false",
 		"--max-requests-inflight=0", "--max-mutating-requests-inflight=0",
 		"--feature-gates=" + options.FeatureGates,
+	}
+	if options.hasRealNodes() {
+		args = append(args, "--kubelet-preferred-address-types=InternalIP")
+	} else {
+		// A Service cannot lead to loopback, and only the node lifecycle controller would lift the taint of new nodes.
+		args = append(args, "--endpoint-reconciler-type=none", "--disable-admission-plugins=TaintNodesByCondition")
 	}
 	if options.Audit {
 		c.AuditLog = c.path("audit.log")
@@ -164,11 +177,15 @@ func (c *Cluster) startKubeControllers(options Options) error {
 }
 
 func (c *Cluster) startControllerManager() error {
+	controllers := kubeControllers
+	if c.options.hasRealNodes() {
+		controllers = slices.Concat(controllers, realNodeControllers)
+	}
 	return c.startAsset(controllerManager,
 		"--kubeconfig="+c.Kubeconfig, "--secure-port=0", "--leader-elect=false",
-		"--controllers="+strings.Join(kubeControllers, ","), "--kube-api-qps=2000", "--kube-api-burst=4000",
-		"--horizontal-pod-autoscaler-sync-period=1s",
-		"--flex-volume-plugin-dir="+c.path("flexvolume"), "--feature-gates="+c.featureGates)
+		"--controllers="+strings.Join(controllers, ","), "--kube-api-qps=2000", "--kube-api-burst=4000",
+		"--horizontal-pod-autoscaler-sync-period=1s", "--node-monitor-grace-period=20s", "--root-ca-file="+c.path("server.crt"),
+		"--flex-volume-plugin-dir="+c.path("flexvolume"), "--feature-gates="+c.options.FeatureGates)
 }
 
 // WithoutControllerManager does the work while Kubernetes' own controllers are down. They then start with fresh

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -31,7 +32,8 @@ func StartProcess(command *exec.Cmd, logFile string) (*Process, error) {
 		return nil, err
 	}
 	defer log.Close()
-	command.Stdout, command.Stderr, command.SysProcAttr = log, log, childAttributes()
+	command.Stdout, command.Stderr, command.SysProcAttr = log, log, cmp.Or(command.SysProcAttr, &syscall.SysProcAttr{})
+	tieToParent(command.SysProcAttr)
 
 	process := &Process{command: command, logFile: logFile, exited: make(chan struct{})}
 	started := make(chan error)
@@ -66,10 +68,14 @@ func (p *Process) Err() error {
 	default:
 		return nil
 	}
-	log, _ := os.ReadFile(p.logFile)
+	return fmt.Errorf("%s ended (%s):\n%s", filepath.Base(p.command.Path), p.command.ProcessState, Tail(p.logFile, 20))
+}
+
+// Tail returns the last lines of a log, or nothing if it cannot be read.
+func Tail(logFile string, count int) string {
+	log, _ := os.ReadFile(logFile)
 	lines := strings.Split(string(log), "\n")
-	return fmt.Errorf("%s ended (%s):\n%s", filepath.Base(p.command.Path), p.command.ProcessState,
-		strings.Join(lines[max(0, len(lines)-20):], "\n"))
+	return strings.Join(lines[max(0, len(lines)-count):], "\n")
 }
 
 // Signal sends a signal, such as SIGSTOP to freeze the process.

@@ -6,8 +6,8 @@ import (
 )
 
 // A group of its own keeps Ctrl-C from the child, so that we stop things in order, and gathers its plugins.
-func childAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+func tieToParent(attributes *syscall.SysProcAttr) {
+	attributes.Pdeathsig, attributes.Setpgid = syscall.SIGKILL, true
 }
 
 func killDescendants(leader *os.Process) {

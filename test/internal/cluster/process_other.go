@@ -8,6 +8,6 @@ import (
 )
 
 // Without a parent-death signal, children stay in our process group, where Ctrl-C reaches them.
-func childAttributes() *syscall.SysProcAttr { return nil }
+func tieToParent(*syscall.SysProcAttr) {}
 
 func killDescendants(*os.Process) {}

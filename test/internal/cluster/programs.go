@@ -27,10 +27,24 @@ const (
 )
 
 // Prepared are the programs that many test packages run. Asking the go command whether one is up to date takes
-// seconds, so make builds them first and sets preparedVariable.
+// seconds, so make builds them first and sets PreparedVariable.
 var Prepared = []string{OurController, OurCLI, ReleasedCLI}
 
-const preparedVariable = "TEST_PROGRAMS_PREPARED"
+// PreparedVariable says that Prepare has just run.
+const PreparedVariable = "TEST_PROGRAMS_PREPARED"
+
+// Prepare fetches or builds the control plane and the Prepared programs.
+func Prepare(ctx context.Context) error {
+	if _, err := Assets(ctx); err != nil {
+		return err
+	}
+	for _, program := range Prepared {
+		if _, err := Build(ctx, program); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // Root returns the root of the repository, which must hold the working directory.
 var Root = sync.OnceValues(func() (string, error) {
@@ -65,8 +79,12 @@ func build(ctx context.Context, pkg string) (string, error) {
 			return "", err
 		}
 	}
+	flags, env := []string{"-buildvcs=false", "-ldflags=-s -w"}, []string(nil)
+	if pkg == OurController && os.Getenv(raceVariable) != "" {
+		dir, flags, env = filepath.Join(dir, "race"), append(flags, raceFlags...), []string{"CGO_ENABLED=1"}
+	}
 	program := filepath.Join(dir, path.Base(pkg))
-	if os.Getenv(preparedVariable) != "" && slices.Contains(Prepared, pkg) {
+	if os.Getenv(PreparedVariable) != "" && slices.Contains(Prepared, pkg) {
 		return program, nil
 	}
 	slow := time.AfterFunc(5*time.Second, func() {
@@ -74,7 +92,7 @@ func build(ctx context.Context, pkg string) (string, error) {
 	})
 	defer slow.Stop()
 	return program, locked(program+".lock", func() error {
-		return Run(ctx, root, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, pkg)
+		return runWith(ctx, root, env, "go", slices.Concat([]string{"build", "-o", program}, flags, []string{pkg})...)
 	})
 }
 
@@ -108,9 +126,13 @@ func locked(file string, work func() error) error {
 
 // Run runs a tool in a folder, and shows its output only if it fails.
 func Run(ctx context.Context, dir, program string, args ...string) error {
+	return runWith(ctx, dir, nil, program, args...)
+}
+
+func runWith(ctx context.Context, dir string, env []string, program string, args ...string) error {
 	command := exec.CommandContext(ctx, program, args...)
 	// Memory is cheaper here than the CPU of the compiler's collector.
-	command.Dir, command.Env = dir, append(os.Environ(), "GOGC=400")
+	command.Dir, command.Env = dir, slices.Concat(os.Environ(), env, []string{"GOGC=400"})
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s: %w\n%s", command, err, output)
 	}

@@ -105,8 +105,9 @@ func (h *H) finish() {
 }
 
 func (h *H) removeEverything() {
-	// An idle namespace costs less than its deletion does. Nodes are different: every DaemonSet hears of them.
-	if shared.controller != nil && h.instanceID == "" && h.nodesAdded.Load() == 0 {
+	// An idle namespace costs less than its deletion does. But every DaemonSet hears of its nodes, and real pods run on.
+	isIdle := shared.controller != nil && h.instanceID == "" && h.nodesAdded.Load() == 0 && h.Cluster.Kubelet != nil
+	if isIdle {
 		return
 	}
 	if h.instanceID != "" {

@@ -4,6 +4,7 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -23,6 +24,8 @@ type Options struct {
 	NoController bool
 	// Setup runs before the controller starts, to fill its ConfigMap for instance.
 	Setup func(context.Context, *cluster.Cluster) error
+	// Finish runs after the last test.
+	Finish func()
 }
 
 var shared struct {
@@ -56,12 +59,15 @@ func runTests(m *testing.M, options Options) (int, error) {
 			return 0, err
 		}
 	}
+	if options.Finish != nil {
+		defer options.Finish()
+	}
 	if options.NoController {
-		return m.Run(), nil
+		return m.Run(), shared.cluster.Races()
 	}
 	if shared.controller, err = shared.cluster.StartController(ctx, options.Controller); err != nil {
 		return 0, err
 	}
 	code := m.Run()
-	return code, shared.controller.Err()
+	return code, errors.Join(shared.controller.Err(), shared.cluster.Races())
 }
