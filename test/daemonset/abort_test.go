@@ -92,7 +92,7 @@ func TestBrokenCanariesGoBackRegardlessOfTheBudget(t *testing.T) {
 	agent := h.DaemonSet("agent", 5)
 	rollout := agent.Rollout(pauseAt(60))
 	agent.SetImage("v2-nonexistent")
-	rollout.WaitMessage("ErrImagePull", h.Nodes()[0])
+	rollout.WaitMessage("ImagePullBackOff", h.Nodes()[0])
 	for _, pod := range agent.Pods()[1:3] {
 		h.DeletePod(pod.Name)
 	}

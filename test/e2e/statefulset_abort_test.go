@@ -74,7 +74,7 @@ func TestStatefulSetAbortReplacesPodsThatAreNotReady(t *testing.T) {
 		db := h.StatefulSet("db", 3, policy)
 		rollout := db.Rollout(harness.PausingAt(67))
 		db.SetImage("nonexistent")
-		rollout.WaitMessage("db-2", "ErrImagePull")
+		rollout.WaitMessage("db-2", "ImagePullBackOff")
 		rollout.Abort()
 		db.WaitVersions("v1 v1 v1")
 		assert.Equal(t, map[string]int{"db-2": 2}, db.Restarts())

@@ -35,7 +35,7 @@ func TestStatefulSetBrokenPodIsReplacedByARevertOrAFix(t *testing.T) {
 		db := h.StatefulSet("db", 3, policy)
 		rollout := db.Rollout(harness.PausingAt(34))
 		db.SetImage("nonexistent")
-		rollout.WaitMessage("db-2", "ErrImagePull")
+		rollout.WaitMessage("db-2", "ImagePullBackOff")
 		db.SetImage("v1")
 		rollout.WaitPhase(harness.Healthy)
 		assert.Equal(t, "v1 v1 v1", db.Versions())

@@ -59,7 +59,7 @@ spec:
       containers: [{name: app, image: app, command: [sh, -c, "sleep 1 && exit 3"]}]`)
 	h.Eventually(func() error {
 		return Contains("pods", h.Kubectl("get", "pods", "-o", `jsonpath={range .items[*]}{..waiting.reason}/{..restartCount}/{..ready}/{..terminated.exitCode} {end}`),
-			"CrashLoopBackOff/2/false/1", "ErrImagePull/0/false/", " /0/false/ ", "/0/false/3")
+			"CrashLoopBackOff/2/false/1", "ImagePullBackOff/0/false/", " /0/false/ ", "/0/false/3")
 	})
 
 	web := h.StatefulSet("web", 2)

@@ -16,6 +16,8 @@ const (
 	firstBackOff   = 10 * time.Second
 	longestBackOff = 5 * time.Minute
 	forgivenAfter  = 10 * time.Minute
+	// nextLook is how long after a failure the kubelet reports that it is backing off.
+	nextLook = 5 * time.Second
 
 	defaultBackOffScale = 0.1
 	// flappingRun is how long a container of ImageFlapping runs.
@@ -32,12 +34,20 @@ type crashPlan struct {
 	scale     float64
 }
 
+func backOffScale(pod *corev1.Pod) float64 {
+	if scale, err := strconv.ParseFloat(pod.Annotations[BackOffScaleAnnotation], 64); err == nil && scale > 0 {
+		return scale
+	}
+	return defaultBackOffScale
+}
+
+func scaled(duration time.Duration, scale float64) time.Duration {
+	return time.Duration(float64(duration) * scale)
+}
+
 // crashPlanOf gives the annotations' crashes to the pod's first container.
 func crashPlanOf(pod *corev1.Pod, container corev1.Container, does behaviour, box sandbox) crashPlan {
-	plan := crashPlan{runsFor: does.runsFor, crashes: math.MaxInt, exitCode: max(does.exitCode, 1), scale: defaultBackOffScale}
-	if scale, err := strconv.ParseFloat(pod.Annotations[BackOffScaleAnnotation], 64); err == nil && scale > 0 {
-		plan.scale = scale
-	}
+	plan := crashPlan{runsFor: does.runsFor, crashes: math.MaxInt, exitCode: max(does.exitCode, 1), scale: backOffScale(pod)}
 	if strings.Contains(container.Image, ImageFlapping) {
 		plan.runsFor = flappingRun
 	}
@@ -66,12 +76,13 @@ func (p crashPlan) follow(status *corev1.ContainerStatus, clock *timeline) time.
 		if length >= forgivenAfter {
 			backOff = 0
 		}
-		delay := time.Duration(float64(max(backOff, noticeDelay)) * p.scale)
-		switch restarted := clock.passed(crashed, delay); {
-		case !restarted && backOff == 0:
+		delay := scaled(max(backOff, noticeDelay), p.scale)
+		// The back-off is reported only when the kubelet next looks at the pod, which the first restart does not wait for.
+		if !clock.passed(crashed, min(delay, scaled(nextLook, p.scale))) {
 			status.State.Terminated = run
 			return started
-		case !restarted:
+		}
+		if !clock.passed(crashed, delay) {
 			status.State.Waiting, status.LastTerminationState.Terminated = &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}, run
 			return started
 		}

@@ -19,14 +19,18 @@ func TestCrashesFollowKubernetesBackOff(t *testing.T) {
 			due = advance(pod, &pod.Status, sandbox{admitted: start, toldToCrash: start.Add(toldAfter)}, Options{}, now)
 			assert.Equal(t, corev1.PodRunning, pod.Status.Phase)
 			state := map[bool]string{true: "up", false: "down"}[HasCondition(&pod.Status, corev1.PodReady)]
+			if pod.Status.ContainerStatuses[0].State.Waiting != nil {
+				state = "backing-off"
+			}
 			moments = append(moments, fmt.Sprint(now.Sub(start).Seconds(), ":", pod.Status.ContainerStatuses[0].RestartCount, ":", state))
 		}
 		return moments
 	}
 	assert.Equal(t, []string{
-		"0:0:up", "8:0:down", "9:1:up", "17:1:down", "27:2:up", "35:2:down", "55:3:up", "63:3:down", "103:4:up", "111:4:down",
-		"191:5:up", "199:5:down", "359:6:up", "367:6:down",
+		"0:0:up", "8:0:down", "9:1:up", "17:1:down", "22:1:backing-off", "27:2:up", "35:2:down", "40:2:backing-off",
+		"55:3:up", "63:3:down", "68:3:backing-off", "103:4:up", "111:4:down", "116:4:backing-off",
+		"191:5:up", "199:5:down", "204:5:backing-off", "359:6:up", "367:6:down", "372:6:backing-off",
 	}, story(map[string]string{CrashAfterAnnotation: "8s", BackOffScaleAnnotation: "1"}, 0))
-	assert.Equal(t, []string{"0:0:up", "30:0:down", "30.1:1:up", "32.1:1:down", "33.1:2:up"},
+	assert.Equal(t, []string{"0:0:up", "30:0:down", "30.1:1:up", "32.1:1:down", "32.6:1:backing-off", "33.1:2:up"},
 		story(map[string]string{CrashAfterAnnotation: "2s", CrashesAnnotation: "2"}, 30*time.Second))
 }

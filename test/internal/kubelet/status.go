@@ -1,6 +1,7 @@
 package kubelet
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -11,6 +12,11 @@ import (
 
 // A start-up shorter than this is not reported as ContainerCreating, which saves a write for each pod.
 const reportedStartup = time.Second
+
+const containerCreating = "ContainerCreating"
+
+// The exit codes of a process that ends on SIGKILL and on SIGTERM.
+const exitKilled, exitTerminated = 137, 143
 
 func finished(status *corev1.PodStatus) bool {
 	return status.Phase == corev1.PodSucceeded || status.Phase == corev1.PodFailed
@@ -45,17 +51,18 @@ func advance(pod *corev1.Pod, status *corev1.PodStatus, box sandbox, options Opt
 	clock := &timeline{now: now, started: box.admitted.Add(startup)}
 	state := PodState(pod.Annotations[StateAnnotation])
 	if state == Failed {
-		stop(status, corev1.PodFailed, 137, now)
+		stop(status, exitKilled, now)
 		return 0
 	}
 	if pod.DeletionTimestamp != nil {
 		grace := time.Duration(ptr.Deref(pod.DeletionGracePeriodSeconds, 0)) * time.Second
 		switch {
 		case !clock.passed(box.stopping, min(grace, annotatedDuration(pod, TerminationAnnotation, options.Termination+preStop))):
-		case status.Phase == corev1.PodRunning && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
-			stop(status, corev1.PodSucceeded, 0, now)
+			forgetPulls(status)
+		case pod.Spec.RestartPolicy == corev1.RestartPolicyAlways:
+			stop(status, 0, now)
 		default:
-			stop(status, corev1.PodFailed, 143, now)
+			stop(status, exitTerminated, now)
 		}
 		return clock.next
 	}
@@ -89,7 +96,9 @@ func containerStatus(pod *corev1.Pod, container corev1.Container, box sandbox, c
 	endsForGood := !isRestarted(pod.Spec.RestartPolicy, does.exitCode)
 	switch {
 	case !clock.passed(clock.started, 0):
-		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: containerCreating}
+	case does.unpullable && clock.passed(clock.started, scaled(nextLook, backOffScale(pod))):
+		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ImagePullBackOff", Message: "backing off from image " + container.Image}
 	case does.unpullable:
 		status.State.Waiting = &corev1.ContainerStateWaiting{Reason: "ErrImagePull", Message: "image " + container.Image + " was not found"}
 	case endsForGood && clock.passed(clock.started, does.runsFor):
@@ -110,7 +119,7 @@ func phaseOf(policy corev1.RestartPolicy, containers []corev1.ContainerStatus) c
 	phase := corev1.PodSucceeded
 	for _, container := range containers {
 		switch {
-		case container.State.Waiting != nil && container.LastTerminationState.Terminated == nil:
+		case hasNeverRun(container):
 			return corev1.PodPending
 		case container.State.Terminated == nil || isRestarted(policy, container.State.Terminated.ExitCode):
 			phase = corev1.PodRunning
@@ -121,12 +130,35 @@ func phaseOf(policy corev1.RestartPolicy, containers []corev1.ContainerStatus) c
 	return phase
 }
 
-func stop(status *corev1.PodStatus, phase corev1.PodPhase, exitCode int32, now time.Time) {
-	status.Phase = phase
+func hasNeverRun(container corev1.ContainerStatus) bool {
+	return container.State.Waiting != nil && container.LastTerminationState.Terminated == nil
+}
+
+// forgetPulls drops the reason why a container has not started, as a kubelet does when it begins to stop the pod.
+func forgetPulls(status *corev1.PodStatus) {
+	for i, container := range status.ContainerStatuses {
+		if hasNeverRun(container) {
+			status.ContainerStatuses[i].State.Waiting = &corev1.ContainerStateWaiting{Reason: containerCreating}
+		}
+	}
+}
+
+// stop ends the running containers with the exit code. The pod has succeeded if every container's last run has.
+func stop(status *corev1.PodStatus, exitCode int32, now time.Time) {
+	succeeded := len(status.ContainerStatuses) > 0
 	for i := range status.ContainerStatuses {
 		container := &status.ContainerStatuses[i]
-		container.Ready, container.Started = false, ptr.To(false)
-		container.State = corev1.ContainerState{Terminated: exited(exitCode, now)}
+		end := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
+		if container.State.Running != nil {
+			end = exited(exitCode, now)
+		} else if end == nil {
+			end = &corev1.ContainerStateTerminated{ExitCode: exitKilled, Reason: "ContainerStatusUnknown"}
+		}
+		container.Ready, container.Started, container.State = false, ptr.To(false), corev1.ContainerState{Terminated: end}
+		succeeded = succeeded && end.ExitCode == 0
+	}
+	if status.Phase = corev1.PodFailed; succeeded {
+		status.Phase = corev1.PodSucceeded
 	}
 	setCondition(status, corev1.ContainersReady, false, now)
 	setCondition(status, corev1.PodReady, false, now)
