@@ -109,6 +109,7 @@ func restore(h *harness.H, f fixture) {
 		assert.Equal(h.T, wanted.GetAnnotations(), created[i].GetAnnotations(), "annotations of %s", wanted.GetName())
 		r.restoreStatus(wanted)
 		if wanted.GetDeletionTimestamp() != nil {
+			h.Removing(created[i])
 			require.NoError(h.T, r.client(wanted).Delete(h.Ctx, wanted.GetName(), metav1.DeleteOptions{}))
 		}
 	}

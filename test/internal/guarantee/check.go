@@ -1,5 +1,5 @@
 // Package guarantee judges a namespace's recorded history against the product's guarantees. It does no I/O, and
-// works out what a step allows by itself rather than asking the code under test.
+// works out by itself how far an update may have come, rather than asking the code under test or believing its status.
 package guarantee
 
 import (
@@ -9,7 +9,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -24,7 +26,8 @@ const (
 	Held Rule = "held"
 	// Counted: no more pods are moved to the new revision than the steps reached so far allow.
 	Counted Rule = "counted"
-	// Gentle: no available pod is taken while the budget of unavailable ones is spent.
+	// Gentle: no available pod is taken while the budget of unavailable ones is spent, nor a healthy one beyond a
+	// PodDisruptionBudget.
 	Gentle Rule = "gentle"
 	// Reversible: an abort puts pods back at the first try, does not stall, and leaves the template alone.
 	Reversible Rule = "reversible"
@@ -44,12 +47,22 @@ const (
 	Steady Rule = "steady"
 	// OneDaemon: a node never runs two pods of one DaemonSet.
 	OneDaemon Rule = "one daemon"
+	// Earned: the status claims no revision and no step that the pods, the checks, the time and the user do not bear out.
+	Earned Rule = "earned"
+)
+
+const (
+	// cacheLag is how long a controller may act without knowing of something that it did not do itself.
+	cacheLag = 2 * time.Second
+	// longestLag is the same where a controller has no reason to confirm what its cache says.
+	longestLag = 10 * time.Second
 )
 
 // Change is one write to the cluster.
 type Change struct {
-	// Object is the state after the write: a Pod, StatefulSet, DaemonSet, Node, PersistentVolumeClaim,
-	// EndpointSlice or api.Rollout. Others are ignored.
+	// Object is the state after the write: a Pod, StatefulSet, DaemonSet, ControllerRevision, Node,
+	// PersistentVolumeClaim, PodDisruptionBudget, EndpointSlice or api.Rollout, or an unstructured AnalysisRun,
+	// Experiment or one of Routes. Others are ignored.
 	Object  metav1.Object
 	Deleted bool
 	// Seen is when the change arrived.
@@ -92,11 +105,22 @@ type replay struct {
 	History
 	Report
 	change Change
+	// number counts the changes from 1. It orders them exactly, which the times of their arrival do not.
+	number   int
+	versions map[string]version
 
 	rollouts  map[types.UID]*api.Rollout
 	workloads map[types.UID]*workload
 	pods      map[types.UID]*pod
-	nodes     map[string]*corev1.Node
+	nodes     map[string]*node
+	runs      map[types.UID]*run
+	budgets   map[types.UID]disruptionBudget
+	// budgetRemoved is when a PodDisruptionBudget was last deleted.
+	budgetRemoved time.Time
+	// otherPods are those of no StatefulSet or DaemonSet.
+	otherPods map[types.UID]*corev1.Pod
+	// routes are the routers' objects, by kind and name.
+	routes map[string]*unstructured.Unstructured
 	// userClaims says of each claim whether it is the user's and not yet reported.
 	userClaims map[types.UID]bool
 	slices     map[string]map[types.UID]*discoveryv1.EndpointSlice
@@ -116,7 +140,12 @@ func Check(history History) Report {
 		rollouts:   map[types.UID]*api.Rollout{},
 		workloads:  map[types.UID]*workload{},
 		pods:       map[types.UID]*pod{},
-		nodes:      map[string]*corev1.Node{},
+		nodes:      map[string]*node{},
+		versions:   versionsByHash(history.Changes),
+		runs:       map[types.UID]*run{},
+		budgets:    map[types.UID]disruptionBudget{},
+		otherPods:  map[types.UID]*corev1.Pod{},
+		routes:     map[string]*unstructured.Unstructured{},
 		userClaims: map[types.UID]bool{},
 		slices:     map[string]map[types.UID]*discoveryv1.EndpointSlice{},
 		named:      map[string]*workload{},
@@ -125,22 +154,8 @@ func Check(history History) Report {
 	}
 	for _, r.change = range history.Changes {
 		r.checkStalls(r.change.Seen, false)
-		switch object := r.change.Object.(type) {
-		case *api.Rollout:
-			r.rolloutChanged(object)
-			r.followRollouts()
-		case *appsv1.StatefulSet, *appsv1.DaemonSet:
-			r.workloadChanged(object)
-			r.followRollouts()
-		case *corev1.Node:
-			store(r.nodes, object.Name, object, r.change.Deleted)
-		case *corev1.Pod:
-			r.podChanged(object)
-		case *corev1.PersistentVolumeClaim:
-			r.claimChanged(object)
-		case *discoveryv1.EndpointSlice:
-			r.sliceChanged(object)
-		}
+		r.number++
+		r.apply()
 	}
 	r.checkStalls(history.Ended, true)
 	for _, w := range r.named {
@@ -149,6 +164,37 @@ func Check(history History) Report {
 		}
 	}
 	return r.Report
+}
+
+func (r *replay) apply() {
+	switch object := r.change.Object.(type) {
+	case *api.Rollout:
+		r.rolloutChanged(object)
+		r.followRollouts()
+	case *appsv1.StatefulSet, *appsv1.DaemonSet:
+		r.workloadChanged(object)
+		r.followRollouts()
+	case *appsv1.ControllerRevision:
+		r.revisionChanged(object)
+	case *corev1.Node:
+		r.nodeChanged(object)
+		r.advanceAll()
+	case *corev1.Pod:
+		r.podChanged(object)
+	case *corev1.PersistentVolumeClaim:
+		r.claimChanged(object)
+	case *policyv1.PodDisruptionBudget:
+		r.budgetChanged(object)
+	case *discoveryv1.EndpointSlice:
+		r.sliceChanged(object)
+	case *unstructured.Unstructured:
+		if kind := object.GetKind(); kind == "AnalysisRun" || kind == experiment {
+			r.runChanged(object)
+			r.advanceAll()
+		} else {
+			store(r.routes, kind+"/"+object.GetName(), object, r.change.Deleted)
+		}
+	}
 }
 
 func store[K comparable, V any](objects map[K]V, key K, object V, deleted bool) {

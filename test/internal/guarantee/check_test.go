@@ -7,11 +7,13 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/utils/conditions"
 	"github.com/stretchr/testify/assert"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -29,19 +31,22 @@ type story struct {
 	now     time.Time
 	rollout *api.Rollout
 	pods    map[int]*corev1.Pod
-	// meta, image and replicas describe the workload.
-	meta     metav1.ObjectMeta
-	image    string
-	replicas int32
+	// meta, image, replicas and partition describe the workload.
+	meta      metav1.ObjectMeta
+	image     string
+	replicas  int32
+	partition int32
 }
 
 func newStory(kind string) *story {
 	s := &story{kind: kind, now: time.Unix(1e9, 0), pods: map[int]*corev1.Pod{}}
 	s.DeletedByTest, s.Services = sets.New[types.UID](), sets.New("web")
-	s.meta, s.image = metav1.ObjectMeta{Name: "db", UID: "db"}, "v1"
-	s.scale(4)
+	s.meta, s.replicas, s.partition = metav1.ObjectMeta{Name: "db", UID: "db"}, 4, 4
 	for i := range 4 {
 		s.record(kubelet.Node(s.node(i), "zone-a"))
+	}
+	s.setImage("v1")
+	for i := range 4 {
 		s.start(i, "v1")
 	}
 	s.rollout = &api.Rollout{
@@ -51,7 +56,7 @@ func newStory(kind string) *story {
 	s.rollout.Spec.Strategy.Canary = &v1alpha1.CanaryStrategy{Steps: []v1alpha1.CanaryStep{
 		{SetWeight: ptr.To[int32](50)}, {Pause: &v1alpha1.RolloutPause{}}, {SetWeight: ptr.To[int32](75)},
 	}}
-	s.edit(func(r *api.Rollout) { r.Status.StableRS, r.Status.CurrentPodHash = "v1", "v1" })
+	s.answer(func(r *api.Rollout) { r.Status.StableRS, r.Status.CurrentPodHash = "v1", "v1" })
 	return s
 }
 
@@ -69,12 +74,29 @@ func (s *story) scale(replicas int32) {
 	s.writeWorkload()
 }
 
+// setImage also records a revision, whose hash is the image.
+func (s *story) setImage(image string) {
+	s.image = image
+	s.writeWorkload()
+	s.recordRevision(image, "")
+}
+
+func (s *story) recordRevision(hash, newerField string) {
+	s.record(&appsv1.ControllerRevision{
+		ObjectMeta: metav1.ObjectMeta{Name: "db-" + hash, OwnerReferences: []metav1.OwnerReference{{UID: s.meta.UID}}},
+		Data:       runtime.RawExtension{Raw: fmt.Appendf(nil, `{"spec":{"template":{"spec":{%s"containers":[{"image":%q}]}}}}`, newerField, s.image)},
+		Revision:   int64(len(s.Changes)),
+	})
+}
+
 func (s *story) writeWorkload() {
 	template := corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: s.image}}}}
+	strategy := appsv1.StatefulSetUpdateStrategy{Type: appsv1.RollingUpdateStatefulSetStrategyType, RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(s.partition)}}
+	s.meta.Generation++
 	if s.kind == "DaemonSet" {
 		s.record(&appsv1.DaemonSet{ObjectMeta: s.meta, Spec: appsv1.DaemonSetSpec{Template: template}})
 	} else {
-		s.record(&appsv1.StatefulSet{ObjectMeta: s.meta, Spec: appsv1.StatefulSetSpec{Replicas: new(s.replicas), Template: template}})
+		s.record(&appsv1.StatefulSet{ObjectMeta: s.meta, Spec: appsv1.StatefulSetSpec{Replicas: new(s.replicas), Template: template, UpdateStrategy: strategy}})
 	}
 }
 
@@ -85,13 +107,31 @@ func (s *story) edit(change func(*api.Rollout)) {
 	s.record(s.rollout)
 }
 
+// step has the controller put the update to v2 at a step, whether or not it may.
 func (s *story) step(index int32) {
+	if s.image != "v2" {
+		s.setImage("v2")
+	}
 	s.answer(func(r *api.Rollout) { r.Status.CurrentPodHash, r.Status.CurrentStepIndex = "v2", &index })
+}
+
+// skipTo has the user put it there.
+func (s *story) skipTo(index int32) {
+	s.step(0)
+	s.edit(func(r *api.Rollout) { r.Status.CurrentStepIndex = &index })
 }
 
 // answer is a write of the controller's, which also changes fields that no command does.
 func (s *story) answer(change func(*api.Rollout)) {
-	s.edit(func(r *api.Rollout) { change(r); r.PluginStatus.Target = s.now.String() })
+	s.edit(func(r *api.Rollout) {
+		change(r)
+		r.Status.CurrentStepHash, r.PluginStatus.Target = conditions.ComputeStepHash(r.Rollout), s.now.String()
+		r.ManagedFields, r.PluginStatus.WorkloadUID = setByController("stableRS"), string(s.meta.UID)
+	})
+}
+
+func setByController(field string) []metav1.ManagedFieldsEntry {
+	return []metav1.ManagedFieldsEntry{{Manager: api.FieldManager, FieldsV1: &metav1.FieldsV1{Raw: fmt.Appendf(nil, `{"f:status":{"f:%s":{}}}`, field)}}}
 }
 
 func (s *story) editPod(i int, change func(*corev1.Pod)) {
@@ -151,7 +191,14 @@ func (s *story) deleteClaim(labelsAtFirst, labelsAtLast map[string]string) {
 
 const set, daemon = "StatefulSet", "DaemonSet"
 
-// tale is a story that breaks one rule once, or none.
+func both(first, second Rule) Rule {
+	if first == "" {
+		return second
+	}
+	return first + ", then " + second
+}
+
+// tale is a story that breaks exactly the rules that it names, each once.
 type tale struct {
 	name, kind string
 	broken     Rule
@@ -163,12 +210,13 @@ func TestRules(t *testing.T) {
 	budgetOfTwo := func(r *api.Rollout) { r.Spec.Strategy.Canary.MaxUnavailable = ptr.To(intstr.FromString("50%")) }
 	judge(t, []tale{
 		{"a whole update", set, "", func(s *story) {
-			s.step(0)
-			s.replace("v2", 3, 2)
+			s.pauseAtHalf()
+			s.edit(clearPause)
 			s.step(2)
 			s.replace("v2", 1)
 			s.step(3)
 			s.replace("v2", 0)
+			s.answer(makeStable)
 		}},
 		{"a pod moves at rest", set, Held, func(s *story) { s.replace("v2", 3) }},
 		{"a pod restarts at rest", set, Held, func(s *story) { s.replace("v1", 3) }},
@@ -179,9 +227,9 @@ func TestRules(t *testing.T) {
 		}},
 		{"the test deletes a pod", daemon, "", func(s *story) { s.DeletedByTest.Insert(s.pods[3].UID); s.replace("v2", 3) }},
 		{"a scale-down", set, "", func(s *story) { s.scale(2); s.take(3); s.take(2) }},
-		{"one pod more than the step", set, Counted, func(s *story) { s.step(1); s.replace("v2", 3, 2, 1) }},
+		{"one pod more than the step", set, Counted, func(s *story) { s.step(0); s.replace("v2", 3, 2, 1) }},
 		{"a retry starts counting again", daemon, Counted, func(s *story) {
-			s.step(3)
+			s.skipTo(3)
 			s.edit(func(r *api.Rollout) { r.Status.Abort, r.Status.CurrentStepIndex = true, ptr.To[int32](0) })
 			s.edit(func(r *api.Rollout) { r.Status.Abort = false })
 			s.replace("v2", 3, 2, 1)
@@ -190,13 +238,12 @@ func TestRules(t *testing.T) {
 		{"two pods at once in a rollback", set, Gentle, func(s *story) {
 			s.step(0)
 			s.replace("v2", 3, 2)
-			s.wait(cacheLag)
 			s.edit(func(r *api.Rollout) { r.Status.Abort = true })
 			s.take(3)
 			s.take(2)
 		}},
-		{"two pods within the budget", daemon, "", func(s *story) { s.edit(budgetOfTwo); s.step(3); s.take(3); s.take(2) }},
-		{"three pods beyond the budget", daemon, Gentle, func(s *story) { s.edit(budgetOfTwo); s.step(3); s.take(3); s.take(2); s.take(1) }},
+		{"two pods within the budget", daemon, "", func(s *story) { s.edit(budgetOfTwo); s.skipTo(3); s.take(3); s.take(2) }},
+		{"three pods beyond the budget", daemon, Gentle, func(s *story) { s.edit(budgetOfTwo); s.skipTo(3); s.take(3); s.take(2); s.take(1) }},
 		{"a pod was broken before the update", set, Gentle, func(s *story) { s.setReady(0, corev1.ConditionFalse); s.step(0); s.take(3) }},
 		{"a pod breaks in the same instant", set, "", func(s *story) { s.step(0); s.setReady(0, corev1.ConditionFalse); s.take(3) }},
 		{"a pod broke a while ago", set, Gentle, func(s *story) {
@@ -223,14 +270,6 @@ func TestRules(t *testing.T) {
 		{"a Service's last pod is taken", set, Served, func(s *story) { s.serve(3); s.step(0); s.take(3); s.serve() }},
 		{"a Service is pointed at no pod", set, Served, func(s *story) { s.serve(0, 1); s.serve() }},
 		{"a Service's last pod breaks", set, "", func(s *story) { s.serve(3); s.setReady(3, corev1.ConditionFalse); s.serve() }},
-		{"a Service without weight is emptied", set, "", func(s *story) {
-			s.edit(func(r *api.Rollout) {
-				r.Spec.Strategy.Canary.TrafficRouting = &v1alpha1.RolloutTrafficRouting{}
-				r.Status.Canary.Weights = &v1alpha1.TrafficWeights{Stable: v1alpha1.WeightDestination{ServiceName: "web"}}
-			})
-			s.serve(0)
-			s.serve()
-		}},
 		{"a user's claim is deleted", set, Harmless, func(s *story) { s.deleteClaim(nil, nil) }},
 		{"a user's claim is labelled as ours and deleted", set, Harmless, func(s *story) { s.deleteClaim(nil, ours) }},
 		{"a preview's claim is deleted", set, "", func(s *story) { s.deleteClaim(ours, ours) }},
@@ -252,12 +291,12 @@ func judge(t *testing.T, tales []tale) {
 			s := newStory(test.kind)
 			test.tell(s)
 			s.Ended = s.now
+			var broken Rule
 			violations := Check(s.History).Violations
-			if test.broken == "" {
-				assert.Empty(t, violations)
-			} else if assert.Len(t, violations, 1) {
-				assert.Equal(t, test.broken, violations[0].Rule, violations[0].Message)
+			for _, violation := range violations {
+				broken = both(broken, violation.Rule)
 			}
+			assert.Equal(t, test.broken, broken, violations)
 		})
 	}
 }

@@ -16,7 +16,7 @@ type consent struct {
 	// userAborted covers the template that was there at the user's abort, whichever revision that turns out to be.
 	userAborted bool
 	// revision is the one that is aborted, or waits for a promote.
-	revision string
+	revision version
 	// aborted is set once the controller has answered an abort, after which no move can be under way.
 	aborted bool
 	// pausedAs is the Rollout as it began to wait for a promote, and approved is the most pods that it may have moved.
@@ -24,14 +24,21 @@ type consent struct {
 	approved int
 }
 
-func (c consent) refuses(revision string) bool {
+func (c consent) refuses(revision version) bool {
 	return c.userAborted || ((c.aborted || c.pausedAs != nil) && c.revision == revision)
 }
 
-// isUsersWrite tells a command of the CLI from the controller's status by the fields that changed. The controller
-// never changes these without changing a condition or its own progress too.
+// isUsersWrite tells a command of the CLI from the controller's status by the fields that changed, and by who set
+// them. Of a field that was removed there is no such record, but the controller always changes others along with it.
 func isUsersWrite(before, after *api.Rollout) bool {
 	status, added := before.Status, before.PluginStatus
+	for field, changed := range map[string]bool{
+		"abort": status.Abort != after.Status.Abort, "promoteFull": status.PromoteFull != after.Status.PromoteFull, "currentStepIndex": stepOf(before) != stepOf(after),
+	} {
+		if changed && controllerSet(after, field) {
+			return false
+		}
+	}
 	if after.Status.Abort && after.Status.AbortedAt == nil {
 		// Our own CLI's abort also sets these.
 		status.AbortedAt, added.AbortedTemplate = nil, after.PluginStatus.AbortedTemplate
@@ -79,7 +86,8 @@ func (c *consent) followUser(before, after *api.Rollout) {
 // followController notes what the controller has acknowledged, and checks that it promotes nothing that is refused.
 func (r *replay) followController(w *workload, before, after *api.Rollout) {
 	c, status := &w.consent, after.Status
-	if promoted := w.stable != "" && status.StableRS != "" && status.StableRS != w.stable; promoted && c.refuses(status.StableRS) {
+	stable, current := r.versionOf(status.StableRS), r.versionOf(status.CurrentPodHash)
+	if promoted := w.stable != "" && stable != w.stable && before.Status.StableRS != status.StableRS; promoted && c.refuses(stable) {
 		r.violate(Remembered, "revision %s became stable without a retry or a promote", status.StableRS)
 		*c = consent{}
 	}
@@ -89,10 +97,10 @@ func (r *replay) followController(w *workload, before, after *api.Rollout) {
 	}
 	switch answered := status.AbortedAt != nil || (c.userAborted && !status.Abort); {
 	case answered && !c.aborted:
-		c.revision, c.aborted, c.pausedAs = status.CurrentPodHash, true, nil
+		c.revision, c.aborted, c.pausedAs = current, true, nil
 		w.markMoveUnderWay()
 	case !c.aborted && c.pausedAs == nil && waitsForPromote(after):
-		c.revision, c.pausedAs, c.approved = status.CurrentPodHash, after, w.allowed[status.CurrentPodHash]
+		c.revision, c.pausedAs, c.approved = current, after, w.allowed[current]
 	}
 }
 
@@ -102,14 +110,14 @@ func (w *workload) markMoveUnderWay() {
 		return
 	}
 	for p := range w.pods {
-		p.underWay = w.indexOf(p) >= int(ptr.Deref(w.set.Spec.UpdateStrategy.RollingUpdate.Partition, 0))
+		p.underWay = w.indexOf(p) >= w.partition()
 	}
 }
 
 // checkConsent judges a stable pod that has been taken and has come back on another revision.
 func (r *replay) checkConsent(w *workload, p, previous *pod, moved []string) {
 	switch c := w.consent; {
-	case !c.refuses(Revision(p.Pod)) || previous.takenForRestart:
+	case !c.refuses(p.version) || previous.takenForRestart:
 	case c.aborted && previous.takenInAbort:
 		r.violate(Remembered, "pod %s was moved to revision %s, which is aborted", p.Name, Revision(p.Pod))
 	case c.pausedAs != nil && len(moved) > c.approved:

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	"github.com/argoproj/argo-rollouts/utils/conditions"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,22 +12,16 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
 
-func (s *story) setImage(image string) {
-	s.image = image
-	s.writeWorkload()
-}
-
 func (s *story) configure(config map[string]any) {
 	s.edit(func(r *api.Rollout) { r.Plugin.Config = config })
 }
 
 // pauseAtHalf takes two pods to v2, and waits for a promote.
 func (s *story) pauseAtHalf() {
-	s.setImage("v2")
 	s.step(0)
 	s.replace("v2", 3, 2)
 	s.answer(func(r *api.Rollout) {
-		r.Status.CurrentStepIndex, r.Status.CurrentStepHash = new(int32(1)), conditions.ComputeStepHash(r.Rollout)
+		r.Status.CurrentStepIndex = new(int32(1))
 		r.Status.PauseConditions = []v1alpha1.PauseCondition{{Reason: v1alpha1.PauseReasonCanaryPauseStep}}
 	})
 }
@@ -74,6 +67,7 @@ func (s *story) recreateWorkload() {
 	for i := range s.pods {
 		s.editPod(i, func(p *corev1.Pod) { p.OwnerReferences[0].UID = s.meta.UID })
 	}
+	s.answer(func(*api.Rollout) {})
 }
 
 // crash ends a run of eight seconds, and has the pod ready again at once.
@@ -137,8 +131,8 @@ func TestRemembered(t *testing.T) {
 			s.answer(forgetAbort)
 			s.replace("v2", 3)
 		}},
-		{"a pause ends by itself", set, Remembered, func(s *story) { s.pauseAtHalf(); s.answer(clearPause); s.step(2); s.replace("v2", 1) }},
-		{"a paused revision becomes stable", set, Remembered, func(s *story) { s.pauseAtHalf(); s.answer(makeStable) }},
+		{"a pause ends by itself", set, both(Earned, Counted), func(s *story) { s.pauseAtHalf(); s.answer(clearPause); s.step(2); s.replace("v2", 1) }},
+		{"a paused revision becomes stable", set, both(Remembered, Earned), func(s *story) { s.pauseAtHalf(); s.answer(makeStable) }},
 		{"a promote", set, "", func(s *story) { s.pauseAtHalf(); s.edit(clearPause); s.step(2); s.replace("v2", 1) }},
 		{"an edit drops the steps before the controller answers", set, Counted, func(s *story) {
 			s.pauseAtHalf()
@@ -148,9 +142,7 @@ func TestRemembered(t *testing.T) {
 		{"edited steps keep the pods moved so far", set, "", func(s *story) {
 			s.pauseAtHalf()
 			s.edit(func(r *api.Rollout) { r.Spec.Strategy.Canary.Steps[0].SetWeight = new(int32(25)) })
-			s.answer(func(r *api.Rollout) {
-				r.Status.CurrentStepIndex, r.Status.CurrentStepHash = new(int32(0)), conditions.ComputeStepHash(r.Rollout)
-			})
+			s.step(0)
 			s.recreateWorkload()
 			s.lose(2, "v1")
 			s.replace("v2", 2)
@@ -185,11 +177,6 @@ func TestAnAbortAndTrafficDoNotStall(t *testing.T) {
 		}},
 		{"an abort has finished", set, "", func(s *story) { aborted(s); s.replace("v1", 3, 2); s.wait(2 * patience) }},
 		{"an abort waits for a stable pod", set, "", func(s *story) { s.pauseAtHalf(); s.setReady(0, corev1.ConditionFalse); s.abort(); s.wait(2 * patience) }},
-		{"an abort names a budget", set, "", func(s *story) {
-			aborted(s)
-			s.answer(func(r *api.Rollout) { r.Status.Message = "waiting for PodDisruptionBudget db" })
-			s.wait(2 * patience)
-		}},
 		{"an abort waits for the Rollout to be mended", set, FailSafe, func(s *story) { s.invalidate(); aborted(s); s.wait(2 * patience); s.replace("v1", 3, 2) }},
 		{"traffic stays on an empty Service", set, FailSafe, func(s *story) { emptied(s); s.wait(2 * patience) }},
 		{"traffic is moved", set, "", func(s *story) { emptied(s); s.serve(0, 1); s.wait(2 * patience) }},
@@ -218,20 +205,32 @@ func TestWhatIsDoneToAWorkload(t *testing.T) {
 
 func TestSteady(t *testing.T) {
 	crashedAgo := func(s *story, duration time.Duration) { s.step(0); s.replace("v2", 3); s.crash(3); s.wait(duration) }
+	stepDoneAgo := func(s *story, duration time.Duration) { s.step(0); s.replace("v2", 3, 2); s.crash(3); s.wait(duration) }
 	judge(t, []tale{
 		{"a brief Ready lets the next pod go", set, Steady, func(s *story) { crashedAgo(s, 5*time.Second); s.replace("v2", 2) }},
-		{"a step ends", daemon, Steady, func(s *story) { crashedAgo(s, 59*time.Second); s.step(1) }},
-		{"the revision is promoted", set, Steady, func(s *story) { crashedAgo(s, 5*time.Second); s.answer(makeStable) }},
+		{"a step ends", daemon, Steady, func(s *story) { stepDoneAgo(s, 59*time.Second); s.step(1) }},
+		{"the revision is promoted", set, Steady, func(s *story) {
+			s.skipTo(3)
+			s.replace("v2", 3, 2, 1, 0)
+			s.crash(3)
+			s.wait(5 * time.Second)
+			s.answer(makeStable)
+		}},
 		{"twice the run has not passed", set, Steady, func(s *story) {
 			s.configure(map[string]any{"steadySeconds": int64(5)})
-			crashedAgo(s, 15*time.Second)
+			stepDoneAgo(s, 15*time.Second)
 			s.step(1)
 		}},
 		{"the pod has stayed ready", set, "", func(s *story) { crashedAgo(s, time.Minute); s.replace("v2", 2); s.step(1) }},
-		{"the crash is in the same instant", set, "", func(s *story) { crashedAgo(s, 0); s.step(1) }},
+		{"the crash is in the same instant", set, "", func(s *story) { stepDoneAgo(s, 0); s.step(1) }},
+		{"the kubelet gives the run no start", set, "", func(s *story) {
+			stepDoneAgo(s, time.Minute)
+			s.pods[3].Status.ContainerStatuses[0].LastTerminationState.Terminated.StartedAt = metav1.Unix(0, 0)
+			s.step(1)
+		}},
 		{"the rule is off", set, "", func(s *story) {
 			s.configure(map[string]any{"steadySeconds": int64(0)})
-			crashedAgo(s, 5*time.Second)
+			stepDoneAgo(s, 5*time.Second)
 			s.step(1)
 		}},
 		{"an abort", set, "", func(s *story) { crashedAgo(s, 5*time.Second); s.abort(); s.replace("v1", 3) }},

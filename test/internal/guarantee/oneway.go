@@ -25,7 +25,7 @@ func imageOf(spec corev1.PodSpec) string {
 	return spec.Containers[0].Image
 }
 
-func (l *lineage) templateChanged(template *corev1.PodTemplateSpec) {
+func (l *lineage) noteImage(template *corev1.PodTemplateSpec) {
 	image := imageOf(template.Spec)
 	if index := slices.Index(l.images, image); index >= 0 && index < len(l.images)-1 {
 		clear(l.ran)

@@ -13,19 +13,26 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
-// cacheLag is how long a controller may act without knowing of something that it did not do itself.
-const cacheLag = 2 * time.Second
-
 type pod struct {
 	*corev1.Pod
 	workload *workload
 	slot     string
+	version  version
+	// previews is the version that the pod's workload is a preview set of, if it is one.
+	previews version
 	created  time.Time
-	// readyChanged is when the pod last turned ready or unready, and left when it began to terminate.
+	// readyAt and goneAt are the numbers of the changes at which the pod last turned ready, and ceased to exist.
+	readyAt, goneAt int
+	// readyChanged is when the pod last turned ready or unready, and left when it began to terminate. Until it is
+	// first ready, a pod has its predecessor's readyChanged.
 	readyChanged, left time.Time
 	scaledAway         bool
-	// exposed marks the pod that Kubernetes deletes at once on a second change, which is a documented limit.
-	exposed bool
+	// firstOnSecondChange marks the pod that Kubernetes deletes at once on a second change, which is a documented limit.
+	firstOnSecondChange bool
+	exposure            *exposure
+	// evicted says that the API server has admitted an eviction, and preempted that Kubernetes has removed the pod
+	// for a reason of its own, such as a taint.
+	evicted, preempted bool
 	// taken says that the pod was removed by the product or on its behalf, while ready. takenStable adds that
 	// it was on the stable revision, and takenAtRest that there was no update or restart to explain it.
 	taken, takenStable, takenAtRest bool
@@ -46,9 +53,10 @@ type pod struct {
 
 // Revision returns the hash of the revision that a StatefulSet's or DaemonSet's pod runs.
 func Revision(p *corev1.Pod) string {
-	label := p.Labels[appsv1.ControllerRevisionHashLabelKey]
-	return label[strings.LastIndex(label, "-")+1:]
+	return hashIn(p.Labels[appsv1.ControllerRevisionHashLabelKey])
 }
+
+func hashIn(name string) string { return name[strings.LastIndex(name, "-")+1:] }
 
 // Slot returns the place that a pod fills: its node for a daemon pod, even before it is bound, else its name.
 func Slot(p *corev1.Pod) string {
@@ -65,8 +73,21 @@ func Slot(p *corev1.Pod) string {
 	return p.Spec.NodeName
 }
 
-func (p *pod) ready() bool {
-	return p.left.IsZero() && kubelet.HasCondition(&p.Status, corev1.PodReady)
+func isReady(p *corev1.Pod) bool {
+	hasEnded := p.Status.Phase == corev1.PodSucceeded || p.Status.Phase == corev1.PodFailed
+	return p.DeletionTimestamp == nil && !hasEnded && kubelet.HasCondition(&p.Status, corev1.PodReady)
+}
+
+func (p *pod) ready() bool { return p.left.IsZero() && isReady(p.Pod) }
+
+// noteDisruption reads the condition that is set just before a pod is removed.
+func (p *pod) noteDisruption(status corev1.PodStatus) {
+	for _, condition := range status.Conditions {
+		if condition.Type == corev1.DisruptionTarget {
+			isSet, byEviction := condition.Status == corev1.ConditionTrue, condition.Reason == "EvictionByEvictionAPI"
+			p.evicted, p.preempted = isSet && byEviction, isSet && !byEviction
+		}
+	}
 }
 
 func (p *pod) available(now time.Time) bool {
@@ -80,13 +101,19 @@ func (r *replay) podChanged(object *corev1.Pod) {
 	if p == nil {
 		owner := metav1.GetControllerOf(object)
 		if owner == nil || r.workloads[owner.UID] == nil {
+			store(r.otherPods, object.UID, object, r.change.Deleted)
 			return
 		}
-		p = &pod{Pod: object, workload: r.workloads[owner.UID], slot: Slot(object), created: r.change.Seen}
+		delete(r.otherPods, object.UID)
+		p = &pod{Pod: object, workload: r.workloads[owner.UID], slot: Slot(object), version: r.versionOf(Revision(object)), created: r.change.Seen}
+		if p.workload.GetLabels()[api.OwnerLabel] != "" {
+			p.previews = r.versionOf(p.workload.GetAnnotations()[api.RevisionAnnotation])
+		}
 		r.pods[object.UID] = p
 		r.podCreated(p.workload, p)
 	}
 	w, wasReady, wasRunning := p.workload, p.ready(), p.Status.Phase == corev1.PodRunning
+	p.noteDisruption(object.Status)
 	if p.left.IsZero() && (object.DeletionTimestamp != nil || r.change.Deleted) {
 		if wasReady && w.rollout != nil && !r.removedFromOutside(w, p) {
 			r.podTaken(w, p)
@@ -99,7 +126,13 @@ func (r *replay) podChanged(object *corev1.Pod) {
 	if p.ready() != wasReady {
 		p.readyChanged, p.replacesTaken = r.change.Seen, false
 	}
+	if p.ready() && (!wasReady || p.readyAt == 0) {
+		p.readyAt = r.number
+		w.everServed.Insert(p.slot)
+		r.advanceAll()
+	}
 	if r.change.Deleted {
+		p.goneAt = r.number
 		delete(w.pods, p)
 	} else if !wasRunning && object.Status.Phase == corev1.PodRunning {
 		r.checkOneDaemon(w, p)
@@ -126,73 +159,35 @@ func (r *replay) removedFromOutside(w *workload, p *pod) bool {
 		// It belongs to a workload that has been deleted.
 		return true
 	}
+	if r.DeletedByTest.Has(p.UID) || p.preempted {
+		return true
+	}
 	if w.daemon != nil {
-		return r.DeletedByTest.Has(p.UID) || !r.wantsNode(w, p.slot)
+		return !r.wantsNode(w, p.slot)
 	}
 	_, wanted := w.opened[p.slot]
-	return r.DeletedByTest.Has(p.UID) || p.scaledAway || !wanted || r.nodes[p.Spec.NodeName] == nil
+	return p.scaledAway || !wanted || r.nodes[p.Spec.NodeName] == nil
 }
 
 func (r *replay) podTaken(w *workload, p *pod) {
 	restartAt := w.rollout.Spec.RestartAt
 	restarting := restartAt != nil && !p.CreationTimestamp.After(restartAt.Time)
-	p.taken, p.takenStable = true, Revision(p.Pod) == w.rollout.Status.StableRS
+	r.checkGentle(w, p)
+	p.taken, p.takenStable = true, p.version == w.stable
 	p.takenAtRest = p.takenStable && w.atRest() && !restarting
-	p.takenForRestart, p.takenInAbort = restarting, w.consent.aborted && !p.underWay && !p.exposed
+	p.takenForRestart, p.takenInAbort = restarting, w.consent.aborted && !p.underWay && !p.firstOnSecondChange
 	if unsteady := r.unsteadyPods(w, w.rollout); len(unsteady) >= w.budget(r.total(w)) && !restarting {
 		p.takenDespite = unsteady
 	}
-
-	// A pod that has only just come up may have been taken for a broken one, which costs no budget.
-	now := r.change.Seen
-	justUp := p.readyChanged.After(w.updateStarted) && (now.Sub(p.readyChanged) < cacheLag/2 || !p.available(now.Add(-cacheLag/2)))
-	if !p.available(now) || justUp || p.exposed {
-		return
-	}
-	if down, budget := r.unavailable(w), w.budget(r.total(w)); len(down) >= budget {
-		r.violate(Gentle, "available pod %s was taken while %v were unavailable, with a budget of %d", p.Name, down, budget)
-	}
-}
-
-// unavailable lists the slots without an available pod, leaving out those that the controller may not know of yet.
-func (r *replay) unavailable(w *workload) []string {
-	var down []string
-	now := r.change.Seen
-	// Of two daemon pods that race for a node, the older is the one that stays.
-	served := map[string]bool{}
-	for p := range w.pods {
-		served[p.slot] = served[p.slot] || p.available(now)
-	}
-	for slot, since := range r.slots(w) {
-		p := w.latest[slot]
-		if p != nil {
-			if served[slot] || r.skippedNode(w, p) {
-				continue
-			}
-			if p.readyChanged.After(since) {
-				since = p.readyChanged
-			}
-		}
-		ourDoing := p != nil && (p.taken || p.replacesTaken || (p.ready() && p.moved))
-		if ourDoing || since.Before(w.updateStarted) || now.Sub(since) > cacheLag {
-			down = append(down, slot)
-		}
-	}
-	slices.Sort(down)
-	return down
-}
-
-// skippedNode reports whether a daemon pod's node is down for a reason that the update cannot have caused.
-func (r *replay) skippedNode(w *workload, p *pod) bool {
-	if w.daemon == nil || kubelet.NodeReadiness(r.nodes[p.slot]) == corev1.ConditionTrue {
-		return false
-	}
-	return !p.moved || w.atRest() || w.rollout.Status.Abort || Revision(p.Pod) != w.rollout.Status.CurrentPodHash
 }
 
 func (r *replay) podCreated(w *workload, p *pod) {
 	previous := w.latest[p.slot]
 	w.latest[p.slot], w.pods[p], w.lastMoved = p, struct{}{}, r.change.Seen
+	if w.exposes(p) {
+		// The StatefulSet controller has made it from a cache that was behind the partition or the template.
+		p.exposure = &exposure{at: r.change.Seen, wasDown: true}
+	}
 	if previous == nil || !metav1.IsControlledBy(previous, w) {
 		return
 	}
@@ -201,29 +196,29 @@ func (r *replay) podCreated(w *workload, p *pod) {
 	}
 	r.Restarts[w.GetName()][p.slot]++
 	p.replacesTaken = previous.taken || previous.replacesTaken
-	revision := Revision(p.Pod)
+	p.readyChanged = previous.readyChanged
 	if w.rollout == nil {
-		if revision != Revision(previous.Pod) && w.GetLabels()[api.ManagedLabel] == "" {
+		if p.version != previous.version && w.GetLabels()[api.ManagedLabel] == "" {
 			// The workload has been let go, and Kubernetes is updating it.
 			w.consent = consent{}
 		}
 		return
 	}
-	if revision == w.rollout.Status.StableRS {
+	if p.version == w.stable {
 		r.checkNeedlessTake(w, previous)
 		return
 	}
-	p.moved = previous.takenStable || (previous.moved && Revision(previous.Pod) == revision)
+	p.moved = previous.takenStable || (previous.moved && previous.version == p.version)
 	if previous.takenStable {
 		r.checkMove(w, p, previous)
 	} else if w.set != nil && previous.takenInAbort && w.consent.aborted && !w.oneWay {
 		// A daemon pod may lose the race for its node, which is a documented limit.
-		r.violate(Reversible, "pod %s was taken for an abort and came back on revision %s", p.Name, revision)
+		r.violate(Reversible, "pod %s was taken for an abort and came back on revision %s", p.Name, Revision(p.Pod))
 	}
 }
 
 func (r *replay) checkNeedlessTake(w *workload, p *pod) {
-	if p.takenAtRest && w.atRest() && Revision(p.Pod) == w.rollout.Status.StableRS {
+	if p.takenAtRest && w.atRest() && p.version == w.stable {
 		r.violate(Held, "pod %s was taken from the stable revision while the Rollout was at rest", p.Name)
 	}
 }
@@ -236,20 +231,20 @@ func (r *replay) checkMove(w *workload, p, previous *pod) {
 	}
 	var moved []string
 	for slot, other := range w.latest {
-		if other.moved && other.left.IsZero() && !other.scaledAway && Revision(other.Pod) == revision {
+		if other.moved && other.left.IsZero() && !other.scaledAway && other.version == p.version {
 			moved = append(moved, slot)
 		}
 	}
-	allowed := w.allowed[revision]
-	if _, known := w.allowed[revision]; !known {
+	allowed, known := w.allowed[p.version]
+	if !known && previous.left.Before(w.templateChanged.Add(longestLag)) {
 		// The template changed again while the pod was away, so it was taken for the revision before.
-		allowed = w.allowed[w.rollout.Status.CurrentPodHash]
+		allowed = w.allowed[w.current]
 	}
 	slices.Sort(moved)
 	switch {
 	case len(moved) > allowed:
 		r.violate(Counted, "%v were moved to revision %s, but the steps so far allow %d", moved, revision, allowed)
-	case len(previous.takenDespite) > 0 && revision == w.current && previous.left.After(w.updateStarted):
+	case len(previous.takenDespite) > 0 && p.version == w.current && previous.left.After(w.updateStarted):
 		r.violate(Steady, "pod %s was moved to revision %s while %v had not stayed ready since a crash", p.Name, revision, previous.takenDespite)
 	default:
 		r.checkConsent(w, p, previous, moved)

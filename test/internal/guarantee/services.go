@@ -53,20 +53,3 @@ func (r *replay) lostBlamelessly(uid types.UID) bool {
 	}
 	return (!p.ready() && !p.taken) || r.total(p.workload) < 2
 }
-
-// hasTraffic is true unless a router sends the Service none.
-func (r *replay) hasTraffic(service string) bool {
-	for _, rollout := range r.rollouts {
-		canary, weights := rollout.Spec.Strategy.Canary, rollout.Status.Canary.Weights
-		switch {
-		case canary == nil || canary.TrafficRouting == nil:
-		case weights != nil && weights.Stable.ServiceName == service:
-			return weights.Stable.Weight > 0
-		case weights != nil && weights.Canary.ServiceName == service:
-			return weights.Canary.Weight > 0
-		case canary.CanaryService == service:
-			return false
-		}
-	}
-	return true
-}

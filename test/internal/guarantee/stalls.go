@@ -4,7 +4,6 @@ package guarantee
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -43,14 +42,15 @@ func (r *replay) checkStalls(now time.Time, ended bool) {
 
 // slotToPutBack returns a slot that an abort has yet to put back, unless there is a reason to wait.
 func (r *replay) slotToPutBack(w *workload, now time.Time) (found string) {
-	status := w.rollout.Status
-	namesABudget := strings.Contains(status.Message, "Budget")
-	if !status.Abort || w.atRest() || w.oneWay || namesABudget {
+	aborted := w.rollout.Status.Abort || (w.consent.aborted && w.consent.revision == w.current)
+	if !aborted || w.atRest() || w.oneWay {
 		return ""
 	}
 	for slot := range r.slots(w) {
 		switch p := w.latest[slot]; {
-		case p == nil || p.gone || (p.left.IsZero() && Revision(p.Pod) != status.StableRS):
+		case p != nil && p.version != w.stable && r.budgetHasKept(p, now.Add(-patience)):
+			return ""
+		case p == nil || p.gone || (p.left.IsZero() && p.version != w.stable):
 			found = max(found, slot)
 		case !p.available(now.Add(-patience)):
 			return ""

@@ -28,7 +28,10 @@ func (r *replay) noteCrashes(p *pod) {
 			p.crashes.first = r.change.Seen
 		}
 		p.crashes.latest, p.crashes.restarts = startOf(container), container.RestartCount
-		p.crashes.lastRun = run.FinishedAt.Sub(run.StartedAt.Time)
+		// A real kubelet gives no start for a container that failed to start, or that it lost track of.
+		if p.crashes.lastRun = 0; run.StartedAt.Unix() > 0 {
+			p.crashes.lastRun = run.FinishedAt.Sub(run.StartedAt.Time)
+		}
 	}
 }
 
@@ -52,10 +55,10 @@ func (p *pod) isUnsteady(rollout *api.Rollout, now time.Time) bool {
 
 // unsteadyPods names the pods on the Rollout's new revision, a preview's too, whose crashes the controller must know of.
 func (r *replay) unsteadyPods(w *workload, rollout *api.Rollout) (names []string) {
-	revision := rollout.Status.CurrentPodHash
+	current := r.versionOf(rollout.Status.CurrentPodHash)
 	for _, p := range r.pods {
-		inPreview := p.workload.GetLabels()[api.OwnerLabel] == string(rollout.UID) && p.workload.GetAnnotations()[api.RevisionAnnotation] == revision
-		isNew := inPreview || (p.workload == w && Revision(p.Pod) == revision)
+		inPreview := p.workload.GetLabels()[api.OwnerLabel] == string(rollout.UID) && p.previews == current
+		isNew := inPreview || (p.workload == w && p.version == current)
 		if isNew && p.isUnsteady(rollout, r.change.Seen) && r.change.Seen.Sub(p.crashes.first) > cacheLag {
 			names = append(names, p.Name)
 		}

@@ -36,6 +36,8 @@ type recorder struct {
 	streams []*stream
 	changes []guarantee.Change
 	err     error
+	// added holds the resources that the test has asked for.
+	added sync.Map
 }
 
 // stream is the watch of one kind.
@@ -56,13 +58,29 @@ func startRecorder(ctx context.Context, c *cluster.Cluster, namespace string) (*
 		cache.NewListWatchFromClient(apps, "statefulsets", namespace, all),
 		cache.NewListWatchFromClient(apps, "daemonsets", namespace, all),
 		cache.NewListWatchFromClient(c.Kube.DiscoveryV1().RESTClient(), "endpointslices", namespace, all),
+		cache.NewListWatchFromClient(apps, "controllerrevisions", namespace, all),
+		cache.NewListWatchFromClient(c.Kube.PolicyV1().RESTClient(), "poddisruptionbudgets", namespace, all),
 		dynamicSource(c.Dynamic, v1alpha1.RolloutGVR, namespace),
+		dynamicSource(c.Dynamic, v1alpha1.AnalysisRunGVR, namespace),
+		dynamicSource(c.Dynamic, v1alpha1.ExperimentGVR, namespace),
 	} {
 		if err := r.follow(ctx, source); err != nil {
 			return nil, err
 		}
 	}
 	return r, nil
+}
+
+// addResource follows one more resource, unless it already does.
+func (r *recorder) addResource(ctx context.Context, c *cluster.Cluster, resource schema.GroupVersionResource, namespace string) error {
+	if _, isFollowed := r.added.Load(resource); isFollowed {
+		return nil
+	}
+	if err := r.follow(ctx, dynamicSource(c.Dynamic, resource, namespace)); err != nil {
+		return err
+	}
+	r.added.Store(resource, true)
+	return nil
 }
 
 func dynamicSource(client dynamic.Interface, resource schema.GroupVersionResource, namespace string) *cache.ListWatch {
@@ -142,6 +160,7 @@ func (r *recorder) add(s *stream, event watch.Event) {
 	if raw, isRaw := object.(*unstructured.Unstructured); isRaw && raw.GetKind() == "Rollout" {
 		// One that cannot be decoded is a test of bad input, and manages nothing.
 		if rollout, err := api.FromUnstructured(raw); err == nil {
+			rollout.ManagedFields = raw.GetManagedFields()
 			object = rollout
 		}
 	}

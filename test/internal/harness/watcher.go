@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -28,8 +29,15 @@ func (h *H) Exempt(rule guarantee.Rule, reason string) {
 	h.exempt.Insert(rule)
 }
 
-// MustServe names Services that may never be emptied while they have traffic.
+// MustServe names Services that may never be emptied while they have traffic. The routes that say whether they do
+// are recorded from here on, if their kind is installed.
 func (h *H) MustServe(services ...string) {
+	h.T.Helper()
+	for _, resource := range guarantee.Routes {
+		if err := h.recorder.addResource(h.Ctx, h.Cluster, resource, h.Namespace); !apierrors.IsNotFound(err) {
+			require.NoError(h.T, err)
+		}
+	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.services.Insert(services...)
@@ -38,7 +46,7 @@ func (h *H) MustServe(services ...string) {
 // Record adds a resource, such as a router's, to History. Its objects appear there as *unstructured.Unstructured.
 func (h *H) Record(resource schema.GroupVersionResource) {
 	h.T.Helper()
-	require.NoError(h.T, h.recorder.follow(h.Ctx, dynamicSource(h.Cluster.Dynamic, resource, h.Namespace)))
+	require.NoError(h.T, h.recorder.addResource(h.Ctx, h.Cluster, resource, h.Namespace))
 }
 
 // History returns all that has happened in the namespace so far.
