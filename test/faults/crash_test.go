@@ -71,10 +71,12 @@ func TestCrashAfterEachWrite(t *testing.T) {
 	repeat(t, func() { w.restartIfAllAreCut(t) })
 
 	forEachScenario(t, 20, func(runs *subtests, s *scenario, clean *outcome) {
-		for n := 1; n <= clean.writes; n++ {
-			if *everything || n == clean.writes/2 {
-				runs.run(fmt.Sprintf("%02d", n), func(t *testing.T) { crashAfter(t, w, s, n) })
-			}
+		points := make([]int, clean.writes)
+		for i := range points {
+			points[i] = i + 1
+		}
+		for _, n := range runsOf(runs.t, s, points) {
+			runs.run(fmt.Sprintf("%02d", n), func(t *testing.T) { crashAfter(t, w, s, n) })
 		}
 	})
 }

@@ -14,9 +14,11 @@ import (
 // lag is longer than it takes to replace a pod.
 const lag = 1500 * time.Millisecond
 
-type lateEvent struct {
-	frame []byte
-	due   time.Time
+// event is a frame of a watch. Its link is nil unless it is about a run.
+type event struct {
+	frame   []byte
+	arrived time.Time
+	link    *link
 }
 
 // delayEvents holds back a watch's events for the runs in which its resource lags. Each run's stay in order.
@@ -27,43 +29,57 @@ func delayEvents(response *http.Response, resource string) io.ReadCloser {
 	}
 	// A pipe never interleaves two writes.
 	reader, writer := io.Pipe()
-	late := make(chan lateEvent, 1<<12)
+	deliver := func(e event) {
+		if e.link != nil {
+			e.link.noteDelay(resource, time.Since(e.arrived))
+		}
+		_, _ = writer.Write(e.frame) // The watch ends with its request's context.
+	}
+	late := make(chan event, 1<<12)
 	var delivering sync.WaitGroup
 	delivering.Go(func() {
-		for event := range late {
-			time.Sleep(time.Until(event.due))
-			_, _ = writer.Write(event.frame) // The watch ends with its request's context.
+		for e := range late {
+			time.Sleep(lag - time.Since(e.arrived))
+			deliver(e)
 		}
 	})
 	go func() {
 		defer source.Close()
 		for stream := bufio.NewReader(source); ; {
 			frame, err := nextFrame(stream)
-			switch {
+			switch e := (event{frame, time.Now(), linkOf(frame)}); {
 			case err != nil:
 				close(late)
 				delivering.Wait()
 				writer.CloseWithError(err)
 				return
-			case isLate(frame, resource):
-				late <- lateEvent{frame, time.Now().Add(lag)}
+			case e.link != nil && e.link.lagging == resource:
+				late <- e
 			default:
-				_, _ = writer.Write(frame)
+				deliver(e)
 			}
 		}
 	}()
 	return reader
 }
 
-// isLate finds an event's run without decoding it: a run's objects, its nodes included, hold its namespace's name.
-func isLate(frame []byte, resource string) bool {
+// linkOf finds an event's run without decoding it: a run's objects, its nodes included, hold its namespace's name.
+func linkOf(frame []byte) *link {
 	for namespace, value := range links.Range {
-		if l := value.(*link); bytes.Contains(frame, []byte(namespace.(string))) {
-			l.watched.Store(resource, true)
-			return l.lagging == resource
+		if bytes.Contains(frame, []byte(namespace.(string))) {
+			return value.(*link)
 		}
 	}
-	return false
+	return nil
+}
+
+func (l *link) noteDelay(resource string, delay time.Duration) {
+	for {
+		least, known := l.watched.LoadOrStore(resource, delay)
+		if !known || least.(time.Duration) <= delay || l.watched.CompareAndSwap(resource, least, delay) {
+			return
+		}
+	}
 }
 
 func jsonFrame(stream *bufio.Reader) ([]byte, error) { return stream.ReadBytes('\n') }

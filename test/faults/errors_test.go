@@ -50,14 +50,10 @@ func TestAPIErrors(t *testing.T) {
 			faults = append(faults, named{strconv.Itoa(int(code)), everyOtherAttempt(code)})
 		}
 		index := slices.Index(scenarios, s)
-		if *everything {
-			for i, resource := range []string{"", "pods", "rollouts"} {
-				faults = append(faults, named{"random" + resource, atRandom(uint64(10*index+i), resource)})
-			}
-		} else {
-			faults = faults[index%len(faults):][:1]
+		for i, resource := range []string{"", "pods", "rollouts"} {
+			faults = append(faults, named{"random" + resource, atRandom(uint64(10*index+i), resource)})
 		}
-		for _, f := range faults {
+		for _, f := range runsOf(runs.t, s, faults) {
 			runs.run(f.name, func(t *testing.T) {
 				r := newRun(t, f.fault, steady)
 				s.play(r)

@@ -75,8 +75,9 @@ func TestLeadershipPasses(t *testing.T) {
 	t.Cleanup(func() { t.Logf("the leader was deposed %d times", e.handovers) })
 	repeat(t, func() { e.step(t) })
 
+	sampled := sample(sampler(t), scenarios, 1)[0]
 	forEachScenario(t, len(scenarios), func(runs *subtests, s *scenario, clean *outcome) {
-		if !*everything && s.name != "abort" {
+		if !*everything && s != sampled {
 			return
 		}
 		runs.run("handover", func(t *testing.T) {

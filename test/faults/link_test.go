@@ -60,13 +60,15 @@ type link struct {
 	fault
 	// cut refuses every call, so that for this run the controller is dead.
 	cut atomic.Bool
-	// watched holds the resources of which the controller has been sent an event.
+	// watched maps each resource of which the controller has been sent an event to the least that one was delayed.
 	watched sync.Map
 
 	// mutex is held throughout a call, so that a run's writes have one order.
 	mutex   sync.Mutex
 	applied int
 	log     []write
+	// podLists counts the times that the controller has listed the run's pods since the scenario began.
+	podLists atomic.Int32
 }
 
 func (l *link) carry(c call, send func() (*http.Response, error)) (response *http.Response, err error) {
@@ -85,6 +87,9 @@ func (l *link) carry(c call, send func() (*http.Response, error)) (response *htt
 		return nil, err
 	}
 	if !c.isWrite {
+		if c.object == "pods" && l.applied >= 0 {
+			l.podLists.Add(1)
+		}
 		return response, nil
 	}
 	entry.status, entry.applied = response.StatusCode, succeeded(response)

@@ -4,7 +4,6 @@ package faults_test
 
 import (
 	"context"
-	"flag"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -15,8 +14,6 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
-
-var everything = flag.Bool("all", false, "run every fault, not a sample")
 
 var (
 	controlPlane *cluster.Cluster

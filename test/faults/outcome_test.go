@@ -48,6 +48,9 @@ func (s *scenario) cleanRun(t *testing.T) *outcome {
 		if r.workload.Kind == "StatefulSet" {
 			require.Equal(t, s.restarts, clean.restarts)
 		}
+		if s.checkClean != nil {
+			s.checkClean(r)
+		}
 		t.Logf("clean run: %d writes, events of %v", clean.writes, clean.watched)
 		s.clean = clean
 	})

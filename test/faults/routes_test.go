@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 )
 
-// checkRoutes requires endpoints behind each Service that the Ingress sends traffic to. The guarantee watcher goes by
-// the weights in the Rollout's status, which a crash leaves behind the real ones.
+// checkRoutes requires endpoints behind each Service that the Ingress sends traffic to. The guarantee watcher judges
+// only a Service that loses its endpoints, and not a weight that moves to one without any.
 func (r *run) checkRoutes() {
 	weight, served := "", map[string]bool{}
 	for _, change := range r.History().Changes {

@@ -12,6 +12,7 @@ import (
 	clientset "github.com/argoproj/argo-rollouts/pkg/client/clientset/versioned/typed/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/cmd/abort"
 	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/cmd/promote"
+	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/cmd/retry"
 	"github.com/stretchr/testify/require"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -145,6 +146,12 @@ func (r *run) promote() {
 func (r *run) abort() {
 	r.T.Helper()
 	_, err := abort.AbortRollout(r.rollouts, name)
+	require.NoError(r.T, err)
+}
+
+func (r *run) retry() {
+	r.T.Helper()
+	_, err := retry.RetryRollout(r.rollouts, name)
 	require.NoError(r.T, err)
 }
 

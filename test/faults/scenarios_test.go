@@ -3,6 +3,7 @@ package faults_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -21,6 +22,10 @@ type scenario struct {
 	play func(*run)
 	// restarts are those of a StatefulSet's pods in a clean run.
 	restarts map[string]int
+	// checkClean is what else a clean run must show.
+	checkClean func(*run)
+	// costly scenarios get only some of the runs of each fault.
+	costly bool
 
 	once  sync.Once
 	clean *outcome
@@ -28,7 +33,9 @@ type scenario struct {
 
 var scenarios = []*scenario{
 	{name: "update", play: update, restarts: map[string]int{"app-0": 1, "app-1": 1, "app-2": 1}},
-	{name: "abort", play: abortAtFullWeight, restarts: map[string]int{"app-0": 2, "app-1": 2}},
+	{name: "abort", play: abortAtFullWeight, restarts: map[string]int{"app-0": 2, "app-1": 2}, checkClean: confirmsByListing},
+	{name: "large", play: abortLargeSet, restarts: map[string]int{"app-49": 2, "app-50": 2}, checkClean: confirmsByStatus, costly: true},
+	{name: "oneway", play: abortOneWay, restarts: map[string]int{"app-0": 1, "app-1": 1, "app-2": 2}},
 	{name: "daemonset", play: abortDaemonSet},
 	{name: "routed", play: routedCanary, restarts: map[string]int{"app-0": 1, "app-1": 1, "app-2": 1}},
 	{name: "sidebyside", play: sideBySide, restarts: map[string]int{"app-0": 1, "app-1": 1}},
@@ -88,6 +95,48 @@ func abortAtFullWeight(r *run) {
 	r.abort()
 	r.awaitVersions("v1 v1")
 	r.awaitPhase(harness.Degraded)
+}
+
+// largeSet is the fewest pods that the controller does not list again before it takes one.
+const largeSet = 51
+
+func abortLargeSet(r *run) {
+	r.statefulSet(largeSet, harness.Parallel)
+	r.adopt("", `canary: {steps: [{setWeight: 4}, {pause: {}}]}`)
+	r.begin()
+	r.workload.SetImage("v2")
+	r.awaitPause(1)
+	r.awaitVersions(strings.Repeat("v1 ", largeSet-2) + "v2 v2")
+	r.abort()
+	r.awaitVersions(strings.Repeat("v1 ", largeSet-1) + "v1")
+	r.awaitPhase(harness.Degraded)
+}
+
+// confirmsByListing shows that the lists are counted, and so that confirmsByStatus can fail.
+func confirmsByListing(r *run) {
+	assert.GreaterOrEqual(r.T, r.podLists.Load(), int32(2), "lists of pods, for two that were taken")
+}
+
+func confirmsByStatus(r *run) {
+	assert.Less(r.T, r.podLists.Load(), int32(2), "lists of pods, for four that were taken")
+}
+
+// abortOneWay loses a pod after the abort, which must come back updated, and then retries.
+func abortOneWay(r *run) {
+	r.statefulSet(3, harness.WithClaims)
+	r.adopt("onAbort: hold", `canary: {steps: [{setWeight: 67}, {pause: {}}]}`)
+	r.begin()
+	r.workload.SetImage("v2")
+	r.awaitPause(1)
+	r.abort()
+	r.DeletePod("app-2")
+	r.awaitPhase(harness.Degraded)
+	r.awaitVersions("v1 v2 v2")
+	r.retry()
+	r.awaitPause(1)
+	r.promote()
+	r.awaitPhase(harness.Healthy)
+	r.awaitVersions("v2 v2 v2")
 }
 
 func abortDaemonSet(r *run) {

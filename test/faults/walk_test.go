@@ -5,7 +5,9 @@ import (
 	"flag"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -16,7 +18,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
-var seeds = flag.Int("seeds", 4, "with -all, how many random walks each kind of Rollout takes")
+var seeds = flag.Int("seeds", 4, "how many random walks there are for each kind of Rollout")
 
 const walkLength = 18
 
@@ -136,28 +138,37 @@ func TestRandomWalk(t *testing.T) {
 	t.Parallel()
 	walks := atOnce(t, 14)
 	defer walks.Wait()
-	for seed := range *seeds {
-		for title, kind := range walkKinds {
-			if !*everything && (seed > 0 || (title != "ordered" && title != "daemonset")) {
-				continue
-			}
-			walks.run(fmt.Sprintf("%s-%d", title, seed), func(t *testing.T) {
-				random := rand.New(rand.NewPCG(uint64(seed), uint64(crc32.ChecksumIEEE([]byte(title)))))
-				w := &walker{run: newRun(t, fault{}, steady), walkKind: kind, random: random, versions: []string{"v1"}, size: 3}
-				w.start()
-				w.release("")
-				for range walkLength {
-					time.Sleep(time.Duration(w.random.Int64N(int64(2 * time.Second))))
-					w.act()
-				}
-				w.rollout.Patch("spec: {paused: false}")
-				if w.size < 2 {
-					// The budget allows no eviction of a lone pod.
-					w.resize(2)
-				}
-				w.mustRollBack()
-				w.mustUpdate()
-			})
+	type walk struct {
+		title string
+		seed  int
+	}
+	var chosen []walk
+	for _, title := range slices.Sorted(maps.Keys(walkKinds)) {
+		for seed := range *seeds {
+			chosen = append(chosen, walk{title, seed})
 		}
+	}
+	if !*everything {
+		chosen = sample(sampler(t), chosen, 2)
+	}
+	for _, next := range chosen {
+		title, seed, kind := next.title, next.seed, walkKinds[next.title]
+		walks.run(fmt.Sprintf("%s-%d", title, seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(uint64(seed), uint64(crc32.ChecksumIEEE([]byte(title)))))
+			w := &walker{run: newRun(t, fault{}, steady), walkKind: kind, random: random, versions: []string{"v1"}, size: 3}
+			w.start()
+			w.release("")
+			for range walkLength {
+				time.Sleep(time.Duration(w.random.Int64N(int64(2 * time.Second))))
+				w.act()
+			}
+			w.rollout.Patch("spec: {paused: false}")
+			if w.size < 2 {
+				// The budget allows no eviction of a lone pod.
+				w.resize(2)
+			}
+			w.mustRollBack()
+			w.mustUpdate()
+		})
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/cmd/retry"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -96,11 +95,6 @@ func (w *walker) resize(replicas int) {
 		w.fitQuota()
 		w.workload.Scale(replicas)
 	}
-}
-
-func (w *walker) retry() {
-	_, err := retry.RetryRollout(w.rollouts, name)
-	require.NoError(w.T, err)
 }
 
 // promoteIfPaused never skips a step that is under way, nor approves a crash loop before its first crash. Either
