@@ -1,0 +1,9 @@
+.PHONY: test-nodes
+
+# Real programs under constant load, on three real nodes. RUN=<regexp> picks tests. PARALLEL=3 is quicker, with noisier figures.
+# The test runs as a program of its own, so that it is waited for while it tidies after an interrupt.
+PARALLEL ?= 1
+test-nodes:
+	@sh test/nodes/requirements.sh
+	$(GO_TEST) -c -o bin/test/ ./test/nodes
+	@cd test/nodes && exec ../../bin/test/nodes.test -test.v -test.timeout 60m -test.parallel $(PARALLEL) -test.run '$(RUN)'
