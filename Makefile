@@ -33,12 +33,12 @@ test-unit:
 		$(GO_TEST) $(UNIT); \
 	fi
 
-# Every other package but test/hazards, CLUSTERS at a time, since each starts a control plane. The first command fetches or builds
-# what they run, outside any test's time limit.
+# Every other package but test/hazards and test/nodes, CLUSTERS at a time, since each starts a control plane. The first command
+# fetches or builds what they run, outside any test's time limit.
 CLUSTERS ?= 2
 test-e2e:
 	go run ./test/cmd/cluster -prepare
-	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT) ./test/hazards),$(shell go list ./...))
+	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT) ./test/hazards ./test/nodes),$(shell go list ./...))
 
 # golangci-lint caches findings by content but with absolute paths. Given another checkout's, it reads that
 # checkout's nolint comments, or none, so each path has a cache of its own.
@@ -59,11 +59,13 @@ demo:
 	@go build -o bin/test/ ./test/cmd/demo
 	@K8S='$(or $(K8S),$(lastword $(KUBERNETES_VERSIONS)))' exec bin/test/demo
 
-# The end-to-end suite of Argo Rollouts against our controller, or with CONTROLLER=released against its own.
-CONTROLLER ?= ours
+# The end-to-end suite of Argo Rollouts against our controller and then its own. CONTROLLER=ours or released picks one.
+CONTROLLER ?= both
+REPEAT ?= 1
+POD_STARTUP ?= 1.5s
 test-upstream:
 	@go build -o bin/test/ ./test/upstream
-	@exec bin/test/upstream -controller '$(CONTROLLER)' -run '$(RUN)'
+	@exec bin/test/upstream -controller '$(CONTROLLER)' -run '$(RUN)' -repeat '$(REPEAT)' -pod-startup '$(POD_STARTUP)'
 
 # Each speed target beside its baseline. ROWS is a regular expression, such as Single or Crowd/Fleet.
 ROWS ?= .

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"sync"
 	"syscall"
 	"time"
 
@@ -27,16 +26,24 @@ import (
 // The suite's checks race with the cluster, and its own CI makes up to six attempts.
 const attempts = 3
 
-// expectedSkips need a real AWS load balancer or App Mesh. Any other skip means that the set-up is incomplete.
-var expectedSkips = regexp.MustCompile(`^TestAppMeshSuite/|^TestAWSSuite/TestALB(CanaryUpdate|CanaryUpdateMultiIngress|BlueGreenUpdate)$`)
+// settings are the same for both controllers.
+type settings struct {
+	filter           string
+	parallel, repeat int
+	podStartup       time.Duration
+}
 
 func main() {
-	which := flag.String("controller", "ours", `"ours", or "released" for a baseline`)
-	filter := flag.String("run", "", "run only the tests whose Suite/Name matches this regular expression")
-	parallel := flag.Int("parallel", 6, "how many tests run at once")
+	var set settings
+	which := flag.String("controller", "both", `"ours", "released" for a baseline, or "both" in turn`)
+	flag.StringVar(&set.filter, "run", "", "run only the tests whose Suite/Name matches this regular expression")
+	flag.IntVar(&set.parallel, "parallel", 6, "how many tests run at once")
+	flag.IntVar(&set.repeat, "repeat", 1, "how many times each test runs")
+	// The tests look for states that last only as long as a real pod takes to start or stop.
+	flag.DurationVar(&set.podStartup, "pod-startup", 1500*time.Millisecond, "how long a pod takes to start")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *which, *filter, *parallel)
+	err := compare(ctx, *which, set)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "upstream:", err)
@@ -44,43 +51,62 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, which, filter string, parallel int) error {
-	released := which == "released"
-	if !released && which != "ours" {
-		return fmt.Errorf(`the controller is %q, but must be "ours" or "released"`, which)
+func compare(ctx context.Context, which string, set settings) error {
+	controllers := map[string][]string{"ours": {"ours"}, "released": {"released"}, "both": {"ours", "released"}}[which]
+	if controllers == nil {
+		return fmt.Errorf(`the controller is %q, but must be "ours", "released" or "both"`, which)
 	}
+	if set.repeat < 1 {
+		return fmt.Errorf("each test must run at least once, not %d times", set.repeat)
+	}
+	var reports []*report
+	for _, controller := range controllers {
+		r, err := run(ctx, controller, set)
+		if err != nil {
+			return err
+		}
+		reports = append(reports, r)
+	}
+	fmt.Print("\n", summary(reports))
+	// Beside ours, the released controller is only a baseline.
+	return reports[0].err()
+}
+
+func run(ctx context.Context, which string, set settings) (*report, error) {
+	released := which == "released"
 	root, err := cluster.Root()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	upstream, err := manifests.UpstreamDir(root)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s := &suite{sourceDir: filepath.Join(upstream, "test", "e2e"), logDir: filepath.Join(root, "bin", "test", "upstream-"+which)}
 	serveMetrics := !released && metricsPortIsFree()
-	tests, leftOut, err := choose(s.sourceDir, filter, serveMetrics)
+	tests, leftOut, err := choose(s.sourceDir, set.filter, serveMetrics)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	tests = slices.Repeat(tests, set.repeat)
 
-	fmt.Printf("Running %d tests (controller: %s), %d at a time. All of them take about 10 minutes.\n", len(tests), which, parallel)
+	fmt.Printf("Running %d tests (controller: %s), %d at a time. The whole suite takes about 7 minutes.\n", len(tests), which, set.parallel)
 	if err := errors.Join(os.RemoveAll(s.logDir), os.MkdirAll(s.logDir, 0o755), s.compile(ctx, root)); err != nil {
-		return err
+		return nil, err
 	}
 	s.cluster, err = cluster.Start(ctx, cluster.Options{
 		Manifests: []string{filepath.Join(s.sourceDir, "crds")},
-		// The tests look for states that last only as long as a real pod takes to start or stop.
-		Kubelet: kubelet.Options{Startup: 1500 * time.Millisecond, Termination: time.Second},
+		Kubelet:   kubelet.Options{Startup: set.podStartup, Termination: min(set.podStartup, time.Second)},
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer s.cluster.Stop()
 	if err := errors.Join(s.serveOldTrafficSplits(ctx), s.startController(ctx, released, serveMetrics)); err != nil {
-		return err
+		return nil, err
 	}
-	return s.runAll(ctx, tests, leftOut, parallel)
+	results, err := s.runAll(ctx, tests, set.parallel)
+	return &report{controller: which, results: results, leftOut: leftOut}, err
 }
 
 func metricsPortIsFree() bool {
@@ -114,39 +140,24 @@ func choose(dir, filter string, serveMetrics bool) (tests []testCase, leftOut in
 	return tests, leftOut, nil
 }
 
-func (s *suite) runAll(ctx context.Context, tests []testCase, leftOut, parallel int) error {
-	var mutex sync.Mutex
-	tally, retried := map[outcome]int{}, 0
-	var bad []error
+func (s *suite) runAll(ctx context.Context, tests []testCase, parallel int) ([]result, error) {
+	results := make([]result, len(tests))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallel)
-	for _, test := range tests {
-		group.Go(func() (err error) {
-			result, logFile, tries := failed, "", 0
-			for ; result == failed && tries < attempts; tries++ {
-				if result, logFile, err = s.attempt(ctx, test); err != nil {
+	for i, test := range tests {
+		group.Go(func() error {
+			r := result{test: test, outcome: failed}
+			for r.outcome == failed && len(r.logFiles) < attempts {
+				outcome, logFile, err := s.attempt(ctx, test)
+				if err != nil {
 					return err
 				}
+				r.outcome, r.logFiles = outcome, append(r.logFiles, logFile)
 			}
-			mutex.Lock()
-			defer mutex.Unlock()
-			tally[result]++
-			note := ""
-			if result == passed && tries > 1 {
-				note = fmt.Sprintf(" (attempt %d)", tries)
-				retried++
-			}
-			fmt.Printf("%s %s%s\n", result, test, note)
-			if result == failed || (result == skipped && !expectedSkips.MatchString(test.String())) {
-				bad = append(bad, fmt.Errorf("%s %s: see %s", result, test, logFile))
-			}
+			fmt.Println(r)
+			results[i] = r
 			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	fmt.Printf("\n%d passed (%d of them on a later attempt), %d failed, %d skipped, %d left out\n",
-		tally[passed], retried, tally[failed], tally[skipped], leftOut)
-	return errors.Join(bad...)
+	return results, group.Wait()
 }
