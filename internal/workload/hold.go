@@ -92,8 +92,11 @@ func (h *Held[T]) ensureHold() error {
 		marks[api.OpenedAnnotation] = nil
 		return h.mergePatch(metadata, &facts.Hold)
 	}
-	if err := h.mergePatch(metadata, nil); err != nil {
-		return err
+	// The hold may take several calls. Writing the marks in each could lose every time to a status that keeps changing.
+	if metadata.changes(h.Object) {
+		if err := h.mergePatch(metadata, nil); err != nil {
+			return err
+		}
 	}
 	_, err := holder.HoldOneWay(h.call, h, false)
 	return err
@@ -157,6 +160,19 @@ type metadataPatch struct {
 	Labels          map[string]*string `json:"labels,omitempty"`
 	Annotations     map[string]*string `json:"annotations,omitempty"`
 	Owners          []ownerRemoval     `json:"ownerReferences,omitempty"`
+}
+
+func (p metadataPatch) changes(object metav1.Object) bool {
+	return len(p.Owners) > 0 || changesEntries(p.Labels, object.GetLabels()) || changesEntries(p.Annotations, object.GetAnnotations())
+}
+
+func changesEntries(patch map[string]*string, entries map[string]string) bool {
+	for key, wanted := range patch {
+		if value, found := entries[key]; found != (wanted != nil) || (found && value != *wanted) {
+			return true
+		}
+	}
+	return false
 }
 
 // mergePatch writes the metadata, and the strategy if there is one, unless the workload has changed at all.
