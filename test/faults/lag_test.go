@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
 func TestLaggingWatch(t *testing.T) {
@@ -27,4 +29,18 @@ func TestLaggingWatch(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestAPauseWhilePodsLagRestartsNoPodTwice(t *testing.T) {
+	t.Parallel()
+	r := newRun(t, fault{lagging: "pods"}, steady)
+	r.statefulSet(2)
+	r.adopt("", `canary: {steps: [{setWeight: 50}, {pause: {}}]}`)
+	letGo := r.Linger("app-1")
+	r.workload.SetImage("v2")
+	r.awaitVersions("v1 v1!")
+	r.rollout.Patch("spec: {paused: true}")
+	r.rollout.WaitPhase(harness.Paused)
+	letGo()
+	r.awaitVersions("v1 v2")
 }

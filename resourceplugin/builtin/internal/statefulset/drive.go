@@ -64,7 +64,9 @@ func planFor(call *workload.Call, seen observation) move {
 // move: the cache is behind, and catching up will bring another call. workload/cache.go explains what is read.
 func confirm(call *workload.Call, seen observation, next move) (observation, *move, error) {
 	setsStrategy := next.action == setStrategy
-	if onlyCloses := setsStrategy && next.strategy == closed; onlyCloses || !call.ReadsFromCache() {
+	// A pause closes the partition to spare a pod. If that one has gone already, it would come back old and be taken twice.
+	mayCloseTooLate := call.Goal.Paused && !call.Aborting
+	if onlyCloses := setsStrategy && next.strategy == closed && !mayCloseTooLate; onlyCloses || !call.ReadsFromCache() {
 		return seen, &next, nil
 	}
 	podSource, podsCached := call.PodSourceBeforeRemoval(len(seen.pods))
