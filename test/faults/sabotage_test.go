@@ -137,7 +137,7 @@ func TestTheChecksFailWhenAGuaranteeIsBroken(t *testing.T) {
 			if title != "gentle" { // Those pods come back as they were.
 				assert.Error(t, r.differenceFrom(before))
 			}
-			for _, broken := range []guarantee.Rule{c.rule, guarantee.Held, guarantee.Served, guarantee.Earned} {
+			for _, broken := range []guarantee.Rule{c.rule, guarantee.Held, guarantee.Served, guarantee.Earned, guarantee.Remembered} {
 				r.Exempt(broken, "it is broken on purpose")
 			}
 		})

@@ -3,12 +3,14 @@ package faults_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -103,6 +105,11 @@ const largeSet = 51
 func abortLargeSet(r *run) {
 	r.statefulSet(largeSet, harness.Parallel)
 	r.adopt("", `canary: {steps: [{setWeight: 4}, {pause: {}}]}`)
+	// The pods get their labels in batches, which would otherwise be most of the writes that meet a fault.
+	r.await(func() error {
+		isLabelled := func(pod corev1.Pod) bool { return pod.Labels[v1alpha1.DefaultRolloutUniqueLabelKey] != "" }
+		return harness.Equal("pods without our label", len(slices.DeleteFunc(r.workload.Pods(), isLabelled)), 0)
+	})
 	r.begin()
 	r.workload.SetImage("v2")
 	r.awaitPause(1)
