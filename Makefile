@@ -7,7 +7,7 @@ export GOFLAGS := -trimpath $(GOFLAGS)
 # Every target that starts a cluster takes K8S=<one of these>. The default is the oldest.
 KUBERNETES_VERSIONS := $(sort $(notdir $(wildcard test/controlplane/*)))
 
-.PHONY: build manifests test test-unit test-e2e lint cluster demo test-upstream bench
+.PHONY: build manifests prepare test test-unit test-e2e lint cluster demo test-upstream bench
 
 # The controller and the CLI, in bin/.
 build:
@@ -33,11 +33,13 @@ test-unit:
 		$(GO_TEST) $(UNIT); \
 	fi
 
-# Every other package but test/hazards and test/nodes, CLUSTERS at a time, since each starts a control plane. The first command
-# fetches or builds what they run, outside any test's time limit.
-CLUSTERS ?= 2
-test-e2e:
+# Fetches or builds the control plane and the programs that tests run, outside any test's time limit.
+prepare:
 	go run ./test/cmd/cluster -prepare
+
+# Every other package but test/hazards and test/nodes, CLUSTERS at a time, since each starts a control plane.
+CLUSTERS ?= 2
+test-e2e: prepare
 	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT) ./test/hazards ./test/nodes),$(shell go list ./...))
 
 # golangci-lint caches findings by content but with absolute paths. Given another checkout's, it reads that
@@ -69,8 +71,7 @@ test-upstream:
 
 # Each speed target beside its baseline. ROWS is a regular expression, such as Single or Crowd/Fleet.
 ROWS ?= .
-bench:
-	go run ./test/cmd/cluster -prepare
+bench: prepare
 	go test ./resourceplugin/builtin/... -run '^$$' -bench '$(ROWS)' -benchtime 1x
 	go test ./test/bench -run '^$$' -bench '$(ROWS)' -benchtime 1x -timeout 60m
 

@@ -12,6 +12,5 @@ fault-seed:
 	@echo "The fault runs are sampled with FAULT_SEED=$(FAULT_SEED). Set that to run the same ones again."
 
 # Every fault run of docs/faults.md; `make test` runs a sample. RUN=<regexp> picks runs.
-test-faults: fault-seed
-	go run ./test/cmd/cluster -prepare
+test-faults: fault-seed prepare
 	go test -count=1 -timeout 2h -v ./test/faults -run '$(RUN)' -all

@@ -1,6 +1,5 @@
 .PHONY: test-hazards
 
 # The guarantees against crash loops, mistakes, re-created objects, budgets, quotas and webhooks. RUN=<regexp> picks tests.
-test-hazards:
-	go run ./test/cmd/cluster -prepare
+test-hazards: prepare
 	TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -count=1 -timeout 30m ./test/hazards -run '$(RUN)'
