@@ -135,6 +135,8 @@ func (r *run) state() sets.Set[string] {
 	for _, pod := range r.Pods() {
 		// Only the DaemonSet controller gives its pods this label.
 		delete(pod.Labels, "pod-template-generation")
+		// From Kubernetes 1.35 a pod gets the zone of whichever node the scheduler picks.
+		delete(pod.Labels, corev1.LabelTopologyZone)
 		facts = append(facts, fmt.Sprint("pod ", guarantee.Slot(&pod), " ", pod.Labels, pod.Annotations, " ", harness.Version(pod)))
 	}
 	for resource, fields := range compared {
