@@ -6,6 +6,8 @@ export GOFLAGS := -trimpath $(GOFLAGS)
 
 # Every target that starts a cluster takes K8S=<one of these>. The default is the oldest.
 KUBERNETES_VERSIONS := $(sort $(notdir $(wildcard test/controlplane/*)))
+check-versions = $(if $(filter-out $(KUBERNETES_VERSIONS),$($(1))),$(error $(1) is "$($(1))", but the tests run on Kubernetes $(KUBERNETES_VERSIONS)))
+$(call check-versions,K8S)
 
 .PHONY: build manifests prepare test test-unit test-e2e lint cluster demo test-upstream bench
 

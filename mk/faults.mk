@@ -13,4 +13,4 @@ fault-seed:
 
 # Every fault run of docs/faults.md; `make test` runs a sample. RUN=<regexp> picks runs.
 test-faults: fault-seed prepare
-	go test -count=1 -timeout 2h -v ./test/faults -run '$(RUN)' -all
+	TEST_RUN_MUST_MATCH=1 go test -count=1 -timeout 2h -v ./test/faults -run '$(RUN)' -all

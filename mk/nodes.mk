@@ -4,6 +4,6 @@
 # The test runs as a program of its own, so that it is waited for while it tidies after an interrupt.
 PARALLEL ?= 1
 test-nodes:
-	@sh test/nodes/requirements.sh
+	@PARALLEL='$(PARALLEL)' sh test/nodes/requirements.sh
 	$(GO_TEST) -c -o bin/test/ ./test/nodes
-	@cd test/nodes && exec ../../bin/test/nodes.test -test.v -test.timeout 60m -test.parallel $(PARALLEL) -test.run '$(RUN)'
+	@cd test/nodes && TEST_RUN_MUST_MATCH=1 exec ../../bin/test/nodes.test -test.v -test.timeout 60m -test.parallel $(PARALLEL) -test.run '$(RUN)'

@@ -24,12 +24,13 @@ var controllerOptions = cluster.ControllerOptions{Args: []string{
 }}
 
 func TestMain(m *testing.M) {
+	harness.ExitUnlessTestsRun(m)
 	sandbox = nodes.Enter()
 	harness.Main(m, harness.Options{
 		Cluster:    cluster.Options{RealNodesAddress: nodes.BridgeAddress},
 		Controller: controllerOptions,
 		Setup: func(ctx context.Context, c *cluster.Cluster) (err error) {
-			fmt.Printf("Starting %d real nodes on cgroups %s, with a Kubernetes %s control plane.\n", nodes.Count, sandbox.CgroupVersion(), cluster.Version())
+			fmt.Printf("Starting %d real nodes on cgroups %s, with a Kubernetes %s control plane.\n", nodes.Count, sandbox.CgroupVersion(), c.Version)
 			if machines, err = sandbox.StartNodes(ctx, c); err != nil {
 				return err
 			}

@@ -11,5 +11,6 @@ has() { command -v "$1" >/dev/null; }
 for program in apt-get dpkg-deb bash chroot tar; do
 	has $program || lacks "$program on the PATH, to unpack Debian's packages"
 done
-has traefik || has micromamba || lacks "traefik 3 on the PATH, or micromamba to install it"
+has micromamba || traefik version 2>/dev/null | grep -q '^Version: *v\{0,1\}3\.' || lacks "micromamba to install Traefik, or traefik 3 on the PATH"
+[ "$PARALLEL" -gt 0 ] 2>/dev/null || lacks "PARALLEL to be a number above 0, not \"$PARALLEL\""
 exit $lacking

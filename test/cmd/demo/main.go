@@ -66,11 +66,7 @@ func run(ctx context.Context) (err error) {
 		return err
 	}
 	defer d.cluster.Stop()
-	running, err := d.cluster.Kube.Discovery().ServerVersion()
-	if err != nil {
-		return err
-	}
-	fmt.Printf("Kubernetes %s is up.\n", running.GitVersion)
+	fmt.Printf("Kubernetes %s is up.\n", d.cluster.Version)
 	if d.controller, err = d.cluster.StartController(ctx, cluster.ControllerOptions{}); err != nil {
 		return err
 	}

@@ -69,6 +69,8 @@ type Cluster struct {
 	Config      *rest.Config
 	Kube        kubernetes.Interface
 	Dynamic     dynamic.Interface
+	// Version is the API server's own word, since AssetsVariable outranks the version that was asked for.
+	Version string
 	// Kubelet is nil where the nodes are real.
 	Kubelet *kubelet.Kubelet
 	// Manifests are the product's, as installed.
@@ -106,6 +108,11 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	if err := c.startAPIServer(ctx, options); err != nil {
 		return err
 	}
+	server, err := c.Kube.Discovery().ServerVersion()
+	if err != nil {
+		return err
+	}
+	c.Version = server.GitVersion
 	// The garbage collector looks for new kinds only twice a minute, so the CRDs go in before it starts.
 	if err := c.install(ctx, options.Manifests); err != nil {
 		return err

@@ -70,8 +70,8 @@ func New(t *testing.T) *H {
 func Serial(t testing.TB) *H {
 	t.Helper()
 	require.NotNil(t, shared.cluster, "the package's TestMain must call harness.Main")
-	// Reading it inside a test also tells go test that a cached result holds for this version only.
-	t.Log("Kubernetes", cluster.Version())
+	// Reading the version that was asked for inside a test tells go test that a cached result holds for that one only.
+	t.Logf("Kubernetes %s, for %s", shared.cluster.Version, cluster.Version())
 	name := notInDNSLabel.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "-")
 	// Not t.Context, which ends before the clean-up that needs it.
 	ctx, cancel := context.WithCancel(context.Background())

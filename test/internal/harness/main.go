@@ -47,7 +47,7 @@ func runTests(m *testing.M, options Options) (int, error) {
 	if err := flag.Set("test.parallel", defaultParallelism); err != nil {
 		return 0, err
 	}
-	flag.Parse()
+	ExitUnlessTestsRun(m)
 	ctx := context.Background()
 	var err error
 	if shared.cluster, err = cluster.Start(ctx, options.Cluster); err != nil {

@@ -41,8 +41,8 @@ func FindPrograms(ctx context.Context) (programs Programs, err error) {
 }
 
 func findTraefik(ctx context.Context) (string, error) {
-	if program, err := exec.LookPath("traefik"); err == nil {
-		return program, nil
+	if _, err := exec.LookPath("micromamba"); err != nil {
+		return exec.LookPath("traefik")
 	}
 	const release = "traefik=3.7"
 	dir, err := cluster.Cached(strings.Replace(release, "=", "-", 1), func(dir string) error {

@@ -95,7 +95,7 @@ func exit(err error) {
 	os.Exit(1)
 }
 
-func superviseSandbox() (err error) {
+func superviseSandbox() error {
 	parent, err := parentCgroup()
 	if err != nil {
 		return err
@@ -103,18 +103,28 @@ func superviseSandbox() (err error) {
 	// Nobody may be left to read the output, and a write to a closed pipe must not end the program before it has tidied.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
 	defer stop()
+	if err := removeAbandonedCgroups(parent); err != nil {
+		return err
+	}
 	sandbox := Sandbox{Cgroup: parent.child(cgroupPrefix + strconv.Itoa(os.Getpid()))}
-	if sandbox.Programs, err = FindPrograms(ctx); err != nil {
+	if err = sandbox.run(ctx); ctx.Err() != nil {
+		err = errors.New("interrupted: the nodes have been stopped")
+	}
+	return errors.Join(err, sandbox.Cgroup.remove())
+}
+
+// run fetches the programs, makes the cgroup and waits for the sandbox to end.
+func (s Sandbox) run(ctx context.Context) (err error) {
+	if s.Programs, err = FindPrograms(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(cluster.Prepare(ctx), removeAbandonedCgroups(parent)); err != nil {
+	if err := cluster.Prepare(ctx); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, sandbox.Cgroup.remove()) }()
-	if err := errors.Join(sandbox.Cgroup.create(), sandbox.Cgroup.delegate(), sandbox.Cgroup.prefer()); err != nil {
+	if err := errors.Join(s.Cgroup.create(), s.Cgroup.delegate(), s.Cgroup.prefer()); err != nil {
 		return fmt.Errorf("real nodes need to make cgroups: %w", err)
 	}
-	command, err := role{Sandbox: sandbox}.command(ctx)
+	command, err := role{Sandbox: s}.command(ctx)
 	if err != nil {
 		return err
 	}
