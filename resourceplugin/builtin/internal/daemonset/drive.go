@@ -56,6 +56,7 @@ func (d driver) Drive(call *workload.Call, held heldSet, history *workload.Histo
 		return err
 	}
 	report(call, seen)
+	d.endDecidedRaces(set, seen.nodes)
 	if _, err := d.liftGates(call, set, seen.pods); err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ type driver struct {
 	retries *flowcontrol.Backoff
 	// raceChecks has a raceCheck by the UID of each gated pod. Losing it only costs another twin.
 	raceChecks *utilcache.Expiring
-	// races has the nodes for which raceForRoom is running.
+	// races has the latest *race by nodeKey.
 	races *utilcache.Expiring
 }
 

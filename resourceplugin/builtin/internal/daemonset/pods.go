@@ -105,8 +105,12 @@ func isPlaceholder(pod *workload.Pod) bool {
 	return slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: api.PlaceholderGate})
 }
 
-// key names the node and its DaemonSet in the driver's memory.
-func (m podMaker) key() string { return string(m.set.UID) + "/" + m.node.Name }
+// nodeKey names a node and its DaemonSet in the driver's memory.
+func nodeKey(set *appsv1.DaemonSet, node *corev1.Node) string {
+	return string(set.UID) + "/" + node.Name
+}
+
+func (m podMaker) key() string { return nodeKey(m.set, m.node) }
 
 func (m podMaker) namePrefix() string {
 	return strings.TrimRight(m.set.Name[:min(len(m.set.Name), 54)], ".") + "-"

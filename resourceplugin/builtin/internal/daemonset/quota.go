@@ -5,31 +5,21 @@
 //   - If the quota is short of CPU, memory or the like, a placeholder takes the stable pod's part in the swap. It
 //     asks for nothing, and keeps the DaemonSet controller away. It then gives way to the real pod (schedulinggate.go).
 //   - If the quota admits no further pod at all, we race the DaemonSet controller for the room, from the moment that
-//     the old pod has stopped. A lost race is one more start of the new revision, and then the swap is repeated.
+//     the old pod has stopped (race.go). A lost race is one more start of the new revision, and then the swap is repeated.
 
 package daemonset
 
 import (
-	"context"
 	"regexp"
 	"strings"
-	"time"
 
-	log "github.com/sirupsen/logrus"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/wait"
-	apiwatch "k8s.io/apimachinery/pkg/watch"
-	watchtools "k8s.io/client-go/tools/watch"
-	"k8s.io/client-go/util/retry"
 	resourcehelpers "k8s.io/component-helpers/resource"
-	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
-	"k8s.io/utils/ptr"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
@@ -83,59 +73,4 @@ func quotaUsage(pod *corev1.Pod, name string) resource.Quantity {
 		return resourcehelpers.PodLimits(pod, resourcehelpers.PodResourcesOptions{})[corev1.ResourceName(limit)]
 	}
 	return resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})[corev1.ResourceName(strings.TrimPrefix(name, "requests."))]
-}
-
-// raceAttempts last about a second in all. They start close together, as the DaemonSet controller's do.
-var raceAttempts = wait.Backoff{Duration: time.Millisecond, Factor: 1.05, Steps: 80}
-
-func (d driver) isRacing(maker podMaker) bool {
-	_, racing := d.races.Get(maker.key())
-	return racing
-}
-
-// raceForRoom removes the old pod, and creates the given one as soon as the quota admits it. The race is decided in
-// milliseconds, which is too soon for the next call, so it runs in the background. A restart only loses the race.
-func (d driver) raceForRoom(call *workload.Call, maker podMaker, old *workload.Pod, pod *corev1.Pod, remove func() error) error {
-	limit := time.Duration(ptr.Deref(old.Spec.TerminationGracePeriodSeconds, 0))*time.Second + time.Minute
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	events, err := call.Kube.CoreV1().Pods(old.Namespace).Watch(ctx, metav1.SingleObject(metav1.ObjectMeta{Name: old.Name}))
-	if err != nil {
-		cancel()
-		return err
-	}
-	if err := remove(); err != nil {
-		events.Stop()
-		cancel()
-		return err
-	}
-	d.races.Set(maker.key(), true, limit)
-	go func() {
-		defer cancel()
-		defer d.races.Delete(maker.key())
-		if err := createOnceStopped(ctx, maker, events, pod); err != nil {
-			log.WithField("namespace", pod.Namespace).Infof("The swap will be repeated: %v", err)
-		}
-	}()
-	return nil
-}
-
-func createOnceStopped(ctx context.Context, maker podMaker, oldPod apiwatch.Interface, pod *corev1.Pod) error {
-	_, err := watchtools.UntilWithoutRetry(ctx, oldPod, func(event apiwatch.Event) (bool, error) {
-		old, isPod := event.Object.(*corev1.Pod)
-		return isPod && (event.Type == apiwatch.Deleted || podutil.IsPodTerminal(old)), nil
-	})
-	if err != nil {
-		return err
-	}
-	// The client's rate limit is shared with every Rollout, so these requests must neither wait for it nor use it up.
-	create := func() error { return maker.send(ctx, maker.kube.CoreV1().RESTClient().Post().Throttle(nil), pod) }
-	if err := retry.OnError(raceAttempts, isOverQuota, create); err != nil || len(pod.Spec.SchedulingGates) == 0 {
-		return err
-	}
-	// If the DaemonSet has been released in the meantime, nothing would lift the pod's gate.
-	set, err := maker.kube.AppsV1().DaemonSets(pod.Namespace).Get(ctx, maker.set.Name, metav1.GetOptions{})
-	if err != nil || set.Annotations[api.RolloutAnnotation] != "" {
-		return err
-	}
-	return maker.kube.CoreV1().Pods(pod.Namespace).Delete(ctx, pod.Name, metav1.DeleteOptions{})
 }

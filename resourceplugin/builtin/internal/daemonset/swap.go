@@ -38,7 +38,7 @@ func (d driver) act(call *workload.Call, seen observation, budgets workload.Budg
 		return nil
 	case next.remove:
 		return d.swap(call, maker, n.pod, budgets)
-	case d.isRacing(maker):
+	case d.raceOn(maker.key()) != nil:
 		call.LookAgainIn(time.Second)
 		return nil
 	case n.terminating != nil:
