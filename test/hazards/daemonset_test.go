@@ -105,6 +105,26 @@ func TestDaemonSetAbortUnderAFullQuotaOfCPU(t *testing.T) {
 	assert.Len(t, newPods, 1, "the new revision must not have started again")
 }
 
+func TestDaemonSetAbortWhenAPlaceholderHasTheQuotasLastPod(t *testing.T) {
+	h := harness.New(t)
+	agent := h.DaemonSet("agent", 2, func(set *appsv1.DaemonSet) {
+		// A placeholder that is merely waited for would outlast the test.
+		set.Spec.Template.Spec.TerminationGracePeriodSeconds = new(int64(3600))
+		set.Spec.Template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("200m")}
+	})
+	rollout := harness.PausedCanary(agent, 50)
+	applyFullQuota(h, corev1.ResourceRequestsCPU, "400m")
+	pods, canary := corev1.SchemeGroupVersion.WithResource("pods"), agent.Pods()[0].Name
+	h.Patch(pods, canary, "metadata: {annotations: {"+kubelet.TerminationAnnotation+": 1h}}")
+	rollout.Abort()
+	h.Eventually(func() error { return harness.Equal("pods, with the placeholder", len(h.Pods()), 3) })
+
+	h.Patch(corev1.SchemeGroupVersion.WithResource("resourcequotas"), "team", `spec: {hard: {pods: "2"}}`)
+	h.Eventually(func() error { return harness.Contains("the quota", h.Kubectl("get", "quota", "team"), "pods: 3/2") })
+	h.Patch(pods, canary, "metadata: {annotations: {"+kubelet.TerminationAnnotation+": 0s}}")
+	agent.WaitVersions("v1 v1")
+}
+
 func TestDaemonSetAbortWhenAWebhookMakesEveryPodUpdateIllegal(t *testing.T) {
 	h := harness.New(t)
 	agent := h.DaemonSet("agent", 3, daemonTakesASecondToStop)

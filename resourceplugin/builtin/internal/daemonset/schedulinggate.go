@@ -182,8 +182,8 @@ func (d driver) start(call *workload.Call, set *appsv1.DaemonSet, pod *workload.
 	}
 	err = call.Once("displace/"+string(pod.UID), func() error { return maker.create(call.Ctx, maker.bound(pod.UID)) })
 	switch {
-	case isOverQuota(err) && !isPlaceholder(pod):
-		// The gated pod has the room itself.
+	case isOverQuota(err) && (!isPlaceholder(pod) || fitsInPlaceOf(call, pod, err)):
+		// The gated pod has the room itself. Even a placeholder counts as a pod.
 		return false, d.raceForRoom(call, maker, pod, maker.ungated(pod.UID), remove)
 	case isOverQuota(err) && !hasWaitedTooLong(call, pod):
 		// The quota takes a moment to see that the old pod has gone.
