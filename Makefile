@@ -9,6 +9,9 @@ KUBERNETES_VERSIONS := $(sort $(notdir $(wildcard test/controlplane/*)))
 check-versions = $(if $(filter-out $(KUBERNETES_VERSIONS),$($(1))),$(error $(1) is "$($(1))", but the tests run on Kubernetes $(KUBERNETES_VERSIONS)))
 $(call check-versions,K8S)
 
+# RUN is a regular expression, in which make would take "$|" for a variable of its own.
+override RUN := $(value RUN)
+
 .PHONY: build manifests prepare test test-unit test-e2e lint cluster demo test-upstream bench
 
 # The controller and the CLI, in bin/.
