@@ -95,6 +95,8 @@ type Goal struct {
 	Paused bool `json:"paused,omitempty"`
 	// RestartAt asks for every unit created before it to be restarted, on the revision it belongs on.
 	RestartAt *metav1.Time `json:"restartAt,omitempty"`
+	// Permit, if set, says which ready units may be taken, and in what order.
+	Permit *Permit `json:"permit,omitempty"`
 }
 
 // Fits reports whether the goal was made for this state. It was not if the workload has been edited or
@@ -117,6 +119,8 @@ type ResourceResult struct {
 	Status map[string]any `json:"status,omitempty"`
 	// Workload is what is there now. Run and Abort fill it whenever the workload exists.
 	Workload WorkloadState `json:"workload"`
+	// Proposed answers a Goal that has a Permit. It lists the units that would be taken next, permitted or not.
+	Proposed []Proposal `json:"proposed,omitempty"`
 	// Watches are the objects whose changes call for another look. Every result repeats them.
 	Watches  []Watch   `json:"watches,omitempty"`
 	Warnings []Warning `json:"warnings,omitempty"`

@@ -32,6 +32,9 @@ type WorkloadState struct {
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`
 	// UnitsArePods lets the controller label the units with their revision and the strategy's metadata.
 	UnitsArePods bool `json:"unitsArePods,omitempty"`
+	// ObeysPermit says that the plugin follows Goal.Permit and fills in ResourceResult.Proposed. With UnitsArePods, it
+	// lets a Rollout have spec.resourcePlugin.application.
+	ObeysPermit bool `json:"obeysPermit,omitempty"`
 	// UsesReplicas says that the Rollout's spec.replicas sets Total.
 	UsesReplicas bool `json:"usesReplicas,omitempty"`
 	// CannotRevert says that units stay on the new revision when the update is aborted.

@@ -48,6 +48,9 @@ const (
 	// PlaceholderGate is never lifted. Its pod keeps a node for a stable daemon pod that a quota has no room for yet.
 	PlaceholderGate = prefix + "placeholder"
 
+	// ApplicationSecretLabel is "true" on a Secret that its owner lets a Rollout send to its workload's pods.
+	ApplicationSecretLabel = prefix + "application-secret"
+
 	// FieldManager is the manager of our writes to workloads.
 	FieldManager = "rollouts-resource-plugin"
 )

@@ -17,6 +17,8 @@ const (
 	// ones, in the status. With these limits all of that fits well within the 1.5 MiB that etcd takes.
 	maxConfigBytes   = 128 << 10
 	maxStrategyBytes = 128 << 10
+	// The application block is stored as often.
+	maxApplicationBytes = 32 << 10
 )
 
 // limits comes before the other checks, so that none of them works on input of any size.
@@ -25,6 +27,9 @@ func limits(rollout *api.Rollout) error {
 		return fmt.Errorf(`"spec.strategy.canary.steps" has %d steps, and the limit is %d: use fewer`, len(canary.Steps), maxSteps)
 	}
 	if err := fitsIn(maxConfigBytes, "spec.resourcePlugin.config", rollout.Plugin.Config); err != nil {
+		return err
+	}
+	if err := fitsIn(maxApplicationBytes, "spec.resourcePlugin.application", rollout.Plugin.Application); err != nil {
 		return err
 	}
 	if err := fitsIn(maxStrategyBytes, "spec.strategy", rollout.Spec.Strategy); err != nil {

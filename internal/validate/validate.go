@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/application"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -49,6 +50,9 @@ func Rollout(rollout *api.Rollout, builtIn map[string]resourceplugin.ResourcePlu
 		}
 	}
 	if err := unsupported(rollout.Rollout); err != nil {
+		return err
+	}
+	if err := application.Validate(rollout.Plugin.Application); err != nil {
 		return err
 	}
 	if err := runs(rollout.Spec.Strategy); err != nil {

@@ -18,6 +18,9 @@ import (
 
 // Workload checks the strategy against what the plugin reports of the workload.
 func Workload(rollout *api.Rollout, state resourceplugin.WorkloadState) error {
+	if block := rollout.Plugin; block != nil && block.Application != nil && (!state.ObeysPermit || !state.UnitsArePods) {
+		return fmt.Errorf("spec.resourcePlugin.application needs a plugin that moves pods and lets the controller choose them, and %q does not: upgrade the plugin or remove the block", block.Name)
+	}
 	main, trial := rollout.Services()
 	for _, name := range slices.Concat(main, trial) {
 		if slices.Contains(state.ProtectedServices, name) {

@@ -216,7 +216,7 @@ func (p *Plugin[T]) run(call *Call) error {
 	selector := facts.PodSelector().String()
 	call.Watch(watch.RevisionPods.Matching(selector), watch.Revisions.Matching(selector), watch.Budgets.Matching(""))
 	call.Result.Workload = resourceplugin.WorkloadState{
-		UID: string(held.Object.GetUID()), Generation: held.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true,
+		UID: string(held.Object.GetUID()), Generation: held.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true, ObeysPermit: true,
 	}
 	history, err := call.LoadHistory(held.Object, facts)
 	if err != nil {

@@ -85,6 +85,565 @@ spec:
               plugin:
                 description: Plugin is the resource plugin that moves the workload.
                 properties:
+                  application:
+                    description: Application has leaders go last and hand over, and
+                      has checks hold between pods.
+                    properties:
+                      after:
+                        description: After are sent, in order, to the pod that has
+                          taken its place, or to the same pod if it was not taken
+                          after all.
+                        items:
+                          description: Action is a call that is repeated until it
+                            succeeds. It may be sent again after that, so it must
+                            be safe to repeat.
+                          properties:
+                            analysis:
+                              description: Analysis starts an AnalysisRun, which must
+                                end as Successful.
+                              properties:
+                                args:
+                                  description: Args are further arguments.
+                                  items:
+                                    description: Argument is an argument of an AnalysisTemplate.
+                                    properties:
+                                      name:
+                                        description: Name is one that the template
+                                          declares.
+                                        type: string
+                                      value:
+                                        description: Value may use the name and address
+                                          of pod and successor.
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  type: array
+                                clusterScope:
+                                  description: ClusterScope says that it is a ClusterAnalysisTemplate.
+                                  type: boolean
+                                templateName:
+                                  description: TemplateName names the AnalysisTemplate.
+                                  type: string
+                              type: object
+                            condition:
+                              description: Condition is an expression over "result",
+                                as in an AnalysisTemplate. Without one, any 2xx or
+                                tcp reply will do.
+                              type: string
+                            http:
+                              description: HTTP sends a request to the pod. The result
+                                is the reply's JSON, or else its text.
+                              properties:
+                                headers:
+                                  additionalProperties:
+                                    type: string
+                                  description: Headers may have templates in their
+                                    values.
+                                  type: object
+                                json:
+                                  description: JSON is the body. Its strings may have
+                                    templates.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                method:
+                                  description: Method is GET by default, or POST if
+                                    there is a body.
+                                  type: string
+                                path:
+                                  description: Path starts with "/", and may have
+                                    a query and templates.
+                                  type: string
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: Port is the number or name of a port
+                                    that the pod declares.
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                            name:
+                              description: Name is shown while the action has not
+                                succeeded.
+                              type: string
+                            tcp:
+                              description: TCP sends text to the pod. The result is
+                                the reply's text.
+                              properties:
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: Port is the number or name of a port
+                                    that the pod declares.
+                                  x-kubernetes-int-or-string: true
+                                send:
+                                  description: Send is the text, with its line ends.
+                                    It may have templates.
+                                  type: string
+                              type: object
+                            timeout:
+                              description: Timeout is the longest that this may delay
+                                a pod during an abort, such as 90s. The default is
+                                5m.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      before:
+                        description: Before are sent to a healthy pod, in order, before
+                          it is taken.
+                        items:
+                          description: Action is a call that is repeated until it
+                            succeeds. It may be sent again after that, so it must
+                            be safe to repeat.
+                          properties:
+                            analysis:
+                              description: Analysis starts an AnalysisRun, which must
+                                end as Successful.
+                              properties:
+                                args:
+                                  description: Args are further arguments.
+                                  items:
+                                    description: Argument is an argument of an AnalysisTemplate.
+                                    properties:
+                                      name:
+                                        description: Name is one that the template
+                                          declares.
+                                        type: string
+                                      value:
+                                        description: Value may use the name and address
+                                          of pod and successor.
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  type: array
+                                clusterScope:
+                                  description: ClusterScope says that it is a ClusterAnalysisTemplate.
+                                  type: boolean
+                                templateName:
+                                  description: TemplateName names the AnalysisTemplate.
+                                  type: string
+                              type: object
+                            condition:
+                              description: Condition is an expression over "result",
+                                as in an AnalysisTemplate. Without one, any 2xx or
+                                tcp reply will do.
+                              type: string
+                            http:
+                              description: HTTP sends a request to the pod. The result
+                                is the reply's JSON, or else its text.
+                              properties:
+                                headers:
+                                  additionalProperties:
+                                    type: string
+                                  description: Headers may have templates in their
+                                    values.
+                                  type: object
+                                json:
+                                  description: JSON is the body. Its strings may have
+                                    templates.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                method:
+                                  description: Method is GET by default, or POST if
+                                    there is a body.
+                                  type: string
+                                path:
+                                  description: Path starts with "/", and may have
+                                    a query and templates.
+                                  type: string
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: Port is the number or name of a port
+                                    that the pod declares.
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                            name:
+                              description: Name is shown while the action has not
+                                succeeded.
+                              type: string
+                            tcp:
+                              description: TCP sends text to the pod. The result is
+                                the reply's text.
+                              properties:
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: Port is the number or name of a port
+                                    that the pod declares.
+                                  x-kubernetes-int-or-string: true
+                                send:
+                                  description: Send is the text, with its line ends.
+                                    It may have templates.
+                                  type: string
+                              type: object
+                            timeout:
+                              description: Timeout is the longest that this may delay
+                                a pod during an abort, such as 90s. The default is
+                                5m.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      checks:
+                        description: Checks must hold on every other pod before a
+                          healthy pod is taken, and on all pods before a step ends.
+                        items:
+                          description: Check is a probe that must pass between pods.
+                          properties:
+                            analysis:
+                              description: Analysis starts an AnalysisRun, which must
+                                end as Successful.
+                              properties:
+                                args:
+                                  description: Args are further arguments.
+                                  items:
+                                    description: Argument is an argument of an AnalysisTemplate.
+                                    properties:
+                                      name:
+                                        description: Name is one that the template
+                                          declares.
+                                        type: string
+                                      value:
+                                        description: Value may use the name and address
+                                          of pod and successor.
+                                        type: string
+                                    required:
+                                    - name
+                                    type: object
+                                  type: array
+                                clusterScope:
+                                  description: ClusterScope says that it is a ClusterAnalysisTemplate.
+                                  type: boolean
+                                templateName:
+                                  description: TemplateName names the AnalysisTemplate.
+                                  type: string
+                              type: object
+                            condition:
+                              description: Condition is an expression over "result",
+                                as in an AnalysisTemplate. Without one, any 2xx or
+                                tcp reply will do.
+                              type: string
+                            for:
+                              description: For is how long the check must have held,
+                                such as 10s.
+                              type: string
+                            http:
+                              description: HTTP sends a request to the pod. The result
+                                is the reply's JSON, or else its text.
+                              properties:
+                                headers:
+                                  additionalProperties:
+                                    type: string
+                                  description: Headers may have templates in their
+                                    values.
+                                  type: object
+                                json:
+                                  description: JSON is the body. Its strings may have
+                                    templates.
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                method:
+                                  description: Method is GET by default, or POST if
+                                    there is a body.
+                                  type: string
+                                path:
+                                  description: Path starts with "/", and may have
+                                    a query and templates.
+                                  type: string
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: Port is the number or name of a port
+                                    that the pod declares.
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                            name:
+                              description: Name is shown while the check does not
+                                hold.
+                              type: string
+                            pods:
+                              description: Pods is all (the default), followers, leaders,
+                                or once, which asks one pod on behalf of all.
+                              type: string
+                            tcp:
+                              description: TCP sends text to the pod. The result is
+                                the reply's text.
+                              properties:
+                                port:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: Port is the number or name of a port
+                                    that the pod declares.
+                                  x-kubernetes-int-or-string: true
+                                send:
+                                  description: Send is the text, with its line ends.
+                                    It may have templates.
+                                  type: string
+                              type: object
+                            timeout:
+                              description: Timeout is the longest that this may delay
+                                a pod during an abort, such as 90s. The default is
+                                5m.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                      connection:
+                        description: Connection has what all http and tcp calls share.
+                        properties:
+                          basicAuth:
+                            description: BasicAuth is added to every http call.
+                            properties:
+                              password:
+                                description: Password is a template, such as {{secret.password}}.
+                                type: string
+                              username:
+                                description: Username is a name or a template, such
+                                  as {{secret.username}}.
+                                type: string
+                            type: object
+                          headers:
+                            additionalProperties:
+                              type: string
+                            description: Headers are added to every http call.
+                            type: object
+                          port:
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: Port is for each call that names none. A
+                              preset sets it to its program's usual port.
+                            x-kubernetes-int-or-string: true
+                          secretName:
+                            description: |-
+                              SecretName names a Secret in the same namespace, which must have the label
+                              resourceplugin.argoproj.io/application-secret: "true". Its keys can be used as {{secret.<key>}}.
+                            type: string
+                          sendFirst:
+                            description: SendFirst goes before the text of every tcp
+                              call, as in "AUTH {{secret.password}}\r\n".
+                            type: string
+                          tls:
+                            description: TLS encrypts the calls. It trusts the Secret's
+                              ca.crt, and presents its tls.crt and tls.key if it has
+                              them.
+                            properties:
+                              ports:
+                                description: Ports limits TLS to the calls to these
+                                  ports. The default is all of them.
+                                items:
+                                  format: int32
+                                  type: integer
+                                type: array
+                              serverName:
+                                description: ServerName is the name that the certificate
+                                  must have. It may use {{pod.name}}. The default
+                                  is the pod's address.
+                                type: string
+                            type: object
+                        type: object
+                      handover:
+                        description: Handover is sent to a leader before it is taken.
+                          The update then waits until that pod has lost the role.
+                        properties:
+                          analysis:
+                            description: Analysis starts an AnalysisRun, which must
+                              end as Successful.
+                            properties:
+                              args:
+                                description: Args are further arguments.
+                                items:
+                                  description: Argument is an argument of an AnalysisTemplate.
+                                  properties:
+                                    name:
+                                      description: Name is one that the template declares.
+                                      type: string
+                                    value:
+                                      description: Value may use the name and address
+                                        of pod and successor.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                type: array
+                              clusterScope:
+                                description: ClusterScope says that it is a ClusterAnalysisTemplate.
+                                type: boolean
+                              templateName:
+                                description: TemplateName names the AnalysisTemplate.
+                                type: string
+                            type: object
+                          condition:
+                            description: Condition is an expression over "result",
+                              as in an AnalysisTemplate. Without one, any 2xx or tcp
+                              reply will do.
+                            type: string
+                          http:
+                            description: HTTP sends a request to the pod. The result
+                              is the reply's JSON, or else its text.
+                            properties:
+                              headers:
+                                additionalProperties:
+                                  type: string
+                                description: Headers may have templates in their values.
+                                type: object
+                              json:
+                                description: JSON is the body. Its strings may have
+                                  templates.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              method:
+                                description: Method is GET by default, or POST if
+                                  there is a body.
+                                type: string
+                              path:
+                                description: Path starts with "/", and may have a
+                                  query and templates.
+                                type: string
+                              port:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Port is the number or name of a port
+                                  that the pod declares.
+                                x-kubernetes-int-or-string: true
+                            type: object
+                          onTimeout:
+                            description: 'OnTimeout is what an update does if the
+                              pod still leads after the timeout: wait (the default),
+                              proceed or abort.'
+                            type: string
+                          tcp:
+                            description: TCP sends text to the pod. The result is
+                              the reply's text.
+                            properties:
+                              port:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Port is the number or name of a port
+                                  that the pod declares.
+                                x-kubernetes-int-or-string: true
+                              send:
+                                description: Send is the text, with its line ends.
+                                  It may have templates.
+                                type: string
+                            type: object
+                          timeout:
+                            description: Timeout is the longest that this may delay
+                              a pod during an abort, such as 90s. The default is 5m.
+                            type: string
+                        type: object
+                      leader:
+                        description: Leader tells leaders from followers. Leaders
+                          are taken last.
+                        properties:
+                          analysis:
+                            description: Analysis starts an AnalysisRun, which must
+                              end as Successful.
+                            properties:
+                              args:
+                                description: Args are further arguments.
+                                items:
+                                  description: Argument is an argument of an AnalysisTemplate.
+                                  properties:
+                                    name:
+                                      description: Name is one that the template declares.
+                                      type: string
+                                    value:
+                                      description: Value may use the name and address
+                                        of pod and successor.
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                type: array
+                              clusterScope:
+                                description: ClusterScope says that it is a ClusterAnalysisTemplate.
+                                type: boolean
+                              templateName:
+                                description: TemplateName names the AnalysisTemplate.
+                                type: string
+                            type: object
+                          condition:
+                            description: Condition is an expression over "result",
+                              as in an AnalysisTemplate. Without one, any 2xx or tcp
+                              reply will do.
+                            type: string
+                          http:
+                            description: HTTP sends a request to the pod. The result
+                              is the reply's JSON, or else its text.
+                            properties:
+                              headers:
+                                additionalProperties:
+                                  type: string
+                                description: Headers may have templates in their values.
+                                type: object
+                              json:
+                                description: JSON is the body. Its strings may have
+                                  templates.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              method:
+                                description: Method is GET by default, or POST if
+                                  there is a body.
+                                type: string
+                              path:
+                                description: Path starts with "/", and may have a
+                                  query and templates.
+                                type: string
+                              port:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Port is the number or name of a port
+                                  that the pod declares.
+                                x-kubernetes-int-or-string: true
+                            type: object
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            description: MatchLabels are the labels that only a leader
+                              has.
+                            type: object
+                          tcp:
+                            description: TCP sends text to the pod. The result is
+                              the reply's text.
+                            properties:
+                              port:
+                                anyOf:
+                                - type: integer
+                                - type: string
+                                description: Port is the number or name of a port
+                                  that the pod declares.
+                                x-kubernetes-int-or-string: true
+                              send:
+                                description: Send is the text, with its line ends.
+                                  It may have templates.
+                                type: string
+                            type: object
+                          timeout:
+                            description: Timeout is the longest that this may delay
+                              a pod during an abort, such as 90s. The default is 5m.
+                            type: string
+                        type: object
+                      preset:
+                        description: |-
+                          Preset is etcd, patroni or redis, and fills in the other fields. One that is given overrides the preset's.
+                          Checks and actions are matched by name, and an empty list removes the preset's.
+                        type: string
+                    type: object
                   config:
                     description: Config holds the plugin's own settings.
                     type: object

@@ -37,6 +37,8 @@ type PluginSpec struct {
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Config Object `json:"config,omitempty"`
+	// Application has leaders go last and hand over, and has checks hold between pods.
+	Application *Application `json:"application,omitempty"`
 }
 
 // Object is a JSON object whose content the API server does not check.

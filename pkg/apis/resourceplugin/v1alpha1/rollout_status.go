@@ -90,6 +90,8 @@ type Progress struct {
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	LastValidConfig Object `json:"lastValidConfig,omitempty"`
+	// Application is where the handover, the checks and the actions of spec.resourcePlugin.application stand.
+	Application *ApplicationStatus `json:"application,omitempty"`
 }
 
 // RevisionNumber is the number of the revision with this hash, or 0.

@@ -91,6 +91,8 @@ type PluginRef struct {
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Config Object `json:"config,omitempty"`
+	// Application has leaders go last and hand over, and has checks hold between pods.
+	Application *Application `json:"application,omitempty"`
 }
 
 // AnalysisHistory is a RolloutPlugin's spec.analysis.
