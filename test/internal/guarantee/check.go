@@ -27,7 +27,7 @@ const (
 	// Counted: no more pods are moved to the new revision than the steps reached so far allow.
 	Counted Rule = "counted"
 	// Gentle: no available pod is taken while the budget of unavailable ones is spent, nor a healthy one beyond a
-	// PodDisruptionBudget.
+	// PodDisruptionBudget, nor by the partition where the application is to be asked.
 	Gentle Rule = "gentle"
 	// Reversible: an abort puts pods back at the first try, does not stall, and leaves the template alone.
 	Reversible Rule = "reversible"

@@ -31,11 +31,12 @@ type story struct {
 	now     time.Time
 	rollout *api.Rollout
 	pods    map[int]*corev1.Pod
-	// meta, image, replicas and partition describe the workload.
+	// meta, image, replicas, partition and policy describe the workload.
 	meta      metav1.ObjectMeta
 	image     string
 	replicas  int32
 	partition int32
+	policy    appsv1.PodManagementPolicyType
 }
 
 func newStory(kind string) *story {
@@ -96,7 +97,7 @@ func (s *story) writeWorkload() {
 	if s.kind == "DaemonSet" {
 		s.record(&appsv1.DaemonSet{ObjectMeta: s.meta, Spec: appsv1.DaemonSetSpec{Template: template}})
 	} else {
-		s.record(&appsv1.StatefulSet{ObjectMeta: s.meta, Spec: appsv1.StatefulSetSpec{Replicas: new(s.replicas), Template: template, UpdateStrategy: strategy}})
+		s.record(&appsv1.StatefulSet{ObjectMeta: s.meta, Spec: appsv1.StatefulSetSpec{Replicas: new(s.replicas), Template: template, UpdateStrategy: strategy, PodManagementPolicy: s.policy}})
 	}
 }
 
@@ -126,6 +127,7 @@ func (s *story) answer(change func(*api.Rollout)) {
 	s.edit(func(r *api.Rollout) {
 		change(r)
 		r.Status.CurrentStepHash, r.PluginStatus.Target = conditions.ComputeStepHash(r.Rollout), s.now.String()
+		r.Status.ObservedGeneration = strconv.FormatInt(r.Generation, 10)
 		r.ManagedFields, r.PluginStatus.WorkloadUID = setByController("stableRS"), string(s.meta.UID)
 	})
 }

@@ -23,6 +23,9 @@ func (r *replay) checkGentle(w *workload, p *pod) {
 	if exposure == nil || !exposure.byUser {
 		r.checkDisruptionBudgets(w, p, decided)
 	}
+	if exposure != nil && !exposure.byUser {
+		r.checkTakenByPin(w, p, exposure)
+	}
 	if !p.available(r.change.Seen) {
 		return
 	}
@@ -62,7 +65,7 @@ func (r *replay) unavailable(w *workload, decided time.Time) []string {
 // budget is how many pods may be unavailable at once.
 func (w *workload) budget(total int) int {
 	if w.set != nil {
-		return 1
+		return w.setBudget(total)
 	}
 	var limit *intstr.IntOrString
 	if strategy := w.rollout.Spec.Strategy; strategy.Canary != nil {

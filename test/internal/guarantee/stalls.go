@@ -8,13 +8,17 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
 
 // patience is how long a controller may do nothing about an abort or an empty Service.
 const patience = 30 * time.Second
 
-func (w *workload) isInvalid() bool {
-	return w.rollout != nil && slices.ContainsFunc(w.rollout.Status.Conditions, func(condition v1alpha1.RolloutCondition) bool {
+func (w *workload) isInvalid() bool { return w.rollout != nil && isInvalid(w.rollout) }
+
+func isInvalid(rollout *api.Rollout) bool {
+	return slices.ContainsFunc(rollout.Status.Conditions, func(condition v1alpha1.RolloutCondition) bool {
 		return condition.Type == v1alpha1.InvalidSpec && condition.Status == corev1.ConditionTrue
 	})
 }
@@ -31,8 +35,9 @@ func (r *replay) checkStalls(now time.Time, ended bool) {
 			rule = FailSafe
 			r.checkEmptyServices(w, now)
 		}
-		if slot := r.slotToPutBack(w, now); slot != "" {
-			r.violate(rule, "the abort has left %s off the stable revision for %s, with nothing in the way", slot, patience)
+		limit := patience + w.longestDelay()
+		if slot := r.slotToPutBack(w, now, limit); slot != "" {
+			r.violate(rule, "the abort has left %s off the stable revision for %s, with nothing in the way", slot, limit)
 		}
 		if len(r.Violations) > reported {
 			w.lastMoved = now
@@ -41,18 +46,18 @@ func (r *replay) checkStalls(now time.Time, ended bool) {
 }
 
 // slotToPutBack returns a slot that an abort has yet to put back, unless there is a reason to wait.
-func (r *replay) slotToPutBack(w *workload, now time.Time) (found string) {
+func (r *replay) slotToPutBack(w *workload, now time.Time, limit time.Duration) (found string) {
 	aborted := w.rollout.Status.Abort || (w.consent.aborted && w.consent.revision == w.current)
-	if !aborted || w.atRest() || w.oneWay {
+	if !aborted || w.atRest() || w.oneWay || now.Sub(w.lastMoved) < limit {
 		return ""
 	}
 	for slot := range r.slots(w) {
 		switch p := w.latest[slot]; {
-		case p != nil && p.version != w.stable && r.budgetHasKept(p, now.Add(-patience)):
+		case p != nil && p.version != w.stable && r.budgetHasKept(p, now.Add(-limit)):
 			return ""
 		case p == nil || p.gone || (p.left.IsZero() && p.version != w.stable):
 			found = max(found, slot)
-		case !p.available(now.Add(-patience)):
+		case !p.available(now.Add(-limit)):
 			return ""
 		}
 	}

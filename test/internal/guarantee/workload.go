@@ -62,6 +62,7 @@ type workload struct {
 	consent   consent
 	lineage
 	budgetSetting
+	pace
 }
 
 func kindOf(object metav1.Object) string {
@@ -191,6 +192,7 @@ func (r *replay) rolloutChanged(rollout *api.Rollout) {
 func (r *replay) followWrite(w *workload, before, after *api.Rollout) {
 	w.configChanged(after)
 	w.followBudgetSetting(after, r.change.Seen)
+	w.followPace(after, r.change.Seen)
 	if after.Status.Abort && !before.Status.Abort {
 		w.lastMoved = r.change.Seen
 	}
