@@ -3,23 +3,27 @@
 package harness
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"strconv"
 	"testing"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 )
 
 // Tests mostly wait, so more of them run at once than there are cores.
-const defaultParallelism = "8"
+const defaultParallelism = 8
 
 // Options shape a package's cluster and its shared controller.
 type Options struct {
 	Cluster    cluster.Options
 	Controller cluster.ControllerOptions
+	// Parallelism is how many tests run at once, for a package whose tests wait even more than most.
+	Parallelism int
 	// NoController leaves it to each test to start one.
 	NoController bool
 	// Setup runs before the controller starts, to fill its ConfigMap for instance.
@@ -44,7 +48,7 @@ func Main(m *testing.M, options Options) {
 }
 
 func runTests(m *testing.M, options Options) (int, error) {
-	if err := flag.Set("test.parallel", defaultParallelism); err != nil {
+	if err := flag.Set("test.parallel", strconv.Itoa(cmp.Or(options.Parallelism, defaultParallelism))); err != nil {
 		return 0, err
 	}
 	ExitUnlessTestsRun(m)

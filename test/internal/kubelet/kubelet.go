@@ -51,6 +51,9 @@ type Kubelet struct {
 	sandboxes map[types.UID]*sandbox
 	hostPorts map[hostPort]types.UID
 	lastIP    netip.Addr
+	// programs are by namespace. Their pods' addresses come from loopback, which is reserved along with the first.
+	programs map[string]Program
+	loopback *loopbackRange
 }
 
 // task names a pod or a claim to look at.
@@ -68,6 +71,8 @@ type sandbox struct {
 	ports    []hostPort
 	// toldToCrash is when the pod was first seen with CrashAfterAnnotation.
 	toldToCrash time.Time
+	// program is what runs in the pod, if anything does.
+	program Program
 }
 
 type hostPort struct {
@@ -87,6 +92,7 @@ func Start(ctx context.Context, client kubernetes.Interface, options Options) (*
 		queue:     workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[task](retryDelay, 5*time.Second)),
 		sandboxes: map[types.UID]*sandbox{},
 		hostPorts: map[hostPort]types.UID{},
+		programs:  map[string]Program{},
 		lastIP:    netip.MustParseAddr("10.128.0.0"),
 	}
 	indexErr := pods.AddIndexers(cache.Indexers{byNode: func(object any) ([]string, error) {
@@ -106,6 +112,7 @@ func Start(ctx context.Context, client kubernetes.Interface, options Options) (*
 		k.queue.ShutDown()
 		group.Wait()
 		factory.Shutdown()
+		k.loopback.release()
 	}
 	factory.Start(running.Done())
 	factory.WaitForCacheSync(ctx.Done())
@@ -142,6 +149,7 @@ func (k *Kubelet) podGone(pod *corev1.Pod) {
 	k.releasePorts(pod.UID)
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
+	k.sandboxes[pod.UID].stopProgram(pod.UID)
 	delete(k.sandboxes, pod.UID)
 }
 
@@ -235,8 +243,8 @@ func (k *Kubelet) admit(pod *corev1.Pod, now time.Time) sandbox {
 	defer k.mutex.Unlock()
 	box := k.sandboxes[pod.UID]
 	if box == nil {
-		k.lastIP = k.lastIP.Next()
-		box = &sandbox{ip: k.lastIP.String(), admitted: now, ports: hostPorts(pod)}
+		box = &sandbox{admitted: now, ports: hostPorts(pod), program: k.programs[pod.Namespace]}
+		box.ip = k.nextAddress(box).String()
 		k.sandboxes[pod.UID] = box
 		for _, port := range box.ports {
 			box.rejected = box.rejected || k.hostPorts[port] != ""
@@ -247,6 +255,12 @@ func (k *Kubelet) admit(pod *corev1.Pod, now time.Time) sandbox {
 		for _, port := range box.ports {
 			k.hostPorts[port] = pod.UID
 		}
+		if box.program != nil && !box.rejected && pod.DeletionTimestamp == nil {
+			box.program.Start(pod, box.ip)
+		}
+	}
+	if pod.DeletionTimestamp != nil || PodState(pod.Annotations[StateAnnotation]) == Failed {
+		box.stopProgram(pod.UID)
 	}
 	if pod.DeletionTimestamp != nil && box.stopping.IsZero() {
 		box.stopping = now
