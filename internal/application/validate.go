@@ -74,7 +74,7 @@ func checkConnection(spec *pluginapi.Application) error {
 	}
 	// The leader probe uses the connection too, so there is no result to use here.
 	names := templateNames{spec: spec, secrets: true}
-	problems := []error{checkPort(path+".port", connection.Port), checkHeaders(path, connection.Headers, names), names.check(path+".sendFirst", connection.SendFirst)}
+	problems := []error{checkPort(path+".port", connection.Port), checkHeaders(path, connection.Headers, names), checkSend(path+".sendFirst", connection.SendFirst, names)}
 	if auth := connection.BasicAuth; auth != nil {
 		problems = append(problems, names.check(path+".basicAuth.username", auth.Username), names.check(path+".basicAuth.password", auth.Password))
 	}
@@ -100,7 +100,7 @@ func checkLeader(spec *pluginapi.Application) error {
 		return fmt.Errorf(`%s needs a condition that tells a leader's reply from a follower's, such as: result contains "role:master"`, leaderPath)
 	}
 	if _, err := labels.ValidatedSelectorFromSet(leader.MatchLabels); err != nil {
-		return fmt.Errorf("%s.matchLabels must map pod labels to values: %w", leaderPath, err)
+		return fmt.Errorf("%s.matchLabels must map pod labels to values: %.300s", leaderPath, err.Error())
 	}
 	return nil
 }
@@ -165,7 +165,7 @@ func checkCall(spec *pluginapi.Application, field Field) error {
 	case field.HTTP != nil:
 		problems = append(problems, checkHTTP(path, field.HTTP, names))
 	default:
-		problems = append(problems, names.check(path+".send", field.TCP.Send))
+		problems = append(problems, checkSend(path+".send", field.TCP.Send, names))
 	}
 	return cmp.Or(problems...)
 }
@@ -203,11 +203,36 @@ func checkHTTP(path string, call *pluginapi.HTTPCall, names templateNames) error
 	if _, err := url.ParseRequestURI(target); err != nil || !strings.HasPrefix(target, "/") || strings.ContainsAny(target, " #") {
 		return fmt.Errorf("%s.path is %.80q: give a path that starts with \"/\", without a host and with special characters escaped", path, call.Path)
 	}
-	if _, err := ExpandJSON(map[string]any(call.JSON), names.lookup); err != nil {
-		return fmt.Errorf("%s.json %w", path, err)
-	}
 	return cmp.Or(oneOf(path+".method", call.Method, "GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"), names.check(path+".path", call.Path),
-		checkHeaders(path, call.Headers, names))
+		checkHeaders(path, call.Headers, names), checkJSON(path+".json", map[string]any(call.JSON), names))
+}
+
+func checkJSON(path string, value any, names templateNames) error {
+	var problems []error
+	switch value := value.(type) {
+	case string:
+		return names.check(path, value)
+	case []any:
+		for _, item := range value {
+			problems = append(problems, checkJSON(path, item, names))
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			if strings.Contains(key, "{{") {
+				return fmt.Errorf("%s has a template in the key %.80q: only values are filled in", path, key)
+			}
+			problems = append(problems, checkJSON(path, value[key], names))
+		}
+	}
+	return cmp.Or(problems...)
+}
+
+// checkSend catches a line end that YAML has left as a backslash and a letter. The pod would wait for the real one.
+func checkSend(path, text string, names templateNames) error {
+	if strings.HasSuffix(text, `\n`) {
+		return fmt.Errorf(`%s ends in a backslash and an "n", not in a line end: put the text in double quotes`, path)
+	}
+	return names.check(path, text)
 }
 
 func checkHeaders(path string, headers map[string]string, names templateNames) error {
@@ -215,7 +240,7 @@ func checkHeaders(path string, headers map[string]string, names templateNames) e
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(headers[name]) {
 			return fmt.Errorf("%s.headers has %.80q, whose name or value is not allowed in HTTP: remove any line break", path, name)
 		}
-		if err := names.check(path+".headers."+name, headers[name]); err != nil {
+		if err := names.check(fmt.Sprintf("%s.headers.%.80s", path, name), headers[name]); err != nil {
 			return err
 		}
 	}
