@@ -1,5 +1,6 @@
 # The controller acts on a workload with its own rights. This policy refuses a Rollout or RolloutPlugin whose author
-# could not have changed that workload directly. It checks only what a write names anew: see docs/security.md.
+# could not have changed that workload directly. It checks only what a write names anew, and what makes the controller
+# call the workload's pods: see docs/security.md.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -13,10 +14,12 @@ spec:
       - apiGroups: [argoproj.io]
         apiVersions: ["*"]
         operations: [CREATE, UPDATE]
-        resources: [rollouts, rolloutplugins]
+        resources: [rollouts, rollouts/status, rolloutplugins]
   matchConditions:
     - name: uses-a-resource-plugin
       expression: >-
+        request.?subResource.orValue('') == 'status' ?
+        dyn(object).?status.?resourcePlugin.?application != dyn(oldObject).?status.?resourcePlugin.?application :
         request.kind.kind == 'RolloutPlugin' || dyn(object).?spec.?resourcePlugin.hasValue() ||
         object.metadata.?annotations['resourceplugin.argoproj.io/claim'].hasValue()
 
@@ -93,14 +96,27 @@ spec:
       expression: variables.rights[0].filter(r, !(r in variables.rights[1]))
     - name: forClaim
       expression: variables.rights[2].filter(r, !(r in variables.rights[0] + variables.rights[3]))
+    # The application block says what is sent to the pods. Those are the pods of the workload that the spec names, and
+    # until that one has been taken on, those of the one in the claim. A template's workload has the Rollout's name.
+    - name: changesApplication
+      expression: >-
+        oldObject != null &&
+        [variables.objects.map(o, o.?spec.?resourcePlugin.or(o.?spec.?plugin).?application)].exists(blocks, blocks[0] != blocks[1])
+    - name: toUpdate
+      expression: >-
+        [0, 2].map(i, !variables.changesApplication ? [] : variables.rights[i].map(r, {
+        'verb': 'update', 'plugin': r.plugin, 'kind': r.kind, 'name': r.verb == 'create' ? string(object.metadata.name) : r.name,
+        'group': r.group, 'resource': r.resource}))
+    - name: forApplication
+      expression: variables.toUpdate[0] + variables.toUpdate[1].filter(r, !(r in variables.toUpdate[0]))
     - name: inWords
       expression: >-
-        [variables.forSpec, variables.forClaim].map(rights, rights.map(r, r.verb + (
+        [variables.forSpec, variables.forClaim, variables.forApplication].map(rights, rights.map(r, r.verb + (
         r.kind == '*/*' ? ' every resource, since the table templateKinds of this policy does not list the plugin "' + r.plugin + '"' :
         r.resource == '*' ? ' every resource of the API group "' + r.group + '", since the table resources of this policy does not list "' + r.kind + '"' :
         ' ' + r.resource + (r.group == '' ? '' : '.' + r.group) + (r.name == '' ? '' : ' "' + r.name + '"'))).join(', and to '))
-    # The controller has this right, for the Rollouts of RolloutPlugins. It is in an API group of its own, so that
-    # a role over all of argoproj.io does not give it.
+    # The controller has this right, for the Rollouts of RolloutPlugins and for the status. It is in an API group of its
+    # own, so that a role over all of argoproj.io does not give it.
     - name: exempt
       expression: >-
         authorizer.group('resourceplugin.argoproj.io').resource('workloads').namespace(request.namespace).check('manage').allowed()
@@ -124,6 +140,19 @@ spec:
       messageExpression: >-
         'the annotation resourceplugin.argoproj.io/claim is the controller\'s, so leave it out: to set it, user "' +
         request.userInfo.username + '" needs the right in namespace "' + request.namespace + '" to ' + variables.inWords[1]
+    - expression: >-
+        size(variables.forApplication) <= 2 &&
+        variables.forApplication.all(r, authorizer.group(r.group).resource(r.resource).namespace(request.namespace).name(r.name).check(r.verb).allowed()) ||
+        variables.exempt
+      reason: Forbidden
+      message: changing the application block needs the right to update the workload
+      messageExpression: >-
+        'to change the application block, user "' + request.userInfo.username + '" needs the right in namespace "' + request.namespace + '" to ' + variables.inWords[2]
+    # The status has the last valid block and the actions that are owed, and the controller sends both. The match
+    # condition has already passed over a write that leaves them as they are.
+    - expression: request.?subResource.orValue('') != 'status' || variables.exempt
+      reason: Forbidden
+      message: status.resourcePlugin.application is the controller's, so leave it as it is, and patch the status rather than replace it
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

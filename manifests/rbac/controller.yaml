@@ -57,7 +57,7 @@ rules:
     resources: [rollouts]
     verbs: [create, delete]
   # No such resource is served. The policy in rights.yaml lets whoever has this right name any workload in a Rollout.
-  # The author of a RolloutPlugin has been checked already.
+  # The author of a RolloutPlugin has been checked already. Writing status.resourcePlugin.application needs it too.
   - apiGroups: [resourceplugin.argoproj.io]
     resources: [workloads]
     verbs: [manage]

@@ -78,10 +78,10 @@ func (u rightsUser) tryCreate(object *unstructured.Unstructured) error {
 	return err
 }
 
-func (u rightsUser) tryPatch(kind, name, patch string) error {
+func (u rightsUser) tryPatch(kind, name, patch string, subresources ...string) error {
 	var body json.RawMessage
 	require.NoError(u.h.T, yaml.Unmarshal([]byte(patch), &body))
-	_, err := u.resource(kind).Patch(u.h.Ctx, name, types.MergePatchType, body, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+	_, err := u.resource(kind).Patch(u.h.Ctx, name, types.MergePatchType, body, metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}, subresources...)
 	return err
 }
 

@@ -34,3 +34,17 @@ func TestNamespacedInstall(t *testing.T) {
 	h.Kubectl("create", "clusterrolebinding", h.Namespace, "--clusterrole="+h.Namespace, "--serviceaccount="+h.Namespace+":argo-rollouts")
 	agent.WaitPhase(harness.Healthy)
 }
+
+// These rights come from the role of Argo Rollouts, which a later release of it may narrow.
+func TestBothInstallsCanMakeTheCallsOfAnApplication(t *testing.T) {
+	h := harness.New(t)
+	h.Apply(yamlOf(t, h.Cluster.Manifests.NamespaceInstall))
+	for _, namespace := range []string{cluster.Namespace, h.Namespace} {
+		for _, right := range []string{"get secrets", "get analysistemplates", "create analysisruns", "watch analysisruns", "delete analysisruns"} {
+			h.Eventually(func() error {
+				_, err := h.TryKubectl(append([]string{"auth", "can-i", "--as=system:serviceaccount:" + namespace + ":argo-rollouts"}, strings.Fields(right)...)...)
+				return err
+			})
+		}
+	}
+}
