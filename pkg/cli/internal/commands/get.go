@@ -83,7 +83,8 @@ func (v view) render(noColor bool) string {
 	printer.Out = &printed
 	printer.PrintRollout(v.RolloutInfo)
 	// A blank line ends the summary, and the tree has none.
-	out.WriteString(printed.String()[:strings.LastIndex(printed.String(), "\n\n")+2])
+	out.WriteString(printed.String()[:strings.LastIndex(printed.String(), "\n\n")+1])
+	out.WriteString(v.snapshot.summaryOfRoles() + "\n")
 
 	table := ansiterm.NewTabWriter(&out, 0, 0, 2, ' ', 0)
 	printer.PrintHeader(table)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,8 @@ type releaser struct {
 	managed *managedWorkload
 	// missingRule names the Istio DestinationRule of the Rollout if that could not be found.
 	missingRule string
+	// owed has a warning for each pod that the removed Rollout still owed an "after" action.
+	owed []string
 }
 
 func (c cli) newReleaseCommand() *cobra.Command {
@@ -72,6 +75,10 @@ func (c cli) newReleaseCommand() *cobra.Command {
 			defer cancel()
 			r := &releaser{cli: c, force: force}
 			err := r.run(ctx, args[0])
+			// These are given after a failure too, since a second run would find no Rollout to read them from.
+			for _, warning := range r.owed {
+				r.warn(warning)
+			}
 			if err != nil && ctx.Err() != nil {
 				return fmt.Errorf("not finished after %s, so run the command again: %w", timeout, err)
 			}
@@ -200,6 +207,7 @@ func (r *releaser) releaseWithoutPlugin(ctx context.Context, claim api.Claim) er
 			return err
 		}
 		unchanged := &metav1.Preconditions{UID: &r.rollout.UID, ResourceVersion: new(object.GetResourceVersion())}
+		r.noteOwed(object)
 		return rollouts.Delete(ctx, r.rollout.Name, metav1.DeleteOptions{Preconditions: unchanged, PropagationPolicy: &propagation})
 	})
 	if err := workload.IgnoreNotFound(err); err != nil {
@@ -242,6 +250,10 @@ func (r *releaser) deleteRollout(ctx context.Context) error {
 	rollouts := r.rollouts(r.rollout.Namespace)
 	if err := rollouts.Delete(ctx, r.rollout.Name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(r.rollout.UID))}); err != nil {
 		return workload.IgnoreNotFound(err)
+	}
+	// With the finalizer, either the controller sends what is owed or removeFinalizer finds what is left.
+	if !slices.Contains(r.rollout.Finalizers, api.Finalizer) {
+		r.owed = owedActions(r.rollout)
 	}
 	_ = wait.PollUntilContextTimeout(ctx, releaseInterval, controllerGrace, true, func(ctx context.Context) (bool, error) {
 		_, err := rollouts.Get(ctx, r.rollout.Name, metav1.GetOptions{})
@@ -310,6 +322,7 @@ func (r *releaser) restoreSubsets(ctx context.Context) error {
 func (r *releaser) removeFinalizer(ctx context.Context) error {
 	return workload.IgnoreNotFound(edit(ctx, r.rollouts(r.rollout.Namespace), r.rollout.Name, func(object *unstructured.Unstructured) error {
 		if object.GetUID() == r.rollout.UID {
+			r.noteOwed(object)
 			object.SetFinalizers(release.WithoutFinalizer(object.GetFinalizers()))
 		}
 		return nil

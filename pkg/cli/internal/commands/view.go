@@ -26,6 +26,7 @@ type group struct {
 	created          metav1.Time
 	template         corev1.PodTemplateSpec
 	pods             []*corev1.Pod
+	preview          bool
 }
 
 // view is a snapshot in the form that upstream prints, where each group is presented as a ReplicaSet.
@@ -80,7 +81,7 @@ func (s *snapshot) groups() map[types.UID]*group {
 	}
 	for _, set := range s.previews {
 		if hash := set.Annotations[api.RevisionAnnotation]; hash != "" && set.Name != s.target.name {
-			groups[set.UID] = &group{name: set.Name, kind: s.target.kind, hash: hash, created: set.CreationTimestamp, template: set.Spec.Template}
+			groups[set.UID] = &group{name: set.Name, kind: s.target.kind, hash: hash, created: set.CreationTimestamp, template: set.Spec.Template, preview: true}
 		}
 	}
 	for _, pod := range s.pods {
@@ -101,12 +102,14 @@ func (s *snapshot) groups() map[types.UID]*group {
 
 func (g *group) ready() (count int32) {
 	for _, pod := range g.pods {
-		if pod.DeletionTimestamp == nil && podutils.IsPodReady(pod) {
+		if isReady(pod) {
 			count++
 		}
 	}
 	return count
 }
+
+func isReady(pod *corev1.Pod) bool { return pod.DeletionTimestamp == nil && podutils.IsPodReady(pod) }
 
 func (g *group) asReplicaSet(rollout *api.Rollout, uid types.UID) *appsv1.ReplicaSet {
 	size := int32(len(g.pods))
@@ -122,7 +125,7 @@ func (g *group) asReplicaSet(rollout *api.Rollout, uid types.UID) *appsv1.Replic
 	}
 }
 
-// annotate puts a set's pods in the order that suits their kind, and names a daemon pod's node.
+// annotate puts a set's pods in the order that suits their kind, and adds a daemon pod's node and any role.
 func (v view) annotate(set *apiclient.ReplicaSetInfo) {
 	g := v.groups[set.ObjectMeta.UID]
 	nodes := map[string]string{}
@@ -131,9 +134,13 @@ func (v view) annotate(set *apiclient.ReplicaSetInfo) {
 			nodes[pod.Name] = cmp.Or(pod.Spec.NodeName, "<none>")
 		}
 	}
+	roles := v.snapshot.rolesIn(g)
 	for _, pod := range set.Pods {
 		if node := nodes[pod.ObjectMeta.Name]; node != "" {
 			pod.Ready += ",node:" + node
+		}
+		if role := roles[pod.ObjectMeta.Name]; role != "" {
+			pod.Ready += ",role:" + role
 		}
 	}
 	slices.SortFunc(set.Pods, func(a, b *apiclient.PodInfo) int {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -89,10 +90,21 @@ func decodeStrictly(object *unstructured.Unstructured, into any) error {
 	}
 	unknown, err := strictjson.UnmarshalStrict(data, into)
 	if mismatch := (&json.UnmarshalTypeError{}); errors.As(err, &mismatch) {
-		return fmt.Errorf("%s must be of type %s, not %s", strings.TrimPrefix(mismatch.Field, "."), mismatch.Type, mismatch.Value)
+		return fmt.Errorf("%s must be of type %s, not %s", strings.TrimPrefix(mismatch.Field, "."), nameOf(mismatch.Type), mismatch.Value)
 	}
 	if err != nil || len(unknown) == 0 {
 		return err
 	}
 	return errors.New(strings.ReplaceAll(errors.Join(unknown...).Error(), "\n", ", "))
+}
+
+// nameOf gives JSON's name for a type whose Go name would mean nothing to the file's author.
+func nameOf(wanted reflect.Type) string {
+	switch wanted.Kind() {
+	case reflect.Map, reflect.Struct:
+		return "object"
+	case reflect.Slice:
+		return "array"
+	}
+	return wanted.Kind().String()
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -108,7 +109,8 @@ func (f file) check(object *unstructured.Unstructured) ([]string, error) {
 	if err != nil {
 		return warnings, err
 	}
-	return append(warnings, f.nearMisses(ref)...), f.checkRoutes(rollout)
+	aboutSecret, err := f.checkSecret(rollout)
+	return slices.Concat(warnings, f.nearMisses(ref), aboutSecret), cmp.Or(err, f.checkRoutes(rollout))
 }
 
 // nearMisses warns of a likely misspelling: the file has workloads of the right kind, but none of the right name.

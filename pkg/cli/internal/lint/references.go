@@ -31,11 +31,11 @@ func lookUp[T any](f file, rollout *api.Rollout, group, kind, name string) (*T, 
 // setOnPods are labels that a pod gets beside those of its template.
 var setOnPods = []string{"controller-revision-hash", "rollouts-pod-template-hash", "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"}
 
-func (f file) checkServices(rollout *api.Rollout, podLabels labels.Set) error {
+func (f file) checkServices(rollout *api.Rollout, podLabels labels.Set) (warnings []string, err error) {
 	for _, name := range slices.Concat(rollout.Services()) {
 		service, err := lookUp[corev1.Service](f, rollout, corev1.GroupName, "Service", name)
 		if err != nil {
-			return err
+			return warnings, err
 		}
 		if service == nil {
 			continue
@@ -44,11 +44,16 @@ func (f file) checkServices(rollout *api.Rollout, podLabels labels.Set) error {
 		for _, key := range setOnPods {
 			delete(selector, key)
 		}
-		if !selector.AsSelectorPreValidated().Matches(podLabels) {
-			return fmt.Errorf("the selector of Service %q is %q, but the workload's pods are labelled %q: correct one of them", name, selector, podLabels)
+		fixed, byRole := splitByRole(rollout, selector, podLabels)
+		if len(byRole) > 0 {
+			warnings = append(warnings, fmt.Sprintf("Service %q selects by role (%s), and the strategy narrows it to one revision, so it is empty "+
+				"whenever no pod of that revision has the role: leave it out of the strategy, and name a Service that selects every pod", name, byRole))
+		}
+		if !fixed.AsSelectorPreValidated().Matches(podLabels) {
+			return warnings, fmt.Errorf("the selector of Service %q is %q, but the workload's pods are labelled %q: correct one of them", name, selector, podLabels)
 		}
 	}
-	return nil
+	return warnings, nil
 }
 
 func (f file) checkRoutes(rollout *api.Rollout) error {

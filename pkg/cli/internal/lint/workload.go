@@ -50,14 +50,18 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 
 	// This is what the plugin would report of the workload, as far as validation reads it.
 	state := resourceplugin.WorkloadState{
-		Selector: facts.Selector, UnitsArePods: true,
+		Selector: facts.Selector, UnitsArePods: true, ObeysPermit: true,
 		SideBySide: config.SideBySide(), ProtectedServices: []string{facts.GoverningService},
 		Groups: []resourceplugin.Group{{Template: facts.Template, Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: ""}}},
 	}
 	if err := validate.Workload(rollout, state); err != nil {
 		return warnings, err
 	}
-	return warnings, f.checkServices(rollout, facts.Template.Labels)
+	if err := checkPorts(rollout, title, &facts.Template.Spec); err != nil {
+		return warnings, err
+	}
+	aboutServices, err := f.checkServices(rollout, facts.Template.Labels)
+	return append(warnings, aboutServices...), err
 }
 
 func setsMinReadySeconds(object *unstructured.Unstructured) bool {

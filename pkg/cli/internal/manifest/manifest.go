@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -82,6 +83,8 @@ func toUTF8(content []byte) ([]byte, error) {
 	return bytes.ReplaceAll(text, []byte("\n\ufeff"), []byte("\n")), nil
 }
 
+var unquotedTemplate = regexp.MustCompile(`[:-] +\{\{`)
+
 // withLikelyCause points at what pasting leaves in a file, which is hard to see and which the parser does not name.
 func withLikelyCause(err error, text []byte) error {
 	number := 0
@@ -94,6 +97,8 @@ func withLikelyCause(err error, text []byte) error {
 			return fmt.Errorf("%w (line %d is indented with a tab)", err, number)
 		case strings.Contains(line, "\u00a0"):
 			return fmt.Errorf("%w (line %d has a no-break space)", err, number)
+		case strings.Contains(err.Error(), "invalid map key") && unquotedTemplate.MatchString(line):
+			return fmt.Errorf(`%w (line %d has a value that starts with "{{": put it in quotes)`, err, number)
 		}
 	}
 	return err
