@@ -58,6 +58,22 @@ func TestValuesSurviveACall(t *testing.T) {
 	})
 }
 
+func TestPermitsAndProposalsSurviveACall(t *testing.T) {
+	inAndOutOfProcess(t, func(t *testing.T, _ string, plugin resourceplugin.ResourcePlugin) {
+		run := func(action string, permit resourceplugin.Permit) resourceplugin.ResourceResult {
+			result, err := plugin.Run(&v1alpha1.Rollout{}, resourceplugin.ResourceContext{
+				Config: map[string]any{"do": action}, Goal: &resourceplugin.Goal{NewRevision: "b", Permit: &permit},
+			})
+			require.NoError(t, err)
+			return result
+		}
+		result := run("propose", resourceplugin.Permit{First: []string{"db-0"}, Take: []string{"db-1"}, Last: []string{"db-2"}})
+		assert.True(t, result.Workload.ObeysPermit)
+		assert.Equal(t, []resourceplugin.Proposal{{Unit: "db-0", Revision: "b"}, {Unit: "db-1", Revision: "b"}, {Unit: "db-2", Revision: "b"}}, result.Proposed)
+		assert.Contains(t, run("echo", resourceplugin.Permit{}).Status["goal"], "permit", "an empty permit allows no unit, and a missing one allows all")
+	})
+}
+
 func TestEachMethodReachesItsOwn(t *testing.T) {
 	inAndOutOfProcess(t, func(t *testing.T, _ string, plugin resourceplugin.ResourcePlugin) {
 		for name, method := range map[string]func(*v1alpha1.Rollout, resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error){

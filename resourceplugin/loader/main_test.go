@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -109,6 +110,11 @@ func (p *puppet) Run(rollout *v1alpha1.Rollout, input resourceplugin.ResourceCon
 		result.Status = map[string]any{"config": input.Config, "status": input.Status, "goal": input.Goal, "replicas": rollout.Spec.Replicas}
 		result.Workload.Groups = []resourceplugin.Group{{Name: "a", Template: &rollout.Spec.Template}}
 		result.RequeueAfter = 1500 * time.Millisecond
+	case "propose":
+		result.Workload.ObeysPermit = true
+		for _, unit := range slices.Concat(input.Goal.Permit.First, input.Goal.Permit.Take, input.Goal.Permit.Last) {
+			result.Proposed = append(result.Proposed, resourceplugin.Proposal{Unit: unit, Revision: input.Goal.NewRevision})
+		}
 	case "connect":
 		config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
 		if err != nil {

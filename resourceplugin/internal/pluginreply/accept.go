@@ -2,6 +2,7 @@
 package pluginreply
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,11 +18,15 @@ import (
 const (
 	maxStatusBytes = 64 << 10
 	maxTextBytes   = 4 << 10
+	// Each proposed unit may get an entry in the Rollout's status. Further ones are dropped rather than refused, since
+	// they are proposed again once these have moved.
+	maxProposals = 500
 )
 
 // Accept returns the result as it may be stored, or says what is wrong with it. The returned Status holds
 // only JSON types, with whole numbers as int64.
 func Accept(result resourceplugin.ResourceResult) (resourceplugin.ResourceResult, error) {
+	result.Proposed = result.Proposed[:min(len(result.Proposed), maxProposals)]
 	status, err := plainStatus(result.Status)
 	if err == nil {
 		err = checkResult(result)
@@ -85,7 +90,32 @@ func checkResult(result resourceplugin.ResourceResult) error {
 			return errors.New("one of its Warnings has no Reason")
 		}
 	}
-	return checkState(result.Workload)
+	return cmp.Or(checkState(result.Workload), checkProposals(result.Proposed))
+}
+
+// checkProposals does not look for the units in the report, which lacks one that the same call has taken.
+func checkProposals(proposals []resourceplugin.Proposal) error {
+	proposed := make(map[string]bool, len(proposals))
+	for _, proposal := range proposals {
+		switch {
+		case proposal.Unit == "" || len(proposal.Unit) > validation.DNS1123SubdomainMaxLength:
+			return fmt.Errorf("it proposes the Unit %.80q, which is not a name of 1 to 253 bytes", proposal.Unit)
+		case proposed[proposal.Unit]:
+			return fmt.Errorf("it proposes %.80q twice", proposal.Unit)
+		}
+		if err := checkRevision(proposal.Revision); err != nil {
+			return fmt.Errorf("it proposes %.80q, but %w", proposal.Unit, err)
+		}
+		proposed[proposal.Unit] = true
+	}
+	return nil
+}
+
+func checkRevision(revision string) error {
+	if len(revision) > validation.LabelValueMaxLength || len(validation.IsDNS1123Subdomain(revision)) > 0 {
+		return fmt.Errorf("its revision %.80q is not a name of at most 63 lower-case letters, digits, '-' and '.'", revision)
+	}
+	return nil
 }
 
 func checkState(state resourceplugin.WorkloadState) error {
@@ -93,8 +123,11 @@ func checkState(state resourceplugin.WorkloadState) error {
 		return fmt.Errorf("its Total is negative (%d)", state.Total)
 	}
 	for _, revision := range []string{state.Revision, state.StableRevision} {
-		if revision != "" && (len(revision) > validation.LabelValueMaxLength || len(validation.IsDNS1123Subdomain(revision)) > 0) {
-			return fmt.Errorf("its revision %.80q is not a name of at most 63 lower-case letters, digits, '-' and '.'", revision)
+		if revision == "" {
+			continue
+		}
+		if err := checkRevision(revision); err != nil {
+			return err
 		}
 	}
 	if _, err := metav1.LabelSelectorAsSelector(state.Selector); err != nil {

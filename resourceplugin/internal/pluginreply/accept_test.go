@@ -1,6 +1,7 @@
 package pluginreply_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,7 @@ func sensible() result {
 		Status:   map[string]any{"moved": 1},
 		Watches:  []resourceplugin.Watch{{APIVersion: "v1", Kind: "Pod", Selector: "app=db"}},
 		Warnings: []resourceplugin.Warning{{Reason: "Slow", Message: "db-1 is slow"}},
+		Proposed: []resourceplugin.Proposal{{Unit: "db-1", Revision: "7c9f"}},
 		Workload: resourceplugin.WorkloadState{
 			Total: 2, Revision: "7c9f", Selector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "db"}},
 			Groups: []resourceplugin.Group{
@@ -49,6 +51,11 @@ func TestSenselessRepliesAreRefused(t *testing.T) {
 		"lacks an APIVersion":      func(r *result) { r.Watches[0].Kind = "" },
 		"has a bad Selector":       func(r *result) { r.Watches[0].Selector = "app in" },
 		"has no Reason":            func(r *result) { r.Warnings[0].Reason = "" },
+		`proposes the Unit ""`:     func(r *result) { r.Proposed[0].Unit = "" },
+		"1 to 253 bytes":           func(r *result) { r.Proposed[0].Unit = strings.Repeat("a", 254) },
+		`proposes "db-1" twice`:    func(r *result) { r.Proposed = append(r.Proposed, r.Proposed[0]) },
+		`but its revision ""`:      func(r *result) { r.Proposed[0].Revision = "" },
+		`but its revision "V 2"`:   func(r *result) { r.Proposed[0].Revision = "V 2" },
 		"written as JSON":          func(r *result) { r.Status["done"] = make(chan int) },
 	} {
 		reply := sensible()
@@ -82,6 +89,16 @@ func TestAnAcceptedReplyCanBeStored(t *testing.T) {
 		assert.Less(t, len(text), 5000)
 		assert.True(t, utf8.ValidString(text))
 	}
+}
+
+func TestOnlyTheFirst500ProposalsAreKept(t *testing.T) {
+	reply := sensible()
+	for i := range 5000 {
+		reply.Proposed = append(reply.Proposed, resourceplugin.Proposal{Unit: fmt.Sprint("agent-", i), Revision: "7c9f"})
+	}
+	accepted, err := pluginreply.Accept(reply)
+	require.NoError(t, err)
+	assert.Equal(t, reply.Proposed[:500], accepted.Proposed)
 }
 
 func BenchmarkAccept(b *testing.B) {
