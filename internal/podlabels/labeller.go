@@ -46,10 +46,11 @@ func Watches(workload resourceplugin.WorkloadState) []resourceplugin.Watch {
 	if !workload.UnitsArePods || workload.Selector == nil {
 		return nil
 	}
-	return []resourceplugin.Watch{podKind(workload).Matching(metav1.FormatLabelSelector(workload.Selector))}
+	return []resourceplugin.Watch{PodKind(workload).Matching(metav1.FormatLabelSelector(workload.Selector))}
 }
 
-func podKind(workload resourceplugin.WorkloadState) watch.Kind[*corev1.Pod] {
+// PodKind is the narrowest cache that has the workload's pods.
+func PodKind(workload resourceplugin.WorkloadState) watch.Kind[*corev1.Pod] {
 	if slices.ContainsFunc(workload.Groups, func(group resourceplugin.Group) bool {
 		// The built-in plugins fall back on our own label alone while a revision has a duplicate.
 		onlyOurLabel := len(group.Labels) == 1 && group.Labels[v1alpha1.DefaultRolloutUniqueLabelKey] != ""
@@ -65,7 +66,7 @@ func (l *Labeller) Mark(ctx context.Context, rollout *api.Rollout, workload reso
 	if !workload.UnitsArePods {
 		return true, nil
 	}
-	kind, budget := podKind(workload), batch
+	kind, budget := PodKind(workload), batch
 	for _, group := range l.refreshGroups(workload, metadata) {
 		known, selector := l.groups[group.Name], labels.SelectorFromValidatedSet(group.Labels)
 		for _, name := range group.Units {

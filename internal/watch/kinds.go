@@ -118,12 +118,14 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 		Spec: corev1.PodSpec{
 			NodeName:                      pod.Spec.NodeName,
 			NodeSelector:                  pod.Spec.NodeSelector,
+			Containers:                    declaredPorts(pod),
 			SchedulingGates:               pod.Spec.SchedulingGates,
 			TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
 		},
 		Status: corev1.PodStatus{
 			Phase:                 pod.Status.Phase,
 			Reason:                pod.Status.Reason,
+			PodIP:                 pod.Status.PodIP,
 			InitContainerStatuses: trimEnded(withoutCompleted(pod.Status.InitContainerStatuses)),
 			ContainerStatuses:     trimEnded(pod.Status.ContainerStatuses),
 		},
@@ -145,6 +147,18 @@ func trimPod(pod *corev1.Pod) *corev1.Pod {
 		trimmed.Status.Reason = cmp.Or(trimmed.Status.Reason, reasonNotRunning(container.State))
 	}
 	return trimmed
+}
+
+// declaredPorts returns one container that has the ports of all, and nothing else.
+func declaredPorts(pod *corev1.Pod) []corev1.Container {
+	var ports []corev1.ContainerPort
+	for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		ports = append(ports, container.Ports...)
+	}
+	if len(ports) == 0 {
+		return nil
+	}
+	return []corev1.Container{{Ports: ports}}
 }
 
 // reasonNotRunning includes a crash, since a kubelet shows CrashLoopBackOff only some seconds after each one.

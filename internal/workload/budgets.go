@@ -47,7 +47,7 @@ func (b Budgets) allCovering(pod *Pod) Budgets {
 // ReasonToKeep says why a ready pod may not be taken now, apart from the workload's own unavailability.
 // ready is how many ready pods its revision has.
 func (b Budgets) ReasonToKeep(pod *Pod, goal resourceplugin.Goal, ready int) string {
-	if ready <= 1 && slices.Contains(goal.Serving, pod.Revision) {
+	if pod.IsLastServing(goal, ready) {
 		return fmt.Sprintf("waiting for traffic to leave pod %s, the last of revision %s", pod.Name, pod.Revision)
 	}
 	switch covering := b.allCovering(pod); {
@@ -63,6 +63,18 @@ func (b Budgets) ReasonToKeep(pod *Pod, goal resourceplugin.Goal, ready int) str
 	default:
 		return refusalBy(covering[0], pod)
 	}
+}
+
+// Less returns the budgets as they will be once the pod has been evicted.
+func (b Budgets) Less(pod *Pod) Budgets {
+	budget := b.Covering(pod)
+	if budget == nil {
+		return b
+	}
+	reduced, rest := *budget, slices.Clone(b)
+	reduced.Status.DisruptionsAllowed--
+	rest[slices.Index(b, budget)] = &reduced
+	return rest
 }
 
 // refusalBy describes a budget that allows no eviction at the moment.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	strictjson "sigs.k8s.io/json"
 )
@@ -27,6 +29,8 @@ type Config struct {
 	DisruptionBudgets string `json:"disruptionBudgets"`
 
 	SteadySeconds *int32 `json:"steadySeconds"`
+
+	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable"`
 
 	CanaryNodeSelector map[string]string `json:"canaryNodeSelector"`
 
@@ -51,6 +55,23 @@ func (c Config) steadyTime() time.Duration {
 	return time.Duration(ptr.Deref(c.SteadySeconds, defaultSteadySeconds)) * time.Second
 }
 
+// MostUnavailable is maxUnavailable for a workload of this size. A percentage rounds down, and the least is 1.
+func (c Config) MostUnavailable(total int) int {
+	limit, _ := intstr.GetScaledValueFromIntOrPercent(c.MaxUnavailable, total, false)
+	return max(limit, 1)
+}
+
+// checkMaxUnavailable looks at the raw value, since IntOrString's own errors do not name the key.
+func checkMaxUnavailable(raw any) error {
+	text, _ := json.Marshal(raw)
+	if raw == nil || countOrPercentage.Match(text) {
+		return nil
+	}
+	return fmt.Errorf(`spec.resourcePlugin.config.maxUnavailable is %.80s: give a number from 1 up without quotes, or a percentage from "1%%" to "100%%"`, text)
+}
+
+var countOrPercentage = regexp.MustCompile(`^([1-9]\d{0,8}|"([1-9]\d?|100)%")$`)
+
 // ParseConfig reads a config block that may have the common keys and the given ones.
 func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
 	var config Config
@@ -64,7 +85,7 @@ func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
 		}
 	}
 	data, err := json.Marshal(raw)
-	if err != nil {
+	if err := cmp.Or(err, checkMaxUnavailable(raw["maxUnavailable"])); err != nil {
 		return config, err
 	}
 	unknown, err := strictjson.UnmarshalStrict(data, &config)

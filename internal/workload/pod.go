@@ -106,6 +106,16 @@ func (p *Pod) DueForRestart(goal resourceplugin.Goal) bool {
 	return goal.RestartAt != nil && !p.Terminating && p.CreationTimestamp.Before(goal.RestartAt)
 }
 
+// IsLastServing reports whether the pod's revision has traffic and no other ready pod. ready is how many it has.
+func (p *Pod) IsLastServing(goal resourceplugin.Goal, ready int) bool {
+	return ready <= 1 && slices.Contains(goal.Serving, p.Revision)
+}
+
+// AwaitingPermit is the message for a pod that has been proposed and may not be taken yet.
+func AwaitingPermit(pod string) string {
+	return "waiting for the application to allow taking pod " + pod
+}
+
 // ReportsUpdate reports whether the workload's revision, as this call has reported it, differs from the stable one.
 func (c *Call) ReportsUpdate() bool {
 	stable, revision := c.Rollout.Status.StableRS, c.Result.Workload.Revision

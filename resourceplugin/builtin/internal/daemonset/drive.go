@@ -123,7 +123,8 @@ func (d driver) advance(call *workload.Call, seen observation) error {
 	if err != nil {
 		return err
 	}
-	moves, waitingFor := newPlanner(call, seen, budgets).plan()
+	moves, proposed, waitingFor := newPlanner(call, seen, budgets).plan()
+	call.Result.Proposed = proposed
 	if waitingFor != "" {
 		call.Wait(waitingFor)
 	}
@@ -169,6 +170,7 @@ func newPlanner(call *workload.Call, seen observation, budgets workload.Budgets)
 	needsAttention := func(n *nodeState) bool { return !n.available() || n.pod.Revision != goal.StableRevision }
 	if updating || goal.RestartAt != nil || slices.ContainsFunc(nodes, needsAttention) {
 		nodes = inUpdateOrder(nodes, call.Settings.CanaryNodeSelector)
+		slices.SortStableFunc(nodes, func(a, b *nodeState) int { return a.rank(goal.Permit) - b.rank(goal.Permit) })
 	}
 	return planner{nodes: nodes, goal: goal, maxUnavailable: max(maxUnavailable, 1), budgets: budgets, oneWay: oneWay}
 }
@@ -194,7 +196,7 @@ func confirm(call *workload.Call, seen observation, budgets workload.Budgets, mo
 	if err != nil {
 		return seen, nil, err
 	}
-	again, _ := newPlanner(call, fresh, budgets).plan()
+	again, _, _ := newPlanner(call, fresh, budgets).plan()
 	return fresh, slices.DeleteFunc(again, func(next move) bool { return !slices.ContainsFunc(moves, next.sameAs) }), nil
 }
 

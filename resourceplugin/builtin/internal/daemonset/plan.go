@@ -5,6 +5,8 @@
 //  3. withinBudget keeps as many of the moves that take a ready pod as maxUnavailable and the disruption
 //     budgets allow. The other moves cost no availability, so only movesPerCall limits them.
 //
+// If the goal has a permit, what is left of the moves that take a ready pod is a proposal, and only the permitted are made.
+//
 // A node goes forward when its pod is removed, since the DaemonSet controller creates every pod from the template.
 // Going back takes a pod of our own making: see swap.go.
 
@@ -50,9 +52,9 @@ type planner struct {
 	oneWay bool
 }
 
-// plan returns the next moves, and what is being waited for. That is empty once the goal is met.
-func (p planner) plan() ([]move, string) {
-	var moves, disruptive []move
+// plan returns the next moves and the proposal, and what is being waited for. That is empty once the goal is met.
+func (p planner) plan() (moves []move, proposed []resourceplugin.Proposal, waitingFor string) {
+	var disruptive []move
 	var blocking *nodeState
 	// pending has the nodes that have a move which the goal waits for.
 	pending := map[*nodeState]bool{}
@@ -72,19 +74,45 @@ func (p planner) plan() ([]move, string) {
 		}
 	}
 	affordable, reason := p.withinBudget(disruptive, movesPerCall-len(moves))
-	moves = append(moves[:min(len(moves), movesPerCall)], affordable...)
+	moves = moves[:min(len(moves), movesPerCall)]
+	for _, next := range affordable {
+		pod := next.target.pod.Name
+		if p.goal.Permit != nil {
+			proposed = append(proposed, resourceplugin.Proposal{Unit: pod, Revision: p.comesBackOn(next)})
+		}
+		if p.goal.Permit.Allows(pod) {
+			moves = append(moves, next)
+		} else if len(proposed) == 1 {
+			reason = workload.AwaitingPermit(pod)
+		}
+	}
 
 	isPending := func(next move) bool { return pending[next.target] }
 	if i := slices.IndexFunc(moves, isPending); i >= 0 {
-		return moves, "replacing the pod on node " + moves[i].target.node.Name
+		return moves, proposed, "replacing the pod on node " + moves[i].target.node.Name
 	}
 	switch {
 	case blocking == nil:
-		return moves, ""
+		return moves, proposed, ""
 	case reason != "" && slices.ContainsFunc(disruptive, isPending):
-		return moves, reason
+		return moves, proposed, reason
 	}
-	return moves, "waiting for " + blocking.waitingFor()
+	return moves, proposed, "waiting for " + blocking.waitingFor()
+}
+
+func (p planner) comesBackOn(next move) string {
+	if next.createStable {
+		return p.goal.StableRevision
+	}
+	return p.goal.NewRevision
+}
+
+// rank is the place that a permit gives the node's pod: negative to go first, and positive to go last.
+func (n *nodeState) rank(permit *resourceplugin.Permit) int {
+	if n.pod == nil {
+		return 0
+	}
+	return permit.Rank(n.pod.Name)
 }
 
 // isLateJoiner reports whether a node was recently added and is not among the step's nodes. It is put back on the
@@ -117,7 +145,15 @@ func (p planner) withinBudget(candidates []move, limit int) (moves []move, reaso
 			ready[n.pod.Revision]++
 		}
 	}
+	// A pod that waits for its traffic to leave may be waiting for one of the last to move.
+	othersMustMove := slices.ContainsFunc(candidates, func(next move) bool {
+		return next.target.rank(p.goal.Permit) <= 0 && !next.target.pod.IsLastServing(p.goal, ready[next.target.pod.Revision])
+	})
+	budgets := p.budgets
 	for _, next := range candidates {
+		if othersMustMove && next.target.rank(p.goal.Permit) > 0 {
+			continue
+		}
 		// A ready pod that is still within minReadySeconds is among the unavailable already.
 		pod, others := next.target.pod, unavailable
 		if !pod.Available && !next.target.joining {
@@ -132,11 +168,11 @@ func (p planner) withinBudget(candidates []move, limit int) (moves []move, reaso
 			}
 			continue
 		}
-		if keep := p.budgets.ReasonToKeep(pod, p.goal, ready[pod.Revision]); keep != "" {
+		if keep := budgets.ReasonToKeep(pod, p.goal, ready[pod.Revision]); keep != "" {
 			reason = cmp.Or(reason, keep+" on node "+next.target.node.Name)
 			continue
 		}
-		moves, unavailable = append(moves, next), others+1
+		moves, unavailable, budgets = append(moves, next), others+1, budgets.Less(pod)
 		ready[pod.Revision]--
 	}
 	return moves, reason
@@ -160,6 +196,7 @@ func (p planner) chooseNewNodes() []bool {
 		vacant
 		onAbandoned
 		onStable
+		goesLast
 		tiers
 	)
 	var byTier [tiers][]int
@@ -178,6 +215,8 @@ func (p planner) chooseNewNodes() []bool {
 			tier = updated
 		case n.pod == nil:
 			tier = vacant
+		case n.rank(p.goal.Permit) > 0:
+			tier = goesLast
 		case n.pod.Revision != p.goal.StableRevision:
 			tier = onAbandoned
 		}
@@ -187,7 +226,8 @@ func (p planner) chooseNewNodes() []bool {
 	if len(byTier[cannotGoBack])+len(byTier[updated]) > room {
 		// Too many nodes are new. The oldest pods stay, since the later ones came with a new node or a lost pod.
 		slices.SortStableFunc(byTier[updated], func(a, b int) int {
-			return p.nodes[a].pod.CreationTimestamp.Compare(p.nodes[b].pod.CreationTimestamp.Time)
+			first, second := p.nodes[a], p.nodes[b]
+			return cmp.Or(second.rank(p.goal.Permit)-first.rank(p.goal.Permit), first.pod.CreationTimestamp.Compare(second.pod.CreationTimestamp.Time))
 		})
 	}
 	toNew := make([]bool, len(p.nodes))

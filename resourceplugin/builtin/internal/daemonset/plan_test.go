@@ -155,7 +155,7 @@ func TestPlan(t *testing.T) {
 			if c.edit != nil {
 				c.edit(&p)
 			}
-			moves, waitingFor := p.plan()
+			moves, _, waitingFor := p.plan()
 			assert.Equal(t, c.moves, describe(moves))
 			assert.Equal(t, c.waitingFor, waitingFor)
 		})
@@ -166,7 +166,7 @@ func TestPlanKeepsACallShort(t *testing.T) {
 	for _, pattern := range []string{"v1 ", "v1/unready ", "v1 v1/unready "} {
 		nodes := nodesOf(strings.Repeat(pattern, movesPerCall+1))
 		goal := resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: int32(len(nodes))}
-		moves, _ := planner{nodes: nodes, goal: goal, maxUnavailable: len(nodes)}.plan()
+		moves, _, _ := planner{nodes: nodes, goal: goal, maxUnavailable: len(nodes)}.plan()
 		assert.Len(t, moves, movesPerCall, pattern)
 	}
 }

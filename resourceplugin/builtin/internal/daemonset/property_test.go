@@ -30,6 +30,35 @@ type world struct {
 	refused, oneWay bool
 	// ranNew has the nodes on which a pod of v2 has been created.
 	ranNew map[string]bool
+	// permit is nil for a Rollout without an application.
+	permit *resourceplugin.Permit
+}
+
+// checkAndRenewPermit plays the controller, which permits some of what is proposed and now and then sees another leader.
+func (w *world) checkAndRenewPermit(states []*nodeState, moves []move, proposed []resourceplugin.Proposal) {
+	for _, next := range moves {
+		if next.takesReadyPod() {
+			require.Contains(w, w.permit.Take, next.target.pod.Name, "a ready pod was taken without a permit")
+		}
+	}
+	isLast := func(proposal resourceplugin.Proposal) bool { return w.permit.Rank(proposal.Unit) > 0 }
+	if slices.ContainsFunc(proposed, isLast) {
+		require.Len(w, proposed, 1, "the leader was proposed along with a follower")
+		followerIsLeft := func(n *nodeState) bool {
+			return n.available() && n.pod.Revision != proposed[0].Revision && n.pod.Name != proposed[0].Unit
+		}
+		require.Zero(w, countNodes(states, followerIsLeft), "the leader was proposed before a follower")
+	}
+	next := &resourceplugin.Permit{Last: w.permit.Last}
+	for _, proposal := range proposed {
+		if w.random.IntN(3) > 0 {
+			next.Take = append(next.Take, proposal.Unit)
+		}
+	}
+	if leader := states[w.random.IntN(len(states))].pod; leader != nil && leader.Ready && w.random.IntN(10) == 0 {
+		next.Last = []string{leader.Name}
+	}
+	w.permit = next
 }
 
 func (w *world) addNode() string {
@@ -99,7 +128,11 @@ func (w *world) reconcile(flaky bool) (states []*nodeState, goal resourceplugin.
 	units := min(max(total*w.weight/100, min(w.weight, 1)), total)
 	goal = resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: int32(units), StableUnits: int32(total - units)}
 
-	moves, waitingFor := planner{nodes: states, goal: goal, maxUnavailable: w.budget, oneWay: w.oneWay}.plan()
+	goal.Permit = w.permit
+	moves, proposed, waitingFor := planner{nodes: states, goal: goal, maxUnavailable: w.budget, oneWay: w.oneWay}.plan()
+	if w.permit != nil {
+		w.checkAndRenewPermit(states, moves, proposed)
+	}
 	if waitingFor == "" {
 		require.GreaterOrEqual(w, countNodes(states, availableOn("v2")), units, "the step passed without its pods")
 	}
@@ -133,7 +166,7 @@ func (w *world) reconcile(flaky bool) (states []*nodeState, goal resourceplugin.
 			w.pods = append(w.pods, podOn(n.node.Name, "v1", w.now))
 		}
 	}
-	return states, goal, waitingFor == "" && len(moves) == 0 && countNodes(states, (*nodeState).available) == len(w.nodes)
+	return states, goal, waitingFor == "" && len(moves)+len(proposed) == 0 && countNodes(states, (*nodeState).available) == len(w.nodes)
 }
 
 // disturbedWorld plays a random history, and checks each plan on the way.
@@ -141,8 +174,13 @@ func disturbedWorld(t *testing.T, seed uint64, oneWay bool) *world {
 	random := rand.New(rand.NewPCG(seed, 0))
 	w := &world{T: t, random: random, now: epoch, weight: 25 * random.IntN(5), budget: 1 + random.IntN(3), broken: random.IntN(4) == 0}
 	w.refused, w.oneWay, w.ranNew = random.IntN(5) == 0, oneWay, map[string]bool{}
+	revisions := []string{"v1", "v1", "v1", "v0"}
+	if seed%2 == 1 {
+		// A leader on a third revision has to move at any weight, which the check of the order does not allow for.
+		w.permit, revisions[3] = &resourceplugin.Permit{}, "v1"
+	}
 	for range 1 + random.IntN(12) {
-		pod := podOn(w.addNode(), []string{"v1", "v1", "v1", "v0"}[random.IntN(4)], epoch)
+		pod := podOn(w.addNode(), revisions[random.IntN(4)], epoch)
 		pod.Ready, pod.Available = true, true
 		w.pods = append(w.pods, pod)
 	}
@@ -155,13 +193,13 @@ func disturbedWorld(t *testing.T, seed uint64, oneWay bool) *world {
 }
 
 func TestNoHistoryDowngradesANodeOfAOneWayUpdate(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(600) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { disturbedWorld(t, seed, true) })
 	}
 }
 
 func TestAnyHistoryKeepsTheBudgetAndReachesTheGoal(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(600) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := disturbedWorld(t, seed, false)
 			if w.broken || w.refused {

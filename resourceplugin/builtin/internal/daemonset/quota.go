@@ -35,7 +35,7 @@ func fitsInPlaceOf(call *workload.Call, old *workload.Pod, refusal error) bool {
 	if !isOverQuota(refusal) {
 		return false
 	}
-	// A cached pod has no containers.
+	// A cached pod lacks its containers' resources.
 	whole, err := call.Kube.CoreV1().Pods(old.Namespace).Get(call.Ctx, old.Name, metav1.GetOptions{})
 	return err == nil && freesEnough(whole, refusal)
 }

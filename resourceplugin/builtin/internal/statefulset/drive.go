@@ -41,6 +41,7 @@ func (driver) Drive(call *workload.Call, held heldSet, history *workload.History
 func advance(call *workload.Call, seen observation) error {
 	next := planFor(call, seen)
 	call.LookAgainIn(next.recheck)
+	call.Result.Proposed = next.proposed
 	if next.action == done {
 		call.Result.Message = next.message
 		return nil

@@ -1,5 +1,6 @@
 // Package statefulset is the built-in plugin for StatefulSets. It holds a set with a partition above every
-// pod, and moves pods by lowering it one at a time. Start reading at drive.go, strategy.go and plan.go.
+// pod, and moves pods by lowering it, or under a permit by pinning.
+// Start reading at drive.go, strategy.go and plan.go.
 package statefulset
 
 import (
@@ -28,7 +29,7 @@ func (driver) Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceCont
 	if err := workload.CheckKind(input.Workload, "StatefulSet"); err != nil {
 		return workload.Config{}, err
 	}
-	config, err := workload.ParseConfig(input.Config, templateKeys...)
+	config, err := workload.ParseConfig(input.Config, append([]string{"maxUnavailable"}, templateKeys...)...)
 	if err != nil {
 		return config, err
 	}

@@ -22,7 +22,9 @@ type snapshot struct {
 	pods, surplus []*workload.Pod
 	firstOrdinal  int
 	parallel      bool
-	strategy      strategy
+	// maxUnavailable is how many pods may be down at once. Less than 1 counts as 1.
+	maxUnavailable int
+	strategy       strategy
 	// current is the revision that a pod below the partition comes back on, and updateLabel the label of one above.
 	current, updateLabel string
 	// stable is the Rollout's stable revision, and template the revision of the set's template.
@@ -145,6 +147,9 @@ func observe(call *workload.Call, held heldSet, history *workload.History, podSo
 	}
 	s := newSnapshot(set, pods, history, budgets, call.Now)
 	s.stable = stable
+	if s.parallel {
+		s.maxUnavailable = call.Settings.MostUnavailable(len(s.pods))
+	}
 	return observation{s, held, history}, err
 }
 
@@ -174,7 +179,10 @@ func report(call *workload.Call, seen observation) {
 		warnOfLostPods(call, seen.snapshot)
 	}
 	if limit := api.MaxUnavailable(call.Rollout); limit != nil && limit.String() != "1" {
-		call.Warn("FieldIgnored", "maxUnavailable has no effect: a StatefulSet's pods are always taken one at a time")
+		call.Warn("FieldIgnored", "maxUnavailable has no effect in the strategy of a StatefulSet: set spec.resourcePlugin.config.maxUnavailable instead")
+	}
+	if !seen.parallel && call.Settings.MostUnavailable(len(seen.pods)) > 1 {
+		call.Warn("FieldIgnored", "config.maxUnavailable has no effect: with podManagementPolicy OrderedReady, Kubernetes creates pods one at a time, so they are taken one at a time")
 	}
 }
 

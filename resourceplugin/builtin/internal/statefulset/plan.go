@@ -5,6 +5,8 @@
 // first rules make sure that a pod which is lost comes back on the right revision, so they apply even while the
 // Rollout is paused. The others take pods. When no rule applies, checkGoal says what is left to wait for.
 //
+// A goal with a permit has rules of its own, since any pod may then be the next: see plan_permit.go.
+//
 // A move is one write, or two for an eviction, and the next call plans afresh. So a rule must give the right
 // answer from any state, including one that a crash left between two of its moves.
 
@@ -44,6 +46,8 @@ type move struct {
 	message  string
 	// recheck is when time alone will change the plan.
 	recheck time.Duration
+	// proposed are the ready pods that are next, if the goal has a permit.
+	proposed []resourceplugin.Proposal
 }
 
 func (m move) sameAs(other move) bool {
@@ -58,6 +62,8 @@ type planner struct {
 	goal resourceplugin.Goal
 	// firstNew is the lowest index that belongs on the new revision.
 	firstNew int
+	// chosen says instead which indexes do, if the goal has a permit. firstNew is then how many do not.
+	chosen []bool
 	// oneWay forbids starting a pod on an older revision than it has run. See plan_oneway.go.
 	oneWay bool
 	// failingSince is when the oldest unready or unsteady pod on the new revision was made, or nil if there is none.
@@ -80,8 +86,13 @@ func plan(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) move {
 	if !p.goal.Paused {
 		rules = append(rules, p.replaceBroken, p.replaceHealthy, p.restart)
 	}
+	var proposed []resourceplugin.Proposal
+	if goal.Permit != nil {
+		rules, proposed = p.rulesUnderPermit()
+	}
 	for _, rule := range rules {
 		if next := rule(); next != nil {
+			next.proposed = proposed
 			return *next
 		}
 	}
@@ -98,7 +109,9 @@ func newPlanner(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) pla
 	if aborting || goal.SideBySide || atRest {
 		p.firstNew = size
 	}
-	if p.oneWay {
+	if goal.Permit != nil {
+		p.chosen, p.firstNew = p.chooseNewPods(size - p.firstNew)
+	} else if p.oneWay {
 		p.firstNew = min(p.firstNew, p.firstUpdatedIndex(), s.strategy.Partition)
 	}
 	p.roomForMoreNew = s.countOn(s.template) < size-p.firstNew
@@ -120,8 +133,15 @@ func isFailing(pod *workload.Pod) bool {
 	return !pod.Terminating && (!pod.Ready || pod.Unsteady != nil)
 }
 
+func (p planner) belongsOnNew(index int) bool {
+	if p.chosen != nil {
+		return p.chosen[index]
+	}
+	return index >= p.firstNew
+}
+
 func (p planner) wantedRevision(index int) string {
-	if index >= p.firstNew {
+	if p.belongsOnNew(index) {
 		return p.goal.NewRevision
 	}
 	return p.goal.StableRevision
@@ -129,7 +149,7 @@ func (p planner) wantedRevision(index int) string {
 
 // toReplace returns the running pod at an index if it is on the wrong revision and may be moved.
 func (p planner) toReplace(index int) *workload.Pod {
-	pod, mustNotGoBack := p.running(index), p.oneWay && index < p.firstNew
+	pod, mustNotGoBack := p.running(index), p.oneWay && !p.belongsOnNew(index)
 	if pod == nil || pod.Revision == p.wantedRevision(index) || mustNotGoBack {
 		return nil
 	}
@@ -157,7 +177,7 @@ func (p planner) mayBeGoingBack(index int) bool {
 
 // checkGoal says whether the goal is met or what it still waits for, once no rule has a move.
 func (p planner) checkGoal() move {
-	size, from := len(p.pods), p.firstNew
+	size := len(p.pods)
 	for index := range size {
 		switch pod, mustReplace := p.running(index), p.toReplace(index) != nil; {
 		case mustReplace && p.goal.Paused:
@@ -169,15 +189,13 @@ func (p planner) checkGoal() move {
 		}
 	}
 	// A step waits for its own pods. A rollback, a restart and a Rollout at rest wait for all.
-	if from == size || p.goal.RestartAt != nil {
-		from = 0
-	}
-	if unavailable := p.firstUnavailable(from, size, nil); unavailable != "" {
-		return waitFor(unavailable)
-	}
-	for index := range from {
-		if unavailable := p.firstUnavailable(index, index+1, nil); unavailable != "" && p.mayBeGoingBack(index) {
-			return waitFor(unavailable)
+	waitsForAll := p.firstNew == size || p.goal.RestartAt != nil
+	isAwaited := func(index int) bool { return waitsForAll || p.belongsOnNew(index) }
+	for _, matters := range []func(int) bool{isAwaited, p.mayBeGoingBack} {
+		for index, pod := range p.pods {
+			if (pod == nil || !pod.Available) && matters(index) {
+				return waitFor(p.firstUnavailable(index, index+1, nil))
+			}
 		}
 	}
 	// The partition closes once the StatefulSet controller has made the new revision the current one.

@@ -54,6 +54,17 @@ func (s snapshot) newestRunBelow(partition int) string {
 	return newest
 }
 
+// oldestRun is the revision of the pod that is furthest behind.
+func (s snapshot) oldestRun() string {
+	oldest := s.template
+	for index := range s.pods {
+		if ran := s.lastRun(index); s.isNewer(oldest, ran) {
+			oldest = ran
+		}
+	}
+	return oldest
+}
+
 // lowestAhead is the lowest index, from the given one up, that has run a newer revision than the current one. It is
 // the size of the set if there is none.
 func (s snapshot) lowestAhead(from int) int {
@@ -100,13 +111,7 @@ func (s snapshot) holdOneWay(templateChanges bool) *move {
 // firstUpdatedIndex is the start of the unbroken run of pods, at the top of the set, that are ahead of its oldest
 // pod. They cannot go back, so they all belong on the new revision.
 func (p planner) firstUpdatedIndex() int {
-	oldest := p.template
-	for index := range p.pods {
-		if ran := p.lastRun(index); p.isNewer(oldest, ran) {
-			oldest = ran
-		}
-	}
-	first := len(p.pods)
+	oldest, first := p.oldestRun(), len(p.pods)
 	for index, pod := range slices.Backward(p.pods) {
 		if pod == nil {
 			continue

@@ -1,7 +1,8 @@
 // A missing pod below the partition comes back on the revision that status.currentRevision names. To pin is to write
 // a revision into that field, which needs no write to the spec. There is one pin for the whole set. It rests on the
-// stable revision, and points at a newer one in two cases: while a broken pod is replaced out of turn
-// (plan_broken.go), and while a pod below the partition must not be downgraded (plan_oneway.go).
+// stable revision, and points at a newer one in three cases: while a broken pod is replaced out of turn
+// (plan_broken.go), while a pod goes forward under a permit (plan_permit.go), and while a pod below the partition must
+// not be downgraded (plan_oneway.go).
 //
 // Kubernetes moves the field too. It names the template's revision on a set that has just been created again, and as
 // soon as every pod is new and ready, even if the Rollout has steps left. On a set that was adopted from OnDelete it
@@ -37,8 +38,11 @@ func (p planner) wantedPin() string {
 }
 
 // pin is the rule that keeps the current revision at wantedPin.
-func (p planner) pin() *move {
-	size, wanted := len(p.pods), p.wantedPin()
+func (p planner) pin() *move { return p.keepPinAt(p.wantedPin(), p.firstToGoBack) }
+
+// keepPinAt returns the next move toward a pin. firstToGoBack gives the removal, or the wait, that would come next.
+func (p planner) keepPinAt(wanted string, firstToGoBack func() *move) *move {
+	size := len(p.pods)
 	mustGoBack := p.firstNew > 0 && wanted == p.stable && wanted != p.template
 	alreadyPinned := p.current == wanted && (!mustGoBack || !p.currentMayAdvance())
 	if size == 0 || alreadyPinned || !p.canPin(wanted) {
@@ -58,7 +62,7 @@ func (p planner) pin() *move {
 		// No pod is going back, so none is relabelled.
 		return nil
 	}
-	return p.relabelFirstPod()
+	return relabelInstead(firstToGoBack())
 }
 
 // currentMayAdvance reports whether the StatefulSet controller may see every pod updated and ready, and so make

@@ -1,20 +1,20 @@
-// Ready pods are taken one at a time, highest index first, and only while every other pod is available. A pod
-// goes forward when the partition is lowered to it. It goes back when it is removed below the partition.
+// Ready pods are taken highest index first, and only within maxUnavailable. A pod goes forward when the partition is
+// lowered to it. It goes back when it is removed below the partition.
 
 package statefulset
 
-import "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+import (
+	"slices"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+)
 
 // replaceHealthy is the rule for the next ready pod on the wrong revision. Pods may be due in both directions,
 // as after a second template change. Forward then goes first, unless it must wait and back need not.
 func (p planner) replaceHealthy() *move {
 	var forward, back *move
 	if index := p.highestReadyToReplace(p.firstNew, len(p.pods)); index >= 0 {
-		how := setStrategy
-		if p.budgets.Covering(p.pods[index]) != nil {
-			how = evictThenSetStrategy
-		}
-		forward = p.take(index, move{action: how, strategy: strategy{Partition: index}})
+		forward = p.takeForward(index)
 	}
 	if index := p.highestReadyToReplace(0, p.firstNew); index >= 0 {
 		back = p.take(index, move{action: removePod})
@@ -32,12 +32,35 @@ func (p planner) replaceHealthy() *move {
 
 func (m *move) canGo() bool { return m != nil && m.action != wait }
 
-// take returns the given move for the ready pod at an index, or a wait that says what forbids it. Every rule
-// that costs a ready pod goes through here.
+// takeForward lowers the partition to a ready pod. The StatefulSet controller takes pods one at a time and asks no
+// budget, so where that will not do, the pod is evicted first.
+func (p planner) takeForward(index int) *move {
+	passed := min(p.strategy.Partition, len(p.pods))
+	if passesStablePod := min(p.lowestAllowed().Partition, passed) > index+1; passesStablePod {
+		return new(waitFor(p.firstUnavailable(0, len(p.pods), p.pods[index])))
+	}
+	how := setStrategy
+	if p.maxUnavailable > 1 || p.budgets.Covering(p.pods[index]) != nil {
+		how = evictThenSetStrategy
+	}
+	return p.take(index, move{action: how, strategy: strategy{Partition: index}})
+}
+
+// take returns the given move for the ready pod at an index, or a wait that says what forbids it.
 func (p planner) take(index int, next move) *move {
-	pod := p.pods[index]
-	if unavailable := p.firstUnavailable(0, len(p.pods), pod); unavailable != "" {
-		return new(waitFor(unavailable))
+	if forbidden := p.reasonToKeep(p.pods[index], nil); forbidden != nil {
+		return forbidden
+	}
+	next.pod, next.message = p.pods[index], "replacing pod "+p.pods[index].Name
+	return &next
+}
+
+// reasonToKeep returns a wait if a ready pod may not be taken along with the others, and else nil. Every rule that
+// costs a ready pod goes through here.
+func (p planner) reasonToKeep(pod *workload.Pod, others []*workload.Pod) *move {
+	staysUp := func(other *workload.Pod) bool { return other.Available && !slices.Contains(others, other) }
+	if down := len(p.pods) - p.count(func(other *workload.Pod) bool { return other == pod || staysUp(other) }); down >= max(p.maxUnavailable, 1) {
+		return new(waitFor(p.firstUnavailable(0, len(p.pods), pod)))
 	}
 	if len(p.surplus) > 0 {
 		return new(waitFor("pod " + p.surplus[0].Name + " to be scaled away"))
@@ -45,12 +68,20 @@ func (p planner) take(index int, next move) *move {
 	if exposed := p.highestReadyToReplace(max(p.firstNew, p.strategy.Partition), len(p.pods)); exposed >= 0 {
 		return new(waitFor("the StatefulSet controller to replace pod " + p.pods[exposed].Name))
 	}
-	ready := p.count(func(other *workload.Pod) bool { return other.Ready && other.Revision == pod.Revision })
-	if reason := p.budgets.ReasonToKeep(pod, p.goal, ready); reason != "" {
+	budgets, ready := p.budgets, p.readyOn(pod.Revision)
+	for _, other := range others {
+		if budgets = budgets.Less(other); other.Revision == pod.Revision {
+			ready--
+		}
+	}
+	if reason := budgets.ReasonToKeep(pod, p.goal, ready); reason != "" {
 		return &move{action: wait, message: reason}
 	}
-	next.pod, next.message = pod, "replacing pod "+pod.Name
-	return &next
+	return nil
+}
+
+func (s snapshot) readyOn(revision string) int {
+	return s.count(func(pod *workload.Pod) bool { return pod.Ready && pod.Revision == revision })
 }
 
 // restart is the rule for spec.restartAt. Unready pods go first, and then the ready ones from the top.

@@ -43,7 +43,10 @@ func newWorld(t *testing.T, seed uint64) *world {
 		snapshot: snapshot{name: "db", parallel: random.IntN(2) == 0, strategy: closed, current: "v1", stable: "v1", number: numberOf, canPin: func(string) bool { return true }, now: epoch},
 		goal:     resourceplugin.Goal{StableRevision: "v1"},
 	}
-	w.countsUnavailable = seed%2 == 1
+	w.countsUnavailable, w.maxUnavailable = seed%2 == 1, 1
+	if w.parallel {
+		w.maxUnavailable += int(seed % 3)
+	}
 	for index := range 1 + random.IntN(5) {
 		pod := newPod(index, "v1", epoch.Add(-time.Hour))
 		pod.Ready, pod.Available = true, true
@@ -74,7 +77,7 @@ func (w *world) note(event string) {
 func (w *world) require(met bool, rule string) {
 	if !met {
 		w.note(rule)
-		w.t.Fatalf("seed %d (parallel=%t, budget=%t, broken=%v):\n%s", w.seed, w.parallel, w.budgeted, w.broken, strings.Join(w.log[max(0, len(w.log)-25):], "\n"))
+		w.t.Fatalf("seed %d (parallel=%t, maxUnavailable=%d, budget=%t, broken=%v):\n%s", w.seed, w.parallel, w.maxUnavailable, w.budgeted, w.broken, strings.Join(w.log[max(0, len(w.log)-25):], "\n"))
 	}
 }
 
@@ -210,12 +213,17 @@ func (w *world) act() move {
 		w.budgets = budgetAllowing(int32(w.count(isAvailable) - len(w.pods) + 1))
 	}
 	next := plan(w.snapshot, w.goal, w.aborting, w.oneWay)
+	if w.goal.Permit != nil {
+		w.checkUnderPermit(next)
+	}
 	if next.action == wait || next.action == done {
 		w.require(next.action == done || !strings.HasSuffix(next.message, "waiting for "), "a wait does not say what for")
 		return next
 	}
 	w.note(describe(next))
-	if next.action == removePod || next.action == evictThenSetStrategy {
+	if next.action == removePod && w.goal.Permit != nil {
+		takeDown(next.pod)
+	} else if next.action == removePod || next.action == evictThenSetStrategy {
 		index := slices.Index(w.pods, next.pod)
 		w.checkTaking(index)
 		comesBackRight := w.comesBackOn(index) == w.wanted(index) || (w.oneWay && w.comesBackOn(index) != w.stable)
@@ -224,7 +232,9 @@ func (w *world) act() move {
 	}
 	switch next.action {
 	case setStrategy, evictThenSetStrategy:
-		w.checkStrategy(next.strategy)
+		if w.goal.Permit == nil {
+			w.checkStrategy(next.strategy)
+		}
 		w.strategy, w.observed = next.strategy, false
 	case pinRevision:
 		w.current, w.observed = next.revision, false
@@ -241,7 +251,8 @@ func (w *world) checkTaking(index int) {
 	pod := w.pods[index]
 	w.require(!w.goal.Paused && (!w.oneWay || !w.aborting), "a pod is taken while stopped")
 	w.require(w.oneWay || pod.Revision != w.wanted(index) || pod.DueForRestart(w.goal), "a pod is taken from the revision it belongs on")
-	w.require(!pod.Ready || w.count(func(other *workload.Pod) bool { return other == pod || other.Available }) == len(w.pods), "a second pod goes down")
+	down := len(w.pods) - w.count(func(other *workload.Pod) bool { return other == pod || other.Available })
+	w.require(!pod.Ready || down < w.maxUnavailable, "a pod too many goes down")
 }
 
 func (w *world) checkStrategy(next strategy) {

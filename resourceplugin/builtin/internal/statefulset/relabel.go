@@ -24,23 +24,30 @@ func isRelabelled(pod *workload.Pod, setName string) bool {
 	return pod.Label == relabelPrefix(setName)+workload.HashOf(pod.Label)
 }
 
-// relabelFirstPod picks the pod that would be removed first, and relabels it instead. It waits if the removal would.
-func (p planner) relabelFirstPod() *move {
-	first := p.replaceBroken()
-	if first == nil {
-		first = p.take(p.firstNew-1, move{action: removePod})
+// firstToGoBack is the removal that begins the way back from 100%, or what it waits for.
+func (p planner) firstToGoBack() *move {
+	if broken := p.replaceBroken(); broken != nil {
+		return broken
 	}
-	if first.action == removePod {
-		first.action = relabelPod
+	return p.take(p.firstNew-1, move{action: removePod})
+}
+
+// relabelInstead turns a removal into the relabelling of its pod, and leaves any other move as it is.
+func relabelInstead(first *move) *move {
+	if first == nil || first.action != removePod {
+		return first
 	}
-	return first
+	return &move{action: relabelPod, pod: first.pod, message: first.message}
 }
 
 // undoRelabel is the rule for a relabelled pod that is no longer about to be removed.
 func (p planner) undoRelabel() *move {
 	for index := range p.pods {
-		staying := p.toReplace(index) == nil || p.goal.Paused
-		if pod := p.running(index); pod != nil && staying && isRelabelled(pod, p.name) {
+		pod := p.running(index)
+		if pod == nil || !isRelabelled(pod, p.name) {
+			continue
+		}
+		if lacksPermit := pod.Ready && !p.goal.Permit.Allows(pod.Name); p.toReplace(index) == nil || p.goal.Paused || lacksPermit {
 			return &move{action: restoreLabel, pod: pod, message: "keeping pod " + pod.Name}
 		}
 	}
