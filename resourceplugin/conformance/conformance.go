@@ -22,8 +22,8 @@ type Subject struct {
 	// Rollout and Context are passed to every call. Check fills in the revisions, the Goal and the Status.
 	Rollout *v1alpha1.Rollout
 	Context resourceplugin.ResourceContext
-	// Edit changes the workload's template to a version ("v2", then "v3"), as a user would. For a workload
-	// made from the Rollout's template, it changes the Rollout that it is given.
+	// Edit changes the workload's template to a version ("v2", "v3" and perhaps "v4"), as a user would. For a
+	// workload made from the Rollout's template, it changes the Rollout that it is given.
 	Edit func(ctx context.Context, rollout *v1alpha1.Rollout, version string) error
 	// Count says how many units run a version and are not shutting down. It must not ask the plugin.
 	Count func(ctx context.Context, version string) (int, error)

@@ -35,8 +35,9 @@ func (f *fleet) count(version string) (count int) {
 // plugin drives a fleet correctly but for one quirk.
 type plugin struct {
 	*fleet
-	quirk      string
-	sawAllOnV1 bool
+	quirk       string
+	obeysPermit bool
+	sawAllOnV1  bool
 }
 
 func (p *plugin) Init() error {
@@ -90,6 +91,9 @@ func (p *plugin) step(rollout *v1alpha1.Rollout, input resourceplugin.ResourceCo
 	if !goal.Fits(p.report(rollout, "").Workload) && p.quirk != "ignores Fits" {
 		return p.report(rollout, resourceplugin.PhaseRunning)
 	}
+	if goal.Permit != nil {
+		return p.stepWithPermit(rollout, goal)
+	}
 	for i, version := range p.units {
 		want := goal.StableRevision
 		if i < int(goal.NewUnits) || p.quirk == "overshoots" {
@@ -117,12 +121,12 @@ func (p *plugin) step(rollout *v1alpha1.Rollout, input resourceplugin.ResourceCo
 }
 
 func (p *plugin) report(rollout *v1alpha1.Rollout, phase resourceplugin.Phase) resourceplugin.ResourceResult {
-	state := resourceplugin.WorkloadState{Total: int32(len(p.units)), Revision: p.template, CannotRevert: p.quirk == "cannot revert"}
-	for _, version := range []string{"v1", "v2", "v3"} {
+	state := resourceplugin.WorkloadState{Total: int32(len(p.units)), Revision: p.template, CannotRevert: p.quirk == "cannot revert", ObeysPermit: p.obeysPermit}
+	for _, version := range []string{"v1", "v2", "v3", "v4"} {
 		group := resourceplugin.Group{Name: version, Revision: version}
 		for i, unit := range p.units {
 			if unit == version {
-				group.Units = append(group.Units, fmt.Sprint("unit-", i))
+				group.Units = append(group.Units, unitName(i))
 				group.Ready++
 				group.Available++
 			}
@@ -137,11 +141,19 @@ func (p *plugin) report(rollout *v1alpha1.Rollout, phase resourceplugin.Phase) r
 	return resourceplugin.ResourceResult{Phase: phase, Workload: state, Status: map[string]any{"calls": p.calls}}
 }
 
+func unitName(index int) string { return fmt.Sprint("unit-", index) }
+
 func check(t *testing.T, quirk string, units int) error {
 	t.Helper()
+	return checkPlugin(t, plugin{quirk: quirk}, units)
+}
+
+func checkPlugin(t *testing.T, model plugin, units int) error {
+	t.Helper()
 	workload := &fleet{template: "v1", units: slices.Repeat([]string{"v1"}, units)}
+	model.fleet = workload
 	return conformance.Check(t.Context(), conformance.Subject{
-		New:     func() resourceplugin.ResourcePlugin { return &plugin{fleet: workload, quirk: quirk} },
+		New:     func() resourceplugin.ResourcePlugin { return new(model) },
 		Rollout: &v1alpha1.Rollout{},
 		Edit: func(_ context.Context, _ *v1alpha1.Rollout, version string) error {
 			workload.template = version

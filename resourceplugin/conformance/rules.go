@@ -24,6 +24,10 @@ var rules = []struct {
 	{"never empties a serving group", (*host).keepsServing},
 	{"survives a restart and the loss of its Status", (*host).survivesRestarts},
 	{"holds again after an update", (*host).holdsSecondUpdate},
+	{"takes no ready unit without a permit", ifObeysPermit((*host).waitsForPermit)},
+	{"proposes the units that it would take", ifObeysPermit((*host).proposes)},
+	{"updates in the permit's order", ifObeysPermit((*host).updatesInOrder)},
+	{"aborts in the permit's order", ifObeysPermit((*host).abortsInOrder)},
 	{"terminates twice without error", (*host).terminatesTwice},
 }
 
