@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
@@ -47,6 +48,10 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 	if usesReplicas := ref.FromTemplate && !facts.PodPerNode; rollout.Spec.Replicas != nil && !usesReplicas {
 		warnings = append(warnings, "spec.replicas has no effect on "+title+": remove it")
 	}
+	if config.MostUnavailable(int(ptr.Deref(facts.Replicas, 1))) > 1 && !isParallel(object, ref, config) {
+		warnings = append(warnings, "spec.resourcePlugin.config.maxUnavailable has no effect on "+title+", whose podManagementPolicy OrderedReady "+
+			"has Kubernetes create pods one at a time: remove it, or create the StatefulSet with Parallel")
+	}
 
 	// This is what the plugin would report of the workload, as far as validation reads it.
 	state := resourceplugin.WorkloadState{
@@ -68,6 +73,14 @@ func setsMinReadySeconds(object *unstructured.Unstructured) bool {
 	// The workload has been decoded already, so the field has the right type.
 	seconds, _, _ := unstructured.NestedInt64(object.Object, "spec", "minReadySeconds")
 	return seconds > 0
+}
+
+func isParallel(object *unstructured.Unstructured, ref resourceplugin.WorkloadRef, config workload.Config) bool {
+	if ref.FromTemplate {
+		return config.PodManagementPolicy == appsv1.ParallelPodManagement
+	}
+	policy, _, _ := unstructured.NestedString(object.Object, "spec", "podManagementPolicy")
+	return policy == string(appsv1.ParallelPodManagement)
 }
 
 func reportsReadiness(pod corev1.PodSpec) bool {
