@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
@@ -27,7 +28,7 @@ func TestExamples(t *testing.T) {
 			last := objects[len(objects)-1]
 			require.Equal(t, "Rollout", last.GetKind())
 			rollout := h.Rollout(last.GetName())
-			h.Kubectl("apply", "--validate=strict", "--filename", file)
+			h.Kubectl("apply", "--validate=strict", "--filename", withoutApplication(h, file, objects))
 			first := rollout.WaitPhase(harness.Healthy).Status.StableRS
 
 			for _, args := range exampleCommands(t, file) {
@@ -47,6 +48,22 @@ func TestExamples(t *testing.T) {
 			}
 		})
 	}
+}
+
+// withoutApplication returns the file, or a copy if its Rollout would call programs, which simulated pods do not run.
+// Those examples run whole on real nodes.
+func withoutApplication(h *harness.H, file string, objects manifests.Objects) string {
+	rollout, path := objects[len(objects)-1].Object, []string{"spec", "resourcePlugin", "application"}
+	if _, found, _ := unstructured.NestedFieldNoCopy(rollout, path...); !found {
+		return file
+	}
+	h.Kubectl("apply", "--validate=strict", "--dry-run=server", "--filename", file)
+	unstructured.RemoveNestedField(rollout, path...)
+	text, err := objects.YAML()
+	require.NoError(h.T, err)
+	copied := filepath.Join(h.T.TempDir(), filepath.Base(file))
+	require.NoError(h.T, os.WriteFile(copied, text, 0o600))
+	return copied
 }
 
 func exampleCommands(t *testing.T, file string) [][]string {
