@@ -23,6 +23,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/act"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/appcall"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/claim"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/observe"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
@@ -115,11 +116,13 @@ func (c *Controller) newPipeline(object *unstructured.Unstructured) *pipeline {
 	stored := &store.Store{Client: c.config.Dynamic.Resource(v1alpha1.RolloutGVR).Namespace(object.GetNamespace())}
 	router, recorder := &traffic.Router{Network: c.network}, &record.Recorder{Store: stored, Events: c.config.Recorder}
 	announce := func(event pass.Event) { recorder.Announce(resourceplugin.WorkloadState{}, event) }
+	key := cache.MetaObjectToName(object)
+	calls := &appcall.Caller{Kube: c.config.WorkloadReads, Namespace: object.GetNamespace(), Wake: func() { c.wake(key) }}
 	return &pipeline{
 		uid: object.GetUID(), store: stored, recorder: recorder,
 		claims:   &claim.Keeper{Store: stored, Rivals: c.rivals, Plugins: plugins, BuiltIn: c.config.BuiltIn, Kube: kube, Router: router, Announce: announce},
-		observer: observe.Observer{Kube: c.config.WorkloadReads, Plugins: plugins, Analyses: c.analyses, Router: router},
-		actor: act.Actor{Store: stored, Plugins: plugins, Analyses: c.analyses, Router: router,
+		observer: observe.Observer{Source: c.source, Calls: calls, Plugins: plugins, Analyses: c.analyses, Router: router},
+		actor: act.Actor{Store: stored, Plugins: plugins, Analyses: c.analyses, Calls: calls, Router: router,
 			Labeller: &podlabels.Labeller{Kube: kube, Source: c.source}},
 	}
 }
@@ -156,9 +159,11 @@ func (c *Controller) refresh(key cache.ObjectName) (*unstructured.Unstructured, 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	object := c.cached(key)
-	if object == nil {
+	if p := c.pipelines[key]; p != nil && (object == nil || p.uid != object.GetUID()) {
+		p.actor.Calls.Close()
 		delete(c.pipelines, key)
-	} else if p := c.pipelines[key]; p == nil || p.uid != object.GetUID() {
+	}
+	if object != nil && c.pipelines[key] == nil {
 		c.pipelines[key] = c.newPipeline(object)
 	}
 	return object, c.pipelines[key]

@@ -34,6 +34,8 @@ type pipeline struct {
 	recorder *record.Recorder
 
 	lastAnswer *pass.Answer
+	// proposal is the latest answer to a goal with a permit.
+	proposal *pass.Answer
 }
 
 // run makes one pass, and returns when the next is due. An error asks for one after a back-off, if that is sooner.
@@ -53,14 +55,18 @@ func (p *pipeline) run(ctx context.Context, cached *unstructured.Unstructured) (
 
 func (p *pipeline) runLoaded(ctx context.Context, lastAnswer *pass.Answer) (time.Duration, error) {
 	switch {
+	case p.store.Rollout.DeletionTimestamp != nil && len(pass.ApplicationStatusOf(p.store.Rollout).Turns) > 0:
+		return p.sendOwedActions(ctx)
 	case p.store.Rollout.DeletionTimestamp != nil:
+		p.actor.Calls.Stop()
 		return p.finalize(ctx)
 	case p.store.Rollout.Plugin == nil:
+		p.actor.Calls.Stop()
 		return p.reportMissingBlock(ctx)
 	}
 	claimed, claimErr := p.claims.Ensure(ctx)
 
-	snapshot := p.observer.Observe(ctx, p.store.Rollout, claimed, claimErr)
+	snapshot := p.observer.Observe(ctx, p.store.Rollout, claimed, claimErr, p.proposal)
 	snapshot.LastAnswer = lastAnswer
 	var plan pass.Plan
 	if err := panics.Catch(func() error { plan = decide.Decide(snapshot); return nil }); err != nil {
@@ -72,11 +78,26 @@ func (p *pipeline) runLoaded(ctx context.Context, lastAnswer *pass.Answer) (time
 	after, err := p.recorder.Record(ctx, snapshot, plan, outcome)
 
 	p.lastAnswer = pass.DecisiveAnswer(snapshot, plan, outcome)
+	if answer := outcome.Answer; answer != nil && answer.Err == nil && answer.Goal.Permit != nil {
+		if !pass.SameProposal(p.proposal, *answer) {
+			after = pass.AtOnce
+		}
+		p.proposal = answer
+	}
 	if err = cmp.Or(err, snapshot.Err, outcome.Err); err == nil && record.IsInvalid(p.store.Rollout) {
 		// Not every cause of an invalid spec is watched.
 		err = pass.Waiting("")
 	}
 	return after, err
+}
+
+// sendOwedActions comes before the release of a deleted Rollout's workload, which stays held meanwhile.
+func (p *pipeline) sendOwedActions(ctx context.Context) (time.Duration, error) {
+	snapshot := p.observer.ObserveDeleted(ctx, p.store.Rollout)
+	plan := decide.Leave(snapshot)
+	callsErr := p.actor.CallApplication(ctx, snapshot, plan)
+	after, err := p.recorder.RecordLeaving(ctx, snapshot, plan)
+	return after, cmp.Or(err, snapshot.Err, callsErr)
 }
 
 func (p *pipeline) finalize(ctx context.Context) (time.Duration, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/appcall"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/plugincall"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/stepplugin"
@@ -23,6 +24,7 @@ type Actor struct {
 	Store    *store.Store
 	Plugins  plugincall.Caller
 	Analyses *analysis.Runner
+	Calls    *appcall.Caller
 	Router   *traffic.Router
 	Labeller *podlabels.Labeller
 }
@@ -33,6 +35,7 @@ func (a Actor) Act(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) 
 	if plan.Moved {
 		return pass.Outcome{Err: replicasErr}
 	}
+	callsErr := a.CallApplication(ctx, snapshot, plan)
 	// Pods are labelled first, because a mesh may select on those labels.
 	labelled, labelErr := a.Labeller.Mark(ctx, snapshot.Rollout, snapshot.Workload, plan.PodMetadata)
 	labels := pass.Outcome{Err: labelErr}
@@ -54,10 +57,17 @@ func (a Actor) Act(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) 
 
 	return pass.Outcome{
 		Route: route.Route, Runs: runs.Runs, Experiment: runs.Experiment, StepPlugins: steps.StepPlugins, Answer: units.Answer,
-		Err:          cmp.Or(route.Err, units.Err, runs.Err, steps.Err, labels.Err, tidyErr, replicasErr),
+		Err:          cmp.Or(route.Err, units.Err, runs.Err, steps.Err, callsErr, labels.Err, tidyErr, replicasErr),
 		Events:       slices.Concat(route.Events, runs.Events, steps.Events),
 		RecheckAfter: pass.Soonest(labels.RecheckAfter, route.RecheckAfter, runs.RecheckAfter, steps.RecheckAfter, units.RecheckAfter),
 	}
+}
+
+// CallApplication has the plan's calls under way, and no others. It waits for none of them.
+func (a Actor) CallApplication(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) error {
+	spec, calls := snapshot.Application.Spec, plan.Application.Calls
+	a.Calls.Sync(ctx, spec, calls)
+	return panics.Catch(func() error { return a.Analyses.SyncCalls(ctx, snapshot.Rollout, spec, calls) })
 }
 
 // contained makes a panic in a part that runs upstream's code a fault like any other.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -95,6 +96,7 @@ func (o objects[T]) reserveOrCreate(ctx context.Context, object T, reserved stri
 func (r *Runner) Tidy(ctx context.Context, rollout *api.Rollout) error {
 	runs, experiments := r.Client.AnalysisRuns(rollout.Namespace), r.Client.Experiments(rollout.Namespace)
 	pastRuns, pastExperiments := r.Runs.By(rollout), r.Experiments.By(rollout)
+	maps.DeleteFunc(pastRuns, func(_ string, run *v1alpha1.AnalysisRun) bool { return isCall(run) })
 	status := &rollout.Status
 	// A blue-green status goes on naming its runs after the update has ended.
 	current, ended := currentNames(status), status.Abort || status.PromoteFull || status.StableRS == status.CurrentPodHash

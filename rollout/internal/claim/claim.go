@@ -75,6 +75,9 @@ func (k *Keeper) present() *api.Claim {
 
 // switchTo has the plugin take the next workload on before it releases the present one.
 func (k *Keeper) switchTo(ctx context.Context, present api.Claim, next *api.Claim) (*api.Claim, error) {
+	if len(pass.ApplicationStatusOf(k.Store.Rollout).Turns) > 0 {
+		return &present, pass.Waiting("waiting for the actions that are owed to the pods of " + present.Name)
+	}
 	present.Next = next
 	if err := k.claim(ctx, next, &present); err != nil {
 		return &present, err

@@ -32,6 +32,7 @@ var rules = []func(state) state{
 	followAnalyses,
 	followExperiment,
 	abortIfAPluginFailed,
+	followTurns,
 	advance,
 	abortIfOverdue,
 }
@@ -49,11 +50,12 @@ func Decide(snapshot pass.Snapshot) pass.Plan {
 	plan := pass.Plan{
 		Position: s.Position, Moved: !s.SamePlace(stored), AbortCause: s.abortCause, Wait: wait, Progress: progress,
 		Route: route, ReleaseServices: s.Sound() && route == nil, PodMetadata: podMetadata(s, route),
-		StartRuns: slices.Concat(backgroundRunToStart(s), wait.StartRuns), Events: s.events,
+		StartRuns: slices.Concat(backgroundRunToStart(s), wait.StartRuns), Application: applicationPlan(s, wait), Events: s.events,
 		RecheckAfter: pass.Soonest(wait.Until.Sub(s.Now), deadline.Sub(s.Now), untilRestart(s)),
 	}
 	if hasGoal(s) {
 		plan.Goal = new(goalOf(s, route))
+		plan.Goal.Permit = plan.Application.Permit
 	}
 	return plan
 }

@@ -1,7 +1,8 @@
 package decide
 
 // This file answers "may the update advance?". The answer is an ordered list of gates: first those that every
-// update must pass, then those of the current canary step or blue-green stage. The first reason wins.
+// update must pass, then those of the current canary step or blue-green stage, and then the application's.
+// The first reason wins.
 
 import (
 	"cmp"
@@ -31,10 +32,14 @@ func firstClosed(s state, gates []gate) *pass.Wait {
 }
 
 func gatesOf(s state) []gate {
-	switch {
-	case !s.Advancing():
+	if !s.Advancing() {
 		return commonGates
-	case s.Rollout.Spec.Strategy.BlueGreen != nil:
+	}
+	return append(gatesBeforeApplication(s), applicationIsHealthy)
+}
+
+func gatesBeforeApplication(s state) []gate {
+	if s.Rollout.Spec.Strategy.BlueGreen != nil {
 		return slices.Concat(commonGates, stageGates(s))
 	}
 	return slices.Concat(commonGates, stepGates(s))
@@ -53,9 +58,9 @@ func advance(s state) state {
 		}
 		s.Pauses, s.Resumed = nil, false
 	}
-	// A promote is kept while a common gate keeps it from being used. The CLI, for one, clears the pause first
-	// and spec.paused second.
-	s.Resumed = s.Resumed && s.Advancing() && firstClosed(s, commonGates) != nil
+	// A promote is kept while a common gate or the application keeps it from being used. The CLI, for one, clears
+	// the pause first and spec.paused second.
+	s.Resumed = s.Resumed && s.Advancing() && (firstClosed(s, commonGates) != nil || onlyApplicationWaits(s))
 	if reason := firstWait(s).Pause; reason != "" {
 		return pause(s, reason)
 	}

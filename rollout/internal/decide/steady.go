@@ -53,11 +53,11 @@ func describeCrashes(s state) string {
 	return fmt.Sprintf("%.253s has crashed (%s)", worst.Name, restarts)
 }
 
-// isStuckInTimedPause is true when an unsteady unit keeps a pause from ending by itself. No one is expected to look
-// at such a pause, so the progress deadline has to run.
+// isStuckInTimedPause is true when an unsteady unit or the application keeps a pause from ending by itself. No one is
+// expected to look at such a pause, so the progress deadline has to run.
 func isStuckInTimedPause(s state) bool {
 	needsPromote := func(pause v1alpha1.PauseCondition) bool { return !isTimed(s, pause.Reason) }
-	return len(s.Pauses) > 0 && !slices.ContainsFunc(s.Pauses, needsPromote) && len(unsteadyUnits(s)) > 0
+	return len(s.Pauses) > 0 && !slices.ContainsFunc(s.Pauses, needsPromote) && (len(unsteadyUnits(s)) > 0 || onlyApplicationWaits(s))
 }
 
 func isTimed(s state, reason v1alpha1.PauseReason) bool {

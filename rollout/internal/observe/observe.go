@@ -8,14 +8,16 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/application"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/appcall"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/plugincall"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
@@ -24,14 +26,16 @@ import (
 
 // Observer reads for one Rollout.
 type Observer struct {
-	Kube     kubernetes.Interface
+	Source   watch.Source
+	Calls    *appcall.Caller
 	Plugins  plugincall.Caller
 	Analyses *analysis.Runner
 	Router   *traffic.Router
 }
 
-// Observe takes what came of claiming the workload, and reads the rest. It goes on whatever it finds wrong.
-func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.Claim, claimErr error) pass.Snapshot {
+// Observe takes what came of claiming the workload, and the latest answer to a goal with a permit, and reads the rest.
+// It goes on whatever it finds wrong.
+func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.Claim, claimErr error, proposal *pass.Answer) pass.Snapshot {
 	snapshot := withProblem(pass.Snapshot{Rollout: rollout, Claim: claim}, claimErr)
 	if claim != nil {
 		// Even with no goal, this call has the plugin repair its hold.
@@ -57,6 +61,7 @@ func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.
 			snapshot.RecheckAfter = plugincall.PollInterval
 		}
 	}
+	snapshot = o.withApplication(ctx, snapshot, proposal)
 	if !snapshot.Sound() {
 		snapshot.Rollout = withLastValidStrategy(rollout)
 		snapshot.CanaryServiceBroken = snapshot.Reported && o.Router.CanaryServiceIsBroken(ctx, snapshot.Rollout, snapshot.Workload)
@@ -106,6 +111,11 @@ func (o Observer) checkStrategy(ctx context.Context, rollout *api.Rollout, workl
 	filled := standin.Rollout(rollout, workload)
 	if err := cmp.Or(validate.Workload(rollout, workload), o.Analyses.Check(filled)); err != nil {
 		return pass.Invalid(err)
+	}
+	if spec := application.Resolve(rollout.Plugin.Application); spec != nil {
+		if err := o.Analyses.CheckCalls(rollout, spec); err != nil {
+			return pass.Invalid(err)
+		}
 	}
 	return o.Router.Check(ctx, filled, workload)
 }

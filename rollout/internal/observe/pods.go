@@ -20,7 +20,7 @@ func (o Observer) workloadWithoutReport(ctx context.Context, rollout *api.Rollou
 	if claim == nil || traffic == nil || len(traffic.Groups) == 0 {
 		return workload, nil
 	}
-	pods, err := o.Kube.CoreV1().Pods(rollout.Namespace).List(ctx, metav1.ListOptions{LabelSelector: rollout.Status.Selector})
+	pods, err := o.Source.Kube.CoreV1().Pods(rollout.Namespace).List(ctx, metav1.ListOptions{LabelSelector: rollout.Status.Selector})
 	if err != nil {
 		return workload, fmt.Errorf("listing pods: %w", err)
 	}

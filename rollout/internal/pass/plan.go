@@ -30,6 +30,7 @@ type Plan struct {
 	// PodMetadata is what the strategy wants on each group's pods, by group name.
 	PodMetadata map[string]*v1alpha1.PodTemplateMetadata
 	StartRuns   []RunKind
+	Application ApplicationPlan
 
 	// Events are to be sent once the status is stored.
 	Events []Event

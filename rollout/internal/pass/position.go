@@ -43,6 +43,10 @@ type Position struct {
 	ExperimentName string
 	StepPlugins    []v1alpha1.StepPluginStatus
 
+	// Turns and Delay are where the application's handover and actions stand.
+	Turns []pluginapi.Turn
+	Delay *pluginapi.Delay
+
 	// Traffic and Weights are the route in force.
 	Traffic        *pluginapi.Traffic
 	Weights        *v1alpha1.TrafficWeights
@@ -59,6 +63,7 @@ func PositionOf(rollout *api.Rollout) Position {
 		Aborted: status.Abort, AbortedAt: status.AbortedAt, AbortedTemplate: added.AbortedTemplate, PromoteFull: status.PromoteFull,
 		Pauses: status.PauseConditions, Resumed: status.ControllerPause && len(status.PauseConditions) == 0,
 		ExperimentName: status.Canary.CurrentExperiment, StepPlugins: status.Canary.StepPluginStatuses,
+		Turns: ApplicationStatusOf(rollout).Turns, Delay: ApplicationStatusOf(rollout).Delay,
 		Traffic: added.Traffic, Weights: status.Canary.Weights, StablePingPong: status.Canary.StablePingPong,
 	}
 	for _, kind := range RunKinds {

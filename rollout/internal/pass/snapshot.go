@@ -37,6 +37,8 @@ type Snapshot struct {
 	// LastAnswer is set if the pass just before this one got an answer that calls for a decision.
 	LastAnswer *Answer
 
+	Application Application
+
 	// Runs are the AnalysisRuns that the status names, and Experiment its Experiment, where they exist.
 	Runs       map[string]Run
 	Experiment *Run

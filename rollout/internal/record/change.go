@@ -25,6 +25,9 @@ func essentials(rollout *api.Rollout) *api.Rollout {
 	for i := range status.Conditions {
 		status.Conditions[i].LastUpdateTime = metav1.Time{}
 	}
+	if added.Application != nil {
+		added.Application.Roles = nil
+	}
 	for i := range added.Moves {
 		added.Moves[i].Message = ""
 	}

@@ -26,7 +26,7 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 		events := setAborted(next, snapshot, plan)
 		setInvalid(next, invalid, now)
 		if plan.RollingBack() {
-			status.Message += " (" + joinDetail("the update is aborted", cmp.Or(faultOf(outcome), pluginMessage(plan, outcome))) + ")"
+			status.Message += " (" + joinDetail("the update is aborted", cmp.Or(faultOf(outcome), plan.Application.Waiting, pluginMessage(plan, outcome))) + ")"
 		}
 		return events
 	}
@@ -42,7 +42,7 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 		reason = ""
 	}
 	fault := cmp.Or(snapshot.Unknown, faultOf(outcome))
-	detail := joinDetail(plan.Progress.Crashes, cmp.Or(fault, pluginMessage(plan, outcome), reason, plan.Progress.Shortfall))
+	detail := joinDetail(plan.Progress.Crashes, cmp.Or(fault, plan.Application.Waiting, pluginMessage(plan, outcome), reason, plan.Progress.Shortfall))
 	switch progressing := pass.Condition(status, v1alpha1.RolloutProgressing); {
 	case progressing.Status == corev1.ConditionFalse:
 		status.Phase, status.Message = v1alpha1.RolloutPhaseDegraded, bracketDetail(joinDetail(progressing.Reason, progressing.Message), detail)
@@ -99,7 +99,7 @@ func pauseOf(rollout *api.Rollout) string {
 
 // isSettled is true at rest, with every unit available on the stable revision and the traffic going there.
 func isSettled(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan) bool {
-	if plan.Stable == "" || plan.Updating() || pass.RestartDue(next, snapshot.Now) {
+	if plan.Stable == "" || plan.Updating() || pass.RestartDue(next, snapshot.Now) || len(plan.Turns) > 0 {
 		return false
 	}
 	if !snapshot.Reported {

@@ -29,10 +29,11 @@ func Status(snapshot pass.Snapshot, plan pass.Plan, outcome pass.Outcome) Result
 	next := snapshot.Rollout.DeepCopy()
 	setPosition(next, plan.Position, outcome)
 	setWorkload(next, snapshot)
+	applicationRecheck := setApplication(next, snapshot, plan)
 	routeEvents, untilDrained := setRoute(next, snapshot, plan, outcome.Route)
 	events := slices.Concat(plan.Events, outcome.Events, routeEvents,
 		setMoves(next, snapshot, plan, outcome), setWarnings(next, snapshot, outcome.Answer), setPhase(next, snapshot, plan, outcome))
-	return Result{next, events, pass.Soonest(snapshot.RecheckAfter, plan.RecheckAfter, outcome.RecheckAfter, untilDrained)}
+	return Result{next, events, pass.Soonest(snapshot.RecheckAfter, plan.RecheckAfter, outcome.RecheckAfter, applicationRecheck, untilDrained)}
 }
 
 func setPosition(next *api.Rollout, position pass.Position, outcome pass.Outcome) {

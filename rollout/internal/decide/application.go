@@ -1,0 +1,79 @@
+package decide
+
+// This file joins package permit to the update. It adds one rule, and one gate after those of every step and stage.
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/permit"
+)
+
+func situationOf(s state) permit.Situation {
+	goal := goalOf(s, nil)
+	situation := permit.Situation{
+		Application: s.Application, Turns: s.Turns, Delay: s.Delay, StoredTurns: pass.ApplicationStatusOf(s.Rollout).Turns,
+		Goal: goal, Total: s.Workload.Total, Step: fmt.Sprint(s.Step, s.Stage), Advancing: s.Advancing(), Now: s.Now,
+		// A fault that may pass by itself pauses the plugin too, but calls no turn off.
+		Stopped: (goal.Paused && s.Unknown == "") || (s.RollingBack() && s.Workload.CannotRevert),
+	}
+	if s.RollingBack() {
+		situation.AbortedAt = s.Now
+		if s.AbortedAt != nil {
+			situation.AbortedAt = s.AbortedAt.Time
+		}
+	}
+	return situation
+}
+
+func followTurns(s state) state {
+	if s.Application.Spec == nil {
+		s.Turns, s.Delay = nil, nil
+		return s
+	}
+	progress := permit.Follow(situationOf(s))
+	s.Turns, s.Delay, s.events = progress.Turns, progress.Delay, slices.Concat(s.events, progress.Events)
+	if progress.AbortCause != "" {
+		return abort(s, progress.AbortCause)
+	}
+	return s
+}
+
+func applicationIsHealthy(s state) *pass.Wait {
+	if s.Application.Spec == nil || (s.Application.Leaving && len(s.Turns) == 0) {
+		return nil
+	}
+	reason := permit.StepWait(situationOf(s))
+	return waitIf(reason != "", reason)
+}
+
+// onlyApplicationWaits is true when a step or stage would end but for the application.
+func onlyApplicationWaits(s state) bool {
+	return s.Advancing() && s.Application.Spec != nil && firstClosed(s, gatesBeforeApplication(s)) == nil
+}
+
+func applicationPlan(s state, wait pass.Wait) pass.ApplicationPlan {
+	if s.Application.Spec == nil {
+		return pass.ApplicationPlan{}
+	}
+	// The plugin's word that its goal is met lasts for one pass only, so it is not waited for here.
+	unitsAreInPlace := wait.ForGoal && remaining(s) == 0
+	hasUnitsToMove := s.Advancing() || pass.RestartDue(s.Rollout, s.Now) ||
+		slices.ContainsFunc(s.Application.Members, func(member pass.Member) bool { return !member.Temporary && member.Revision != s.Stable })
+	demand := permit.AtRest
+	switch stoppedInPlace := s.RollingBack() && s.Workload.CannotRevert; {
+	case s.Stable == "" || stoppedInPlace || s.Application.Leaving:
+	case unitsAreInPlace || onlyApplicationWaits(s):
+		demand = permit.EndingStep
+	case hasUnitsToMove:
+		demand = permit.Moving
+	}
+	return permit.Plan(situationOf(s), demand)
+}
+
+// Leave is Decide for a deleted Rollout, which only has owed actions left to send.
+func Leave(snapshot pass.Snapshot) pass.Plan {
+	s := followTurns(state{Snapshot: &snapshot, Position: pass.PositionOf(snapshot.Rollout)})
+	return pass.Plan{Position: s.Position, Events: s.events, Application: applicationPlan(s, pass.Wait{})}
+}
