@@ -5,9 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
+
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/application"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
@@ -42,6 +45,9 @@ func buildRequest(address string, call *pluginapi.HTTPCall, connection *pluginap
 			value, err := application.Expand(headers[name], lookup)
 			if err != nil {
 				return nil, err
+			}
+			if !httpguts.ValidHeaderFieldValue(value) {
+				return nil, fmt.Errorf("header %s would have a line break or a control character in it", name)
 			}
 			request.Header.Set(name, value)
 		}

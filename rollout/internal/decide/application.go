@@ -44,13 +44,10 @@ func applicationIsHealthy(s state) *pass.Wait {
 	if s.Application.Spec == nil || (s.Application.Leaving && len(s.Turns) == 0) {
 		return nil
 	}
-	reason := permit.StepWait(situationOf(s))
-	return waitIf(reason != "", reason)
-}
-
-// onlyApplicationWaits is true when a step or stage would end but for the application.
-func onlyApplicationWaits(s state) bool {
-	return s.Advancing() && s.Application.Spec != nil && firstClosed(s, gatesBeforeApplication(s)) == nil
+	if reason := permit.StepWait(situationOf(s)); reason != "" {
+		return &pass.Wait{Reason: reason, ForApplication: true}
+	}
+	return nil
 }
 
 func applicationPlan(s state, wait pass.Wait) pass.ApplicationPlan {
@@ -64,7 +61,7 @@ func applicationPlan(s state, wait pass.Wait) pass.ApplicationPlan {
 	demand := permit.AtRest
 	switch stoppedInPlace := s.RollingBack() && s.Workload.CannotRevert; {
 	case s.Stable == "" || stoppedInPlace || s.Application.Leaving:
-	case unitsAreInPlace || onlyApplicationWaits(s):
+	case unitsAreInPlace || wait.ForApplication:
 		demand = permit.EndingStep
 	case hasUnitsToMove:
 		demand = permit.Moving

@@ -28,7 +28,7 @@ func stageGates(s state) []gate {
 	case stage == pluginapi.StagePreview && previewHasPassed(s):
 		return []gate{approval}
 	case stage == pluginapi.StagePreview:
-		return []gate{analysisHasPassed(pass.PrePromotionRun, strategy.PrePromotionAnalysis), newSideIsAvailable, trafficHasSettled, approval}
+		return []gate{analysisHasPassed(pass.PrePromotionRun, strategy.PrePromotionAnalysis), newSideIsAvailable, trafficHasSettled, applicationIsHealthy, approval}
 	case stage == pluginapi.StagePromoting:
 		return []gate{newSideIsAvailable}
 	case stage == pluginapi.StageSwitched && skipsSteps(s):

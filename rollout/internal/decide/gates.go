@@ -32,17 +32,13 @@ func firstClosed(s state, gates []gate) *pass.Wait {
 }
 
 func gatesOf(s state) []gate {
-	if !s.Advancing() {
+	switch {
+	case !s.Advancing():
 		return commonGates
+	case s.Rollout.Spec.Strategy.BlueGreen != nil:
+		return slices.Concat(commonGates, stageGates(s), []gate{applicationIsHealthy})
 	}
-	return append(gatesBeforeApplication(s), applicationIsHealthy)
-}
-
-func gatesBeforeApplication(s state) []gate {
-	if s.Rollout.Spec.Strategy.BlueGreen != nil {
-		return slices.Concat(commonGates, stageGates(s))
-	}
-	return slices.Concat(commonGates, stepGates(s))
+	return slices.Concat(commonGates, stepGates(s), []gate{applicationIsHealthy})
 }
 
 func firstWait(s state) pass.Wait { return *cmp.Or(firstClosed(s, gatesOf(s)), &pass.Wait{}) }
@@ -60,7 +56,7 @@ func advance(s state) state {
 	}
 	// A promote is kept while a common gate or the application keeps it from being used. The CLI, for one, clears
 	// the pause first and spec.paused second.
-	s.Resumed = s.Resumed && s.Advancing() && (firstClosed(s, commonGates) != nil || onlyApplicationWaits(s))
+	s.Resumed = s.Resumed && s.Advancing() && (firstClosed(s, commonGates) != nil || firstWait(s).ForApplication)
 	if reason := firstWait(s).Pause; reason != "" {
 		return pause(s, reason)
 	}

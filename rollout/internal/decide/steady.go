@@ -57,7 +57,7 @@ func describeCrashes(s state) string {
 // expected to look at such a pause, so the progress deadline has to run.
 func isStuckInTimedPause(s state) bool {
 	needsPromote := func(pause v1alpha1.PauseCondition) bool { return !isTimed(s, pause.Reason) }
-	return len(s.Pauses) > 0 && !slices.ContainsFunc(s.Pauses, needsPromote) && (len(unsteadyUnits(s)) > 0 || onlyApplicationWaits(s))
+	return len(s.Pauses) > 0 && !slices.ContainsFunc(s.Pauses, needsPromote) && (len(unsteadyUnits(s)) > 0 || firstWait(s).ForApplication)
 }
 
 func isTimed(s state, reason v1alpha1.PauseReason) bool {

@@ -26,7 +26,8 @@ import (
 
 // ObserveDeleted reads all that a deleted Rollout needs to send the actions that it owes. It calls no plugin.
 func (o Observer) ObserveDeleted(ctx context.Context, rollout *api.Rollout) pass.Snapshot {
-	snapshot := o.withApplication(ctx, pass.Snapshot{Rollout: rollout, Unknown: "the Rollout is being deleted"}, nil)
+	workload := resourceplugin.WorkloadState{Total: rollout.PluginStatus.DesiredReplicas}
+	snapshot := o.withApplication(ctx, pass.Snapshot{Rollout: rollout, Workload: workload, Unknown: "the Rollout is being deleted"}, nil)
 	snapshot.Application.Leaving, snapshot.Now = true, time.Now()
 	return snapshot
 }

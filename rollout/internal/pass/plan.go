@@ -53,6 +53,7 @@ type Wait struct {
 	StartExperiment bool
 	RunStepPlugin   bool
 	ForGoal         bool
+	ForApplication  bool
 }
 
 // Progress is how the Rollout is doing against its progress deadline.

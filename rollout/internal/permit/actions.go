@@ -90,8 +90,16 @@ func (v view) podOrReplacement(turn pluginapi.Turn) (pass.Member, bool) {
 // cannotWaitForReplacement is true when an owed action has to go to some other pod.
 func (v view) cannotWaitForReplacement(turn pluginapi.Turn, action pluginapi.Action, exists bool) bool {
 	noneIsComing := !exists && v.missing() == 0 && !slices.ContainsFunc(v.lasting(), func(member pass.Member) bool { return !member.Ready })
-	delaysAbort := v.aborted() && v.isOnCourse() && v.hasPassed(latest(turn.Since.Time, v.Delay.Since.Time), application.Timeout(action.Call)/2)
-	return v.Leaving || noneIsComing || delaysAbort
+	since, isTimed := v.afterDelaysSince(turn)
+	return noneIsComing || (isTimed && v.hasPassed(since, application.Timeout(action.Call)/2))
+}
+
+// afterDelaysSince is when an owed action began to delay an abort's next pod, or the release of the workload.
+func (v view) afterDelaysSince(turn pluginapi.Turn) (time.Time, bool) {
+	if v.Delay == nil || v.Delay.Course != v.course() || (!v.Leaving && !v.aborted()) {
+		return time.Time{}, false
+	}
+	return latest(turn.Since.Time, v.Delay.Since.Time), true
 }
 
 // actionReading is a zero one while the action cannot be sent.
@@ -133,8 +141,8 @@ func (v view) afterIsOverdue(turn pluginapi.Turn, action pluginapi.Action) bool 
 	if v.Leaving && len(v.Members) == 0 {
 		timeout = min(timeout, emptyPatience)
 	}
-	if delaysSomething := v.Delay != nil && v.Delay.Course == v.course(); delaysSomething && (v.Leaving || v.aborted()) {
-		return v.hasPassed(latest(turn.Since.Time, v.Delay.Since.Time), timeout)
+	if since, isTimed := v.afterDelaysSince(turn); isTimed {
+		return v.hasPassed(since, timeout)
 	}
 	pod, _ := v.podOrReplacement(turn)
 	_, canBeSent := v.actionCall(turn)
