@@ -54,8 +54,8 @@ func Plan(s Situation, demand Demand) pass.ApplicationPlan {
 // order is a permit that lets nothing be taken.
 func (v view) order(obstacles []obstacle) *resourceplugin.Permit {
 	permit := &resourceplugin.Permit{Last: v.namesWithRole(leader)}
-	// While no pod is known to lead, any that does not say may be the one. That orders nothing if none says.
-	if unknown := v.namesWithRole(unknownRole); len(permit.Last) == 0 && len(unknown) < len(v.lasting()) {
+	// While no pod is known to lead, any that does not say may be the one. That orders nothing if hardly any says.
+	if unknown := v.namesWithRole(unknownRole); len(permit.Last) == 0 && len(unknown) < min(len(v.lasting()), mostListed) {
 		permit.Last = unknown
 	}
 	for _, turn := range v.Turns {
@@ -152,6 +152,9 @@ func (v view) actions() (calls []pass.Call) {
 }
 
 func (v view) roles() *pluginapi.Roles {
+	if v.Spec.Leader == nil || v.MembersUnknown {
+		return nil
+	}
 	roles := &pluginapi.Roles{}
 	for _, member := range v.lasting() {
 		switch reading, _ := v.roleReading(member); {
@@ -160,9 +163,6 @@ func (v view) roles() *pluginapi.Roles {
 		case v.roleOf(member) == unknownRole && len(roles.Unknown) < mostListed:
 			roles.Unknown = append(roles.Unknown, member.Name)
 		}
-	}
-	if v.Spec.Leader == nil {
-		return nil
 	}
 	return roles
 }

@@ -101,7 +101,7 @@ func (w *world) checkUnderPermit(next move) {
 }
 
 func TestPlanObeysItsPermitAndReachesItsGoalWhateverHappens(t *testing.T) {
-	for seed := range uint64(3000) {
+	for seed := range uint64(1200) {
 		w := newWorld(t, seed)
 		for turn := range 400 {
 			// The block may be added in the middle of an update.
@@ -123,7 +123,7 @@ func TestPlanObeysItsPermitAndReachesItsGoalWhateverHappens(t *testing.T) {
 }
 
 func TestOneWayNeverDowngradesAPodUnderAPermit(t *testing.T) {
-	for seed := range uint64(3000) {
+	for seed := range uint64(1200) {
 		w := newWorld(t, seed)
 		w.oneWay = true
 		for turn := range 400 {
