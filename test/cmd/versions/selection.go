@@ -45,6 +45,11 @@ var suites = []suite{
 		"TestStatefulSetIsHeldWhileTheControllerIsDown", "TestStatefulSetSecondChangeStartsOver", "TestStatefulSetGetsItsOwnStrategyBack",
 		"TestStatefulSetRevisionMintedByAnUpgradeIsNoUpdate", "TestStatefulSetObeysItsBudgetInBothDirections",
 	}},
+	{"application", []string{
+		// Pins that move pods out of order, or several at once.
+		"TestLeaderGoesLast*", "TestALostPodComesBackOnTheStableRevisionBesideAPinnedCanary", "TestACanaryThatBecomesLeaderStillCounts",
+		"TestMaxUnavailable*",
+	}},
 	{"daemonset", []string{
 		"TestAbortPutsNodesBackAndStaysDegraded", "TestAbortFromEveryNodeWithNoHistoryThenRetry", "TestAbortDisplacesAPodThatIsNeverScheduled",
 		"TestStablePodHasNothingOfTheNewTemplate", "TestLostPodBeyondTheStepComesBackStable", "TestControllerDies*",
