@@ -38,8 +38,10 @@ type run struct {
 	*harness.H
 	*link
 	instanceID string
-	workload   *harness.Workload
-	rollout    *harness.Rollout
+	// application has the fields of the Rollout's block, if it is to have one.
+	application string
+	workload    *harness.Workload
+	rollout     *harness.Rollout
 	// rollouts is for the CLI's own functions, which cost less than its process.
 	rollouts clientset.RolloutInterface
 }
@@ -107,15 +109,19 @@ func (r *run) adopt(config, strategy string) {
 
 func (r *run) applyRollout(config, strategy string) {
 	r.T.Helper()
+	var block string
+	if r.application != "" {
+		block = ", application: {" + r.application + "}"
+	}
 	r.Apply(fmt.Sprintf(`
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata: {name: %[1]s, labels: {%[2]s: %[3]s}}
 spec:
   progressDeadlineSeconds: 3600
-  resourcePlugin: {name: %[4]s, workloadRef: {apiVersion: apps/v1, kind: %[5]s, name: %[1]s}, config: {%[6]s}}
+  resourcePlugin: {name: %[4]s, workloadRef: {apiVersion: apps/v1, kind: %[5]s, name: %[1]s}, config: {%[6]s}%[8]s}
   strategy: {%[7]s}
-`, name, v1alpha1.LabelKeyControllerInstanceID, r.instanceID, strings.ToLower(r.workload.Kind), r.workload.Kind, config, strategy))
+`, name, v1alpha1.LabelKeyControllerInstanceID, r.instanceID, strings.ToLower(r.workload.Kind), r.workload.Kind, config, strategy, block))
 }
 
 func (r *run) awaitPhase(phase v1alpha1.RolloutPhase) {

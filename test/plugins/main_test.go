@@ -32,21 +32,19 @@ import (
 
 const (
 	// workers is how many Rollouts of one plugin the shared controller reconciles at once.
-	workers       = 4
-	serveArgument = "serve-unwatchable"
-	serveStrict   = "serve-strict"
+	workers         = 4
+	serveArgument   = "serve-unwatchable"
+	serveStrict     = "serve-strict"
+	servePermitless = "serve-permitless"
 )
 
 // scratch is a folder outside the checkout, which goes with the cluster.
 var scratch string
 
 func TestMain(m *testing.M) {
-	if os.Args[len(os.Args)-1] == serveArgument {
-		resourceplugin.Serve(&unwatchable{})
-		return
-	}
-	if os.Args[len(os.Args)-1] == serveStrict {
-		resourceplugin.Serve(&strict{})
+	plugins := map[string]resourceplugin.ResourcePlugin{serveArgument: &unwatchable{}, serveStrict: &strict{}, servePermitless: &permitless{}}
+	if plugin := plugins[os.Args[len(os.Args)-1]]; plugin != nil {
+		resourceplugin.Serve(plugin)
 		return
 	}
 	harness.Main(m, harness.Options{
@@ -131,6 +129,7 @@ func otherEntries(ctx context.Context, sample, serverURL string) (string, error)
 		"watched":     fmt.Sprintf("exec '%s'", sample),
 		"unwatchable": fmt.Sprintf("exec '%s' %s", self, serveArgument),
 		"strict":      fmt.Sprintf("exec '%s' %s", self, serveStrict),
+		"permitless":  fmt.Sprintf("exec '%s' %s", self, servePermitless),
 		"dying":       fmt.Sprintf("[ -e '%s' ] && exit 1\nexec '%s'", filepath.Join(scratch, "dead"), statefulSet),
 		"future":      "echo '1|2|unix|none|netrpc|'",
 		"late":        fmt.Sprintf("[ -e '%s' ] || export KUBECONFIG=/\nexec '%s'", filepath.Join(scratch, "repaired"), sample),
