@@ -107,6 +107,25 @@ func TestAnAbortOutlastsTheLossOfItsSecret(t *testing.T) {
 	f.secret(true, map[string]string{"token": token})
 	f.pauseWithAllUpdated(bearer, with(harness.ByRole, "timeout: 1s"))
 	f.Kubectl("delete", "secret", "db")
+	f.waitRoles("", "db-0 db-1")
 	f.rollout.Abort()
 	f.waitAborted()
+}
+
+func TestAOneWayAbortTakesNoPodAndARetryGoesOn(t *testing.T) {
+	f := newSet(t, 3)
+	f.rollout = f.workload.Rollout(harness.PausingAt(34), "resourcePlugin: {config: {onAbort: hold}}", harness.Application(harness.ByRole, harness.Switchover))
+	f.workload.SetImage("v2")
+	f.rollout.WaitPausedAt(1)
+	f.rollout.Abort()
+	f.rollout.WaitPhase(harness.Degraded)
+	f.DeletePod("db-1")
+	f.waitFor("db-1:v2", database.Stopped)
+	f.workload.WaitVersions("v1 v2 v1")
+
+	f.rollout.Retry()
+	f.rollout.WaitPausedAt(1)
+	f.rollout.Promote()
+	f.waitUpdated()
+	f.waitStory("stop db-1:v1", "stop db-1:v2", "stop db-0:v1", "POST /switchover db-2:v1", "lead "+f.successor(), "stop db-2:v1")
 }

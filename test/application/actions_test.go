@@ -53,6 +53,7 @@ func TestAnActionIsRecordedBeforeItIsSent(t *testing.T) {
 
 func TestAFailingActionIsRepeatedAndKeepsTheNextPod(t *testing.T) {
 	f := newSet(t, 2)
+	f.db.SetLeaders()
 	mendBefore, mendAfter := f.db.Handle("*", "/drain", database.Fail), f.db.Handle("*", "/undrain", database.Fail)
 	f.update(noSteps, with(harness.Drain, "timeout: 1s"), with(harness.Undrain, "timeout: 1s"))
 	f.rollout.WaitMessage("drain", "db-1")
@@ -69,9 +70,10 @@ func TestAFailingActionIsRepeatedAndKeepsTheNextPod(t *testing.T) {
 func TestAfterGoesToTheSamePodWhenItsTurnIsCalledOff(t *testing.T) {
 	t.Parallel()
 	for name, callOff := range map[string]func(*fixture){
-		"abort":  func(f *fixture) { f.rollout.Abort() },
-		"pause":  func(f *fixture) { f.rollout.Pause() },
-		"revert": func(f *fixture) { f.workload.SetImage("v1") },
+		"abort":    func(f *fixture) { f.rollout.Abort() },
+		"pause":    func(f *fixture) { f.rollout.Pause() },
+		"revert":   func(f *fixture) { f.workload.SetImage("v1") },
+		"no block": func(f *fixture) { f.rollout.Patch("spec: {paused: true, resourcePlugin: {application: null}}") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newSet(t, 2)
@@ -88,12 +90,39 @@ func TestAfterGoesToTheSamePodWhenItsTurnIsCalledOff(t *testing.T) {
 
 func TestAfterFollowsABadCanaryBack(t *testing.T) {
 	f := newSet(t, 2)
+	f.db.SetLeaders()
 	f.adopt(harness.PausingAt(50), harness.Drain, harness.Undrain)
 	f.workload.SetImage("v2-neverready")
 	f.workload.WaitVersions("v1 v2-neverready!")
 	f.rollout.Abort()
 	f.waitAborted()
 	f.waitStory("POST /drain db-1:v1", "stop db-1:v1", "stop db-1:v2-neverready", "POST /undrain db-1:v1")
+}
+
+func TestAfterGoesToAnotherPodWhenItsOwnIsScaledAway(t *testing.T) {
+	f := newSet(t, 2)
+	f.db.SetLeaders()
+	letGo := f.Linger("db-1")
+	f.update(noSteps, harness.Drain, `after: [{name: undrain, http: {method: POST, port: http, path: "/undrain?pod={{pod.name}}"}}]`)
+	f.waitFor("db-1", database.Stopped)
+	f.workload.Scale(1)
+	letGo()
+	f.waitUpdated()
+	f.waitStory("POST /drain db-1:v1", "stop db-1:v1", "POST /undrain?pod=db-1 db-0:v1",
+		"POST /drain db-0:v1", "stop db-0:v1", "POST /undrain?pod=db-0 db-0:v2")
+}
+
+func TestAPodThatBecomesLeaderDuringBeforeIsKept(t *testing.T) {
+	f := newSet(t, 3)
+	mend := f.db.Handle("db-1", "/drain", database.Fail)
+	f.update(harness.PausingAt(34), harness.ByRole, harness.Drain, harness.Undrain)
+	f.waitFor("db-1", "POST /drain")
+	f.db.SetLeaders("db-1")
+	mend()
+	f.rollout.WaitPausedAt(1)
+	f.waitStory("POST /drain db-1:v1", "POST /undrain db-1:v1", "POST /drain db-2:v1", "stop db-2:v1", "POST /undrain db-2:v2")
+	f.rollout.Abort()
+	f.waitAborted()
 }
 
 func TestAfterOutlivesTheController(t *testing.T) {

@@ -142,3 +142,31 @@ func TestAnUnreachablePodPointsToNetworkPolicies(t *testing.T) {
 		})
 	}
 }
+
+func TestAnotherTemplateReplacesPodsThatFailACheck(t *testing.T) {
+	t.Parallel()
+	for _, version := range []string{"v1", "v3"} {
+		t.Run(version, func(t *testing.T) {
+			f := newSet(t, 3)
+			f.update(harness.PausingAt(67), harness.ByRole, harness.CaughtUp, harness.Switchover)
+			f.rollout.WaitPausedAt(1)
+			f.db.Lag("*:v2")
+			f.workload.SetImage(version)
+			f.workload.WaitVersions(version + " " + version + " v1")
+			assert.Equal(t, []string{"db-2:v1"}, f.db.Leaders())
+			f.workload.SetImage("v1")
+			f.waitAllOn("v1")
+		})
+	}
+}
+
+func TestARestartWaitsForChecks(t *testing.T) {
+	f := newSet(t, 2)
+	f.adopt(noSteps, harness.CaughtUp)
+	catchUp := f.db.Lag("db-1")
+	f.rollout.Restart()
+	f.rollout.WaitMessage("caught-up", "db-1")
+	f.staysStopped("db-1:v1")
+	catchUp()
+	f.staysStopped("db-1:v1 db-0:v1")
+}

@@ -59,6 +59,21 @@ func TestHandoverWaitsForAHealthySuccessor(t *testing.T) {
 	assert.Equal(t, "db-0:v2", f.successor())
 }
 
+func TestHandoverWaitsForTheLeadersOwnCheck(t *testing.T) {
+	f := newSet(t, 2)
+	letGo := f.Linger("db-0")
+	f.update(noSteps, harness.ByRole, with(harness.CaughtUp, "pods: leaders"), harness.Switchover)
+	f.waitFor("db-0", database.Stopped)
+	catchUp := f.db.Lag("db-1")
+	letGo()
+	f.workload.WaitVersions("v2 v1")
+	f.rollout.WaitMessage("caught-up", "db-1")
+	f.staysStopped("db-0:v1")
+	assert.Empty(t, f.db.Events("*", "POST /switchover"))
+	catchUp()
+	f.waitUpdated()
+}
+
 func TestHandoverWaitsPastItsTimeoutAndIsSentAgain(t *testing.T) {
 	f := newSet(t, 2)
 	f.keepTheLead()
