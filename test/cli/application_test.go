@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
@@ -36,6 +37,24 @@ func TestRolloutPluginPassesItsApplicationOn(t *testing.T) {
 	h.Apply(rolloutPluginFor("db"))
 	waitForBlock("")
 	waitRow(h, "db", "db Successful")
+}
+
+func TestGetShowsTheRolesOfAnUpdate(t *testing.T) {
+	h := harness.New(t)
+	controller := h.OwnController(cluster.ControllerOptions{})
+	db := h.StatefulSet("db", 3, harness.Parallel)
+	rollout := db.Rollout(halfThenPause, "resourcePlugin: {application: {leader: {matchLabels: {role: primary}}}}")
+	h.Kubectl("label", "pod", "db-2", "role=primary")
+	assert.NotRegexp(t, "role:|Roles:", tree(h, "db"))
+
+	db.SetImage("v2")
+	rollout.WaitPausedAt(1)
+	requireAll(h, tree(h, "db"), " Available: 3\nRoles:\n Leaders: db-2\n\nNAME",
+		"db-0 Pod ✔ Running AGE ready:1/1,role:follower\n", "db-1 Pod ✔ Running AGE ready:1/1,role:follower\n", "db-2 Pod ✔ Running AGE ready:1/1,role:leader\n")
+
+	controller.Kill()
+	h.Patch(v1alpha1.RolloutGVR, "db", "status: {resourcePlugin: {application: {roles: {leaders: null, unknown: [db-0]}}}}", "status")
+	requireAll(h, tree(h, "db"), " Leaders: <none>\n Unknown: db-0\n", "db-0 Pod ✔ Running AGE ready:1/1,role:unknown\n")
 }
 
 // The Rollouts are put as a controller would have left them. Their instance id keeps the running one away.

@@ -11,8 +11,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
+
+// rightsBlock makes no call, so it works with pods that nothing listens in.
+const rightsBlock = "application: {leader: {matchLabels: {role: primary}}}"
 
 func mayUpdate(names string) string {
 	return "{apiGroups: [apps], resources: [statefulsets], resourceNames: [" + names + "], verbs: [update]}"
@@ -110,4 +114,32 @@ func TestOnlyTheControllerWritesTheApplicationsStatus(t *testing.T) {
 	created, err := rollouts.Create(h.Ctx, object, metav1.CreateOptions{})
 	require.NoError(t, err)
 	assert.NotContains(t, created.Object, "status")
+}
+
+func TestCommandsOnARolloutWithAnApplicationNeedNoFurtherRight(t *testing.T) {
+	h := harness.New(t)
+	user, db := newRightsUser(h, "rollouts-only", ""), h.StatefulSet("db", 2)
+	manifest := rightsManifest("Rollout", "db", "resourcePlugin: {name: statefulset, "+rightsBlock+", "+rightsRef+"}")
+	h.Apply(manifest)
+	rollout, as := h.Rollout("db"), "--as="+user.name
+	rollout.WaitPhase(harness.Healthy)
+	h.Kubectl("apply", as, "--filename", rightsFile(t, manifest))
+
+	db.SetImage("v2")
+	for _, program := range []string{cluster.ReleasedCLI, cluster.OurCLI} {
+		require.NotNil(t, rollout.WaitPausedAt(1).PluginStatus.Application, "the controller has written its part of the status")
+		output, err := h.Run(program, "abort", "db", as)
+		require.NoError(t, err, output)
+		db.WaitVersions("v1 v1")
+		h.CLI("retry", "rollout", "db", as)
+	}
+	rollout.WaitPausedAt(1)
+	h.CLI("promote", "db", as)
+	db.WaitVersions("v2 v2")
+	db.SetImage("v3")
+	db.WaitVersions("v2 v3")
+	rollout.WaitPausedAt(1)
+	h.CLI("promote", "--full", "db", as)
+	db.WaitVersions("v3 v3")
+	h.Kubectl("delete", "rollout", "db", as)
 }
