@@ -10,12 +10,14 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/database"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
 func TestRolloutPluginPassesItsApplicationOn(t *testing.T) {
 	h := harness.New(t)
-	h.StatefulSet("db", 1)
+	h.Database()
+	h.StatefulSet("db", 1, harness.WithDatabase)
 	apply := func(block string) {
 		h.Apply(strings.Replace(rolloutPluginFor("db"), "-plugin}", "-plugin, application: "+block+"}", 1))
 	}
@@ -25,7 +27,7 @@ func TestRolloutPluginPassesItsApplicationOn(t *testing.T) {
 			return harness.Equal("the Rollout's block", block, want)
 		})
 	}
-	const block = `{"checks":[],"handover":{"http":{"json":{"candidate":"{{successor.name}}"}},"timeout":"60s"},"preset":"patroni"}`
+	const block = `{"checks":[],"connection":{"port":"http"},"handover":{"http":{"json":{"candidate":"{{successor.name}}"}},"timeout":"60s"},"preset":"patroni"}`
 	apply(block)
 	waitForBlock(block)
 	waitRow(h, "db", "db Successful")
@@ -41,20 +43,51 @@ func TestRolloutPluginPassesItsApplicationOn(t *testing.T) {
 
 func TestGetShowsTheRolesOfAnUpdate(t *testing.T) {
 	h := harness.New(t)
-	controller := h.OwnController(cluster.ControllerOptions{})
-	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := db.Rollout(halfThenPause, "resourcePlugin: {application: {leader: {matchLabels: {role: primary}}}}")
-	h.Kubectl("label", "pod", "db-2", "role=primary")
+	members := h.Database()
+	db := h.StatefulSet("db", 3, harness.WithDatabase)
+	rollout := db.Rollout(halfThenPause, harness.Application(harness.ByRole))
 	assert.NotRegexp(t, "role:|Roles:", tree(h, "db"))
 
 	db.SetImage("v2")
 	rollout.WaitPausedAt(1)
-	requireAll(h, tree(h, "db"), " Available: 3\nRoles:\n Leaders: db-2\n\nNAME",
-		"db-0 Pod ✔ Running AGE ready:1/1,role:follower\n", "db-1 Pod ✔ Running AGE ready:1/1,role:follower\n", "db-2 Pod ✔ Running AGE ready:1/1,role:leader\n")
+	waitTree := func(parts ...string) {
+		h.Eventually(func() error { return harness.Contains("the tree", tree(h, "db"), parts...) })
+	}
+	row := func(pod, role string) string { return pod + " Pod ✔ Running AGE ready:1/1,role:" + role + "\n" }
+	waitTree(" Available: 3\nRoles:\n Leaders: db-0\n\nNAME", row("db-0", "leader"), row("db-1", "follower"), row("db-2", "follower"))
 
-	controller.Kill()
-	h.Patch(v1alpha1.RolloutGVR, "db", "status: {resourcePlugin: {application: {roles: {leaders: null, unknown: [db-0]}}}}", "status")
-	requireAll(h, tree(h, "db"), " Leaders: <none>\n Unknown: db-0\n", "db-0 Pod ✔ Running AGE ready:1/1,role:unknown\n")
+	mend := members.CutOff("db-0")
+	waitTree(" Leaders: <none>\n Unknown: db-0\n", row("db-0", "unknown"))
+	mend()
+	rollout.Promote()
+	rollout.WaitPhase(harness.Healthy)
+	assert.NotRegexp(t, "role:|Roles:", tree(h, "db"))
+}
+
+func TestReleaseLosesNoOwedActionSilently(t *testing.T) {
+	for name, controllerRuns := range map[string]bool{"beside the controller": true, "without it": false} {
+		t.Run(name, func(t *testing.T) {
+			h := harness.New(t)
+			controller, members := h.OwnController(cluster.ControllerOptions{}), h.Database()
+			members.Handle("*", "/drain", database.Fail)
+			db := h.StatefulSet("db", 2, harness.WithDatabase)
+			rollout := db.Rollout(halfThenPause, harness.Application(harness.Drain, harness.Undrain))
+			db.SetImage("v2")
+			rollout.WaitMessage("drain", "db-1")
+			if !controllerRuns {
+				controller.Kill()
+			}
+
+			output := run(h, "release", "db", "--force")
+			if !controllerRuns {
+				requireAll(h, output, `still owed to pod "db-1"`, `undrain: {"http":{"method":"POST","port":"http","path":"/undrain"}}`)
+			}
+			// A busy controller may not have recorded the action by the time that the command stops waiting for it.
+			wasSent := len(members.Events("db-1", "POST /undrain")) > 0
+			assert.True(t, wasSent || strings.Contains(output, "still owed"), output)
+			db.WaitVersions("v2 v2")
+		})
+	}
 }
 
 // The Rollouts are put as a controller would have left them. Their instance id keeps the running one away.
@@ -79,7 +112,7 @@ metadata: {name: %s, labels: {%s: stopped}, %s}
 spec: {resourcePlugin: {name: %s, %s}, strategy: {canary: {}}}`, name, v1alpha1.LabelKeyControllerInstanceID, c.metadata, c.plugin, referenceTo("db")))
 		h.Patch(v1alpha1.RolloutGVR, name, `status: {resourcePlugin: {application: {lastValid: `+block+`, turns: [
   {pod: db-0, node: a, stage: Handover}, {pod: db-1, node: a, stage: Before, action: announce},
-  {pod: db-2, node: a, stage: Taking}, {pod: db-3, node: a, stage: After, action: announce}]}}}`, "status")
+  {pod: db-2, node: a, stage: Taking}, {pod: db-3, node: a, stage: After, action: announce}, {pod: db-4, node: a, stage: After}]}}}`, "status")
 
 		output := run(h, "release", name, "--force")
 		requireAll(h, output, fmt.Sprintf("rollout %q deleted", name),

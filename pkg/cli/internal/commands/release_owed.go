@@ -33,12 +33,8 @@ func owedActions(rollout *api.Rollout) (warnings []string) {
 	}
 	spec := application.Resolve(status.LastValid)
 	for _, turn := range status.Turns {
-		actions := spec.After
-		if turn.Stage == pluginapi.TurnAfter {
-			current := slices.IndexFunc(actions, func(action pluginapi.Action) bool { return action.Name == turn.Action })
-			actions = actions[max(current, 0):]
-		}
-		if turn.Stage == pluginapi.TurnHandover || len(actions) == 0 {
+		actions := stillOwed(turn, spec.After)
+		if len(actions) == 0 {
 			continue
 		}
 		var warning strings.Builder
@@ -49,6 +45,19 @@ func owedActions(rollout *api.Rollout) (warnings []string) {
 		warnings = append(warnings, warning.String())
 	}
 	return warnings
+}
+
+func stillOwed(turn pluginapi.Turn, after []pluginapi.Action) []pluginapi.Action {
+	hasEnded := turn.Stage == pluginapi.TurnAfter && turn.Action == ""
+	switch {
+	case turn.Stage == pluginapi.TurnHandover, hasEnded:
+		return nil
+	case turn.Stage == pluginapi.TurnAfter:
+		// If an edit has removed the turn's action, the list starts again.
+		current := slices.IndexFunc(after, func(action pluginapi.Action) bool { return action.Name == turn.Action })
+		return after[max(current, 0):]
+	}
+	return after
 }
 
 // describeCall leaves the templates as they are, so it shows nothing of the Secret.
