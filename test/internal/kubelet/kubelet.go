@@ -93,7 +93,7 @@ func Start(ctx context.Context, client kubernetes.Interface, options Options) (*
 		sandboxes: map[types.UID]*sandbox{},
 		hostPorts: map[hostPort]types.UID{},
 		programs:  map[string]Program{},
-		lastIP:    netip.MustParseAddr("10.128.0.0"),
+		lastIP:    firstMadeUpAddress,
 	}
 	indexErr := pods.AddIndexers(cache.Indexers{byNode: func(object any) ([]string, error) {
 		return []string{object.(*corev1.Pod).Spec.NodeName}, nil

@@ -15,6 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
+// Made-up addresses are multicast ones, to which the kernel opens no TCP connection. So no packet is sent even if a
+// Rollout with an application block is tried on such pods.
+var firstMadeUpAddress = netip.MustParseAddr("239.128.0.0")
+
 // Program stands for the containers of a namespace's pods. Its methods must not wait.
 type Program interface {
 	// Start is called before the pod's status shows the address.

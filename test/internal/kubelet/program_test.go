@@ -20,3 +20,12 @@ func TestLoopbackRangesDoNotCollide(t *testing.T) {
 		taken[reserved.last] = true
 	}
 }
+
+func TestMadeUpAddressesTakeNoConnection(t *testing.T) {
+	k := &Kubelet{lastIP: firstMadeUpAddress}
+	for range 1 << 20 {
+		if address := k.nextAddress(&sandbox{}); !address.IsMulticast() {
+			require.Fail(t, "a pod could be reached", address.String())
+		}
+	}
+}
