@@ -13,7 +13,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/database"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
@@ -35,22 +37,39 @@ type walkKind struct {
 	statefulSet func(*appsv1.StatefulSet)
 	blueGreen   string
 	oneWay      bool
+	// inPairs moves two pods at once. isDatabase gives the Rollout an application block, and the walk elections.
+	inPairs, isDatabase bool
 }
 
+// walkBlock has short timeouts, since a walk aborts with pods that never answer.
+const walkBlock = `connection: {port: http},
+    leader: {http: {path: /leader}, timeout: 3s},
+    checks: [{name: caught-up, http: {path: /status}, condition: result.lag < 1000, timeout: 3s}],
+    handover: {http: {path: /switchover, json: {candidate: "{{successor.name}}"}}, timeout: 3s},
+    before: [{name: drain, http: {method: POST, path: /drain}, timeout: 3s}],
+    after: [{name: undrain, http: {method: POST, path: /undrain}, timeout: 3s}]`
+
 var walkKinds = map[string]walkKind{
-	"ordered":      {statefulSet: harness.WithClaims},
-	"parallel":     {statefulSet: harness.Parallel},
-	"daemonset":    {},
-	"inplace":      {statefulSet: harness.Parallel, blueGreen: "inPlace"},
-	"sidebyside":   {statefulSet: harness.WithClaims, blueGreen: "sideBySide"},
-	"oneway":       {statefulSet: harness.WithClaims, oneWay: true},
-	"onewaydaemon": {oneWay: true},
+	"ordered":        {statefulSet: harness.WithClaims},
+	"parallel":       {statefulSet: harness.Parallel},
+	"daemonset":      {},
+	"inplace":        {statefulSet: harness.Parallel, blueGreen: "inPlace"},
+	"sidebyside":     {statefulSet: harness.WithClaims, blueGreen: "sideBySide"},
+	"oneway":         {statefulSet: harness.WithClaims, oneWay: true},
+	"onewaydaemon":   {oneWay: true},
+	"pairs":          {statefulSet: harness.Parallel, inPairs: true},
+	"database":       {statefulSet: harness.WithClaims, isDatabase: true},
+	"databasepairs":  {statefulSet: harness.Parallel, inPairs: true, isDatabase: true},
+	"databaseoneway": {statefulSet: harness.Parallel, oneWay: true, isDatabase: true},
+	"databasedaemon": {isDatabase: true},
 }
 
 func (k walkKind) config() string {
 	switch {
 	case k.oneWay:
 		return "onAbort: hold"
+	case k.inPairs:
+		return "maxUnavailable: 2"
 	case k.blueGreen != "":
 		return "blueGreen: " + k.blueGreen
 	}
@@ -67,10 +86,14 @@ func (k walkKind) strategy() string {
 func (w *walker) note(text string) { w.T.Log(time.Now().Format("04:05.000"), text) }
 
 func (w *walker) start() {
+	declare := func(*corev1.PodSpec) {}
+	if w.isDatabase {
+		w.db, w.application, declare = w.Database(), walkBlock, database.Declare
+	}
 	if edit := w.walkKind.statefulSet; edit != nil {
-		w.run.statefulSet(int32(w.size), edit)
+		w.run.statefulSet(int32(w.size), edit, func(set *appsv1.StatefulSet) { declare(&set.Spec.Template.Spec) })
 	} else {
-		w.workload = w.DaemonSet(name, w.size)
+		w.workload = w.DaemonSet(name, w.size, func(daemon *appsv1.DaemonSet) { declare(&daemon.Spec.Template.Spec) })
 	}
 	if w.blueGreen != "" {
 		w.adoptBlueGreen(w.blueGreen)

@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/database"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
@@ -29,6 +31,7 @@ type walker struct {
 	// mends undo the mistakes that are in the Rollout.
 	mends               []string
 	hasBudget, hasQuota bool
+	db                  *database.Database
 }
 
 var actions = []struct {
@@ -66,6 +69,18 @@ func (w *walker) act() {
 	action := actions[pick(w, weighted...)]
 	w.note(action.name)
 	action.do(w)
+	if w.isDatabase && w.random.IntN(4) == 0 {
+		w.elect()
+	}
+}
+
+func (w *walker) elect() {
+	choice := w.random.Int()
+	if pods := w.Pods(); len(pods) > 0 {
+		leader := guarantee.Slot(&pods[choice%len(pods)])
+		w.note("elect " + leader)
+		w.db.SetLeaders(leader)
+	}
 }
 
 func isBroken(version string) bool { return strings.Contains(version, "-") }
