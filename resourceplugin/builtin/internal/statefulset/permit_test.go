@@ -21,7 +21,7 @@ func TestPlanUnderAPermit(t *testing.T) {
 		units                            int32
 		maxUnavailable, partition        int
 		budgets                          workload.Budgets
-		abort, restart                   bool
+		abort, restart, oneWay           bool
 		want, proposed                   string
 	}{
 		"a follower is the canary":       {pods: "v1 v1 v1", units: 1, last: "db-2", want: awaiting + "db-1", proposed: "db-1:v2"},
@@ -44,6 +44,9 @@ func TestPlanUnderAPermit(t *testing.T) {
 		"a permit that is withdrawn":     {pods: "v2 v2* v2", abort: true, last: "db-2", want: "restore db-1", proposed: "db-1:v1"},
 		"a lower weight keeps a leader":  {pods: "v2 v2 v1", units: 1, last: "db-0", want: awaiting + "db-1", proposed: "db-1:v1"},
 		"a restart keeps the revision":   {pods: "v1 v2 v1", units: 1, restart: true, last: "db-2", want: awaiting + "db-1", proposed: "db-1:v2"},
+		"a superseded leader goes back":  {pods: "v1 v2 v0 v2", units: 2, last: "db-2", want: awaiting + "db-2", proposed: "db-2:v1"},
+		"but one-way it stays":           {pods: "v1 v2 v0 v2", units: 2, last: "db-2", current: "v2", oneWay: true, want: "reached"},
+		"one-way, followers all move on": {pods: "v1 v2 v0 v0", units: 1, current: "v2", oneWay: true, want: awaiting + "db-3", proposed: "db-3:v2"},
 		"a batch":                        {pods: "v1 v1 v1 v1", units: 4, maxUnavailable: 2, last: "db-3", want: awaiting + "db-2", proposed: "db-2:v2 db-1:v2"},
 		"a batch leaves out the leader":  {pods: "v1 v2 v2 v1", units: 4, maxUnavailable: 2, last: "db-3", want: awaiting + "db-0", proposed: "db-0:v2"},
 		"a batch within a budget":        {pods: "v1 v1 v1 v1", units: 4, maxUnavailable: 3, budgets: budgetAllowing(2), want: awaiting + "db-3", proposed: "db-3:v2 db-2:v2"},
@@ -60,7 +63,7 @@ func TestPlanUnderAPermit(t *testing.T) {
 			if c.restart {
 				goal.RestartAt = new(metav1.NewTime(epoch))
 			}
-			next := plan(s, goal, c.abort, false)
+			next := plan(s, goal, c.abort, c.oneWay)
 			var proposed []string
 			for _, proposal := range next.proposed {
 				proposed = append(proposed, proposal.Unit+":"+proposal.Revision)

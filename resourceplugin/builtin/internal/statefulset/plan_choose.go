@@ -59,7 +59,7 @@ func (p planner) tierOf(index int, oldest string) tier {
 		return tierUpdated
 	case isUpdated && isRunning:
 		return tierUpdatedButUnready
-	case p.oneWay && pod != nil && !pod.Ready && p.isNewer(p.lastRun(index), oldest):
+	case p.oneWay && pod != nil && p.rank(index) <= 0 && p.isNewer(p.lastRun(index), oldest):
 		return tierCannotGoBack
 	case !isRunning && (isUpdated || p.current == p.template):
 		return tierComingBackNew

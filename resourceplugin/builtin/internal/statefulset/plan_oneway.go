@@ -127,7 +127,11 @@ func (p planner) firstUpdatedIndex() int {
 // stopInPlace is the abort of a one-way update, which removes no pod.
 func (p planner) stopInPlace() move {
 	kept := p.count(func(pod *workload.Pod) bool { return pod.Revision != p.stable })
-	return move{action: done, message: fmt.Sprintf("%d of %d pods stay off the stable revision", kept, len(p.pods))}
+	message := fmt.Sprintf("%d of %d pods stay off the stable revision", kept, len(p.pods))
+	if p.goal.RestartAt != nil {
+		message += ", and the restart waits for the abort to end"
+	}
+	return move{action: done, message: message}
 }
 
 // openOverUpdated is the rule for a partition above pods that are already new, as after a rollback that was stopped.
