@@ -53,6 +53,7 @@ func TestLintWarnsAboutApplications(t *testing.T) {
 		"selects by role (role=primary)":                              patroni + labelled("role: starting") + selecting("role: primary"),
 		"selects by role (writes=here)":                               byLabels + listening + selecting("writes: here"),
 		"selects by role (writes=elsewhere)":                          byLabels + labelled("writes: elsewhere") + selecting("writes: elsewhere"),
+		"matches every new pod":                                       byLabels + labelled("writes: here"),
 		`uses {{secret.password}}, but Secret "auth" has no such key`: loggingIn + with(secret, "password:", "pass:"),
 	} {
 		output, err := runLint(content)

@@ -31,6 +31,11 @@ func checkPorts(rollout *api.Rollout, title string, pod *corev1.PodSpec) error {
 	return nil
 }
 
+func marksEveryPodAsLeader(rollout *api.Rollout, podLabels labels.Set) bool {
+	spec := application.Resolve(rollout.Plugin.Application)
+	return spec != nil && spec.Leader != nil && len(spec.Leader.MatchLabels) > 0 && labels.SelectorFromValidatedSet(spec.Leader.MatchLabels).Matches(podLabels)
+}
+
 // checkSecret does not decode the Secret, so that no message can quote a value of it.
 func (f file) checkSecret(rollout *api.Rollout) (warnings []string, err error) {
 	spec := application.Resolve(rollout.Plugin.Application)

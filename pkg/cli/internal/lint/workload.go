@@ -53,6 +53,9 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 			"has Kubernetes create pods one at a time: remove it, or create the StatefulSet with Parallel")
 	}
 
+	if marksEveryPodAsLeader(rollout, facts.Template.Labels) {
+		warnings = append(warnings, "spec.resourcePlugin.application.leader.matchLabels matches every new pod of "+title+": give labels that only a leader has")
+	}
 	// This is what the plugin would report of the workload, as far as validation reads it.
 	state := resourceplugin.WorkloadState{
 		Selector: facts.Selector, UnitsArePods: true, ObeysPermit: true,
