@@ -133,7 +133,7 @@ func oneOf[T ~string](path string, value T, allowed ...T) error {
 
 func checkDuration(path, text string, least time.Duration) error {
 	if duration, err := time.ParseDuration(text); text != "" && (err != nil || duration < least) {
-		return fmt.Errorf("%s is %.80q: give a duration of at least %s, such as 30s or 5m", path, text, least)
+		return fmt.Errorf("%s is %.80q: give a duration of at least %s, in s, m or h, such as 30s or 5m", path, text, least)
 	}
 	return nil
 }
@@ -156,7 +156,7 @@ func checkCall(spec *pluginapi.Application, field Field) error {
 	// An AnalysisRun is stored, so its arguments may have neither a reply nor a credential.
 	isStored := field.Analysis != nil
 	names := templateNames{spec: spec, secrets: !isStored, results: !isStored && field.Path != leaderPath, successor: field.Path == handoverPath}
-	problems := []error{checkDuration(field.Path+".timeout", field.Timeout, time.Second), checkCondition(field), checkPort(path+".port", port)}
+	problems := []error{checkDuration(field.Path+".timeout", field.Timeout, time.Second), checkCondition(field, templateNames{spec: spec, successor: names.successor}), checkPort(path+".port", port)}
 	switch {
 	case field.Analysis != nil:
 		problems = append(problems, checkAnalysis(path, field.Analysis, names))
@@ -181,14 +181,19 @@ type conditionNames struct {
 	Default func(any, any) any `expr:"default"`
 }
 
-func checkCondition(field Field) error {
+// checkCondition allows only templates of names and addresses, which cannot end the string that they stand in.
+func checkCondition(field Field, names templateNames) error {
 	switch {
 	case field.Condition == "":
 		return nil
 	case field.Analysis != nil:
 		return fmt.Errorf("%s.condition cannot apply to an analysis: put it in the AnalysisTemplate", field.Path)
 	}
-	if _, err := expr.Compile(field.Condition, expr.Env(conditionNames{}), expr.AsBool()); err != nil {
+	condition, err := Expand(field.Condition, names.lookup)
+	if err != nil {
+		return fmt.Errorf("%s.condition %w", field.Path, err)
+	}
+	if _, err := expr.Compile(condition, expr.Env(conditionNames{}), expr.AsBool()); err != nil {
 		firstLine, _, _ := strings.Cut(err.Error(), "\n")
 		return fmt.Errorf("%s.condition is not an expression over result that is true or false: %.200s", field.Path, firstLine)
 	}
@@ -238,7 +243,7 @@ func checkSend(path, text string, names templateNames) error {
 func checkHeaders(path string, headers map[string]string, names templateNames) error {
 	for _, name := range slices.Sorted(maps.Keys(headers)) {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(headers[name]) {
-			return fmt.Errorf("%s.headers has %.80q, whose name or value is not allowed in HTTP: remove any line break", path, name)
+			return fmt.Errorf("%s.headers has %.80q, whose name or value is not allowed in HTTP: remove any space from the name, and any line break", path, name)
 		}
 		if err := names.check(fmt.Sprintf("%s.headers.%.80s", path, name), headers[name]); err != nil {
 			return err

@@ -793,6 +793,12 @@ spec:
                           check. An abort follows it while the Rollout is invalid.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
+                      revertAbortedAt:
+                        description: |-
+                          RevertAbortedAt is set while the pods go back to a reverted template, if the update that moved them was aborted,
+                          before or after the revert. The timeouts of an abort then apply.
+                        format: date-time
+                        type: string
                       roles:
                         description: Roles are the pods' roles during an update.
                         properties:

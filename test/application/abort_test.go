@@ -129,3 +129,55 @@ func TestAOneWayAbortTakesNoPodAndARetryGoesOn(t *testing.T) {
 	f.waitUpdated()
 	f.waitStory("stop db-1:v1", "stop db-1:v2", "stop db-0:v1", "POST /switchover db-2:v1", "lead "+f.successor(), "stop db-2:v1")
 }
+
+// A revert ends the update, and an abort with it. The canary here answers nothing, so only an abort gets past it.
+func TestAnAbortCountsBeforeAndAfterARevert(t *testing.T) {
+	t.Parallel()
+	stuckCanary := func(t *testing.T) *fixture {
+		const timeout = "timeout: 3s"
+		f := newSet(t, 3)
+		f.db.CutOff("*:v2")
+		f.update(harness.PausingAt(34), with(harness.ByRole, timeout), with(harness.Undrain, timeout))
+		f.rollout.WaitMessage("undrain", "db-1")
+		return f
+	}
+	waitBack := func(f *fixture) {
+		f.waitAllOn("v1")
+		f.rollout.WaitPhase(harness.Healthy)
+		assert.Equal(f.T, "db-1:v1 db-1:v2", f.stopped())
+		f.Eventually(func() error {
+			return harness.Equal("the abort has ended", f.rollout.Get().PluginStatus.Application.RevertAbortedAt == nil, true)
+		})
+	}
+	t.Run("before", func(t *testing.T) {
+		f := stuckCanary(t)
+		f.rollout.Abort()
+		f.rollout.WaitPhase(harness.Degraded)
+		f.workload.SetImage("v1")
+		waitBack(f)
+	})
+	t.Run("after", func(t *testing.T) {
+		f := stuckCanary(t)
+		f.workload.SetImage("v1")
+		f.rollout.WaitMessage("an abort would remove")
+		assert.Equal(t, "db-1:v1", f.stopped())
+		f.rollout.Abort()
+		waitBack(f)
+	})
+}
+
+func TestAOneWayCanaryThatLeadsStillGoesLastAfterASecondChange(t *testing.T) {
+	f := newSet(t, 4)
+	f.rollout = f.workload.Rollout(harness.PausingAt(50), "resourcePlugin: {config: {onAbort: hold}}", harness.Application(harness.ByRole, harness.Switchover))
+	f.workload.SetImage("v2")
+	f.rollout.WaitPausedAt(1)
+	f.db.SetLeaders("db-2")
+	f.workload.SetImage("v3")
+	f.workload.WaitVersions("v1 v3 v2 v3")
+	f.rollout.WaitPausedAt(1)
+	f.rollout.Promote()
+	f.waitAllOn("v3")
+	f.rollout.WaitPhase(harness.Healthy)
+	assert.Contains(t, f.successor(), ":v3")
+	assert.Regexp(t, "db-0:v1 db-2:v2$", f.stopped())
+}

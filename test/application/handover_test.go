@@ -122,3 +122,18 @@ func TestRolesAndHandoverOverTCP(t *testing.T) {
 	f.waitUpdated()
 	f.waitStory("stop db-0:v1", "FAILOVER db-0 db-1:v1", "lead db-0:v2", "stop db-1:v1")
 }
+
+func TestARestartDuringAHandoverSendsTheLeaderNoAction(t *testing.T) {
+	f := newSet(t, 2)
+	mend := f.db.Handle("*", "/switchover", database.Fail)
+	f.update(noSteps, harness.ByRole, harness.Switchover, harness.Drain, harness.Undrain)
+	f.waitFor("db-1:v1", "POST /switchover")
+	// A restart leaves out the pods that were made in its own second.
+	time.Sleep(time.Second)
+	f.CLI("restart", "db")
+	f.waitFor("db-0:v2", database.Stopped)
+	assert.Empty(t, f.db.Events("db-1:v1", "POST /drain"))
+	assert.Empty(t, f.db.Events("db-1:v1", "POST /undrain"))
+	mend()
+	f.waitUpdated()
+}

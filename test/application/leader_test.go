@@ -164,6 +164,32 @@ func TestWithNoLeaderAnUpdateGoesOnWithAWarning(t *testing.T) {
 	assert.Equal(t, corev1.EventTypeWarning, f.rollout.WaitEvent("NoLeader").Type)
 }
 
+func TestWithNoFollowerAnUpdateGoesOnWithAWarning(t *testing.T) {
+	f := newSet(t, 2)
+	f.update(noSteps, "leader: {http: {port: http, path: /status}}")
+	f.waitUpdated()
+	assert.Equal(t, corev1.EventTypeWarning, f.rollout.WaitEvent("NoFollower").Type)
+}
+
+func TestAConditionCanNameThePod(t *testing.T) {
+	f := newSet(t, 2)
+	f.db.Handle("*", "/status", database.Reply(http.StatusOK, `{"leader": "db-1"}`))
+	f.update(noSteps, `leader: {http: {port: http, path: /status}, condition: 'result.leader == "{{pod.name}}"'}`)
+	f.waitUpdated()
+	assert.Equal(t, "db-0:v1 db-1:v1", f.stopped())
+}
+
+func TestNoCheckKeepsAPromoteFromReplacingAnUnreadyPod(t *testing.T) {
+	f := newSet(t, 3)
+	f.update(harness.PausingAt(34), harness.ByRole, harness.CaughtUp)
+	f.rollout.WaitPausedAt(1)
+	f.SetPodState("db-0", kubelet.Unready)
+	f.workload.WaitVersions("v1! v2 v1")
+	f.rollout.Promote()
+	f.waitUpdated()
+	assert.Equal(t, "db-1:v1 db-0:v1 db-2:v1", f.stopped())
+}
+
 func TestLeaderByLabels(t *testing.T) {
 	f := newSet(t, 3)
 	pods := corev1.SchemeGroupVersion.WithResource("pods")

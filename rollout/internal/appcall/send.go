@@ -141,11 +141,15 @@ func judge(call pass.Call, answer reply) pass.Reading {
 	if call.Condition == "" {
 		return reading
 	}
+	condition, err := application.Expand(call.Condition, call.Lookup)
+	if err != nil {
+		return pass.Reading{Verdict: pass.Unreadable, Problem: err.Error()}
+	}
 	var result any
 	if call.TCP != nil || json.Unmarshal(answer.body, &result) != nil {
 		result = string(answer.body)
 	}
-	switch holds, err := evaluate.EvalCondition(result, call.Condition); {
+	switch holds, err := evaluate.EvalCondition(result, condition); {
 	case err != nil:
 		reading.Verdict, reading.Problem = pass.Unreadable, "the condition cannot be evaluated on its reply"
 	case !holds:

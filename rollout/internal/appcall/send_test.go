@@ -27,10 +27,12 @@ func TestAReplyIsJudgedAndNeverQuoted(t *testing.T) {
 		"a field that is missing":       {200, `{"private": 1}`, "result.lag < 1000", pass.Unreadable},
 		"a function that panics":        {200, `{"lag": "private"}`, "asInt(result.lag) < 1000", pass.Unreadable},
 		"a tcp reply is never decoded":  {0, "1", `result == "1"`, pass.Passed},
+		"a condition names the pod":     {200, `{"private": "db-1"}`, `result.private == "{{pod.name}}"`, pass.Passed},
 		"any tcp reply, without a test": {0, "private", "", pass.Passed},
 	}
 	for name, c := range cases {
 		call := pass.Call{Call: pluginapi.Call{Condition: c.condition}, Purpose: pass.AsksHealth}
+		call.Pod.Name = "db-1"
 		if c.status == 0 {
 			call.TCP = &pluginapi.TCPCall{}
 		}

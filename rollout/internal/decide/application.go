@@ -1,10 +1,13 @@
 package decide
 
-// This file joins package permit to the update. It adds one rule, and one gate after those of every step and stage.
+// This file joins package permit to the update. It adds two rules, and one gate after those of every step and stage.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/permit"
@@ -15,16 +18,33 @@ func situationOf(s state) permit.Situation {
 	situation := permit.Situation{
 		Application: s.Application, Turns: s.Turns, Delay: s.Delay, StoredTurns: pass.ApplicationStatusOf(s.Rollout).Turns,
 		Goal: goal, Total: s.Workload.Total, Step: fmt.Sprint(s.Step, s.Stage), Advancing: s.Advancing(), Now: s.Now,
+		Promoted: s.Resumed, CannotRevert: s.Workload.CannotRevert,
 		// A fault that may pass by itself pauses the plugin too, but calls no turn off.
 		Stopped: (goal.Paused && s.Unknown == "") || (s.RollingBack() && s.Workload.CannotRevert),
 	}
-	if s.RollingBack() {
-		situation.AbortedAt = s.Now
-		if s.AbortedAt != nil {
-			situation.AbortedAt = s.AbortedAt.Time
-		}
+	switch {
+	case s.RollingBack():
+		situation.AbortedAt = cmp.Or(s.AbortedAt, &metav1.Time{Time: s.Now}).Time
+	case s.RevertAbortedAt != nil:
+		situation.AbortedAt = s.RevertAbortedAt.Time
 	}
 	return situation
+}
+
+// followAbortedRevert carries an abort on until the pods are back. A revert ends the update, and with it the abort, so
+// a pod that fails its calls could otherwise stay for good.
+func followAbortedRevert(s state) state {
+	isOffStable := func(member pass.Member) bool { return member.Revision != s.Stable }
+	members := s.Application.Members
+	switch {
+	case s.Application.Spec == nil || s.Updating() || s.Workload.CannotRevert:
+		s.RevertAbortedAt = nil
+	case s.Rollout.Status.Abort && (!s.Reported || s.Application.MembersUnknown || slices.ContainsFunc(members, isOffStable)):
+		s.RevertAbortedAt = cmp.Or(s.RevertAbortedAt, new(metav1.NewTime(s.Now).Rfc3339Copy()))
+	case s.Reported && len(members) >= int(s.Workload.Total) && !slices.ContainsFunc(members, isOffStable) && len(s.Turns) == 0:
+		s.RevertAbortedAt = nil
+	}
+	return s
 }
 
 func followTurns(s state) state {

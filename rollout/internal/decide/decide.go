@@ -32,6 +32,7 @@ var rules = []func(state) state{
 	followAnalyses,
 	followExperiment,
 	abortIfAPluginFailed,
+	followAbortedRevert,
 	followTurns,
 	advance,
 	abortIfOverdue,

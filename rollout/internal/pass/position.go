@@ -46,6 +46,8 @@ type Position struct {
 	// Turns and Delay are where the application's handover and actions stand.
 	Turns []pluginapi.Turn
 	Delay *pluginapi.Delay
+	// RevertAbortedAt keeps an abort in force for the application after the template has been reverted.
+	RevertAbortedAt *metav1.Time
 
 	// Traffic and Weights are the route in force.
 	Traffic        *pluginapi.Traffic
@@ -63,7 +65,7 @@ func PositionOf(rollout *api.Rollout) Position {
 		Aborted: status.Abort, AbortedAt: status.AbortedAt, AbortedTemplate: added.AbortedTemplate, PromoteFull: status.PromoteFull,
 		Pauses: status.PauseConditions, Resumed: status.ControllerPause && len(status.PauseConditions) == 0,
 		ExperimentName: status.Canary.CurrentExperiment, StepPlugins: status.Canary.StepPluginStatuses,
-		Turns: ApplicationStatusOf(rollout).Turns, Delay: ApplicationStatusOf(rollout).Delay,
+		Turns: ApplicationStatusOf(rollout).Turns, Delay: ApplicationStatusOf(rollout).Delay, RevertAbortedAt: ApplicationStatusOf(rollout).RevertAbortedAt,
 		Traffic: added.Traffic, Weights: status.Canary.Weights, StablePingPong: status.Canary.StablePingPong,
 	}
 	for _, kind := range RunKinds {

@@ -162,7 +162,7 @@ func (v view) actionWait(turn pluginapi.Turn) string {
 	case canBeSent:
 		return withProblem(fmt.Sprintf("waiting for %s on pod %s", call.ID.Name, call.Target.Name), v.Readings[call.ID].Problem)
 	case turn.Action != "" && (v.Leaving || v.goalIsMet()):
-		return fmt.Sprintf("waiting for a ready pod to send %s for pod %s to", actionName(turn), turn.Pod)
+		return fmt.Sprintf("waiting for the replacement of pod %s, which is owed %s, to become ready", turn.Pod, actionName(turn))
 	}
 	return ""
 }

@@ -81,7 +81,8 @@ func (v view) withHandoverBegun(delay *pluginapi.Delay) *pluginapi.Delay {
 }
 
 func (v view) followHandover(turn pluginapi.Turn, pod pass.Member, next Progress) Progress {
-	if v.Spec.Handover == nil || !v.mayHaveSuccessor(turn) {
+	// What has ruled out every successor, such as a restart, may also have put other pods first.
+	if v.Spec.Handover == nil || (!v.mayHaveSuccessor(turn) && v.isProposed(pod.Name)) {
 		return next.with(v.enterBefore(turn, 0))
 	}
 	isUnderWay := turn.Successor != "" && !v.hasPassed(turn.Since.Time, handoverPatience)
@@ -89,6 +90,7 @@ func (v view) followHandover(turn pluginapi.Turn, pod pass.Member, next Progress
 		if awaitsNewLeader := isUnderWay && len(v.namesWithRole(leader)) == 0 && !v.handoverIsOverdue(); awaitsNewLeader {
 			return next.with(turn)
 		}
+		next.Events = append(next.Events, v.warningsOfRoles(pod)...)
 		return next.with(v.enterBefore(turn, 0))
 	}
 	late := fmt.Sprintf("pod %s has not handed over within %s", pod.Name, application.Timeout(v.Spec.Handover.Call))

@@ -81,6 +81,10 @@ func (v view) namesWithRole(wanted role) (names []string) {
 	return names
 }
 
+func (v view) noPodLeads() bool {
+	return v.Spec.Leader != nil && len(v.namesWithRole(leader))+len(v.namesWithRole(unknownRole)) == 0
+}
+
 // obstacle is a role that is not known, or a check that does not hold.
 type obstacle struct {
 	// name and timeout are the call's.
@@ -109,6 +113,14 @@ func (o obstacle) String() string {
 		return fmt.Sprintf("%s: %s", o.name, o.problem)
 	}
 	return fmt.Sprintf("%s on pod %s: %s", o.name, o.member.Name, o.problem)
+}
+
+// wait names no pod while answers are merely on their way, as they are before each pod of a healthy update.
+func (o obstacle) wait() string {
+	if o.problem == noAnswerYet {
+		return "waiting for the pods to answer their probes"
+	}
+	return "waiting for " + o.String()
 }
 
 func (o obstacle) isAbout(member pass.Member) bool {
@@ -146,8 +158,7 @@ func (v view) obstaclesTo(check pluginapi.Check, members []pass.Member) (found [
 	if missing := v.missing(); missing > 0 {
 		add(pass.Member{}, fmt.Sprintf("%d of %d pods are missing", missing, v.Total), unfulfilled)
 	}
-	hasNoLeader := len(members) > 0 && len(v.namesWithRole(leader))+len(v.namesWithRole(unknownRole)) == 0
-	if check.Pods == pluginapi.CheckLeaders && hasNoLeader && !v.aborted() {
+	if check.Pods == pluginapi.CheckLeaders && len(members) > 0 && v.noPodLeads() && !v.aborted() {
 		add(pass.Member{}, "no pod leads", unfulfilled)
 	}
 	for _, member := range v.askedBy(check, members) {
@@ -224,8 +235,12 @@ func StepWait(s Situation) string {
 	if len(v.Turns) > 0 {
 		return "waiting for the turn of pod " + v.Turns[0].Pod + " to end"
 	}
-	if obstacles := v.obstacles(v.Members); len(obstacles) > 0 {
-		return "waiting for " + obstacles[0].String()
+	// The next step may be the one that replaces an unready pod, which no check must keep the user from.
+	members := slices.DeleteFunc(slices.Clone(v.Members), func(member pass.Member) bool {
+		return v.Promoted && !member.Ready && member.Revision != v.Goal.NewRevision
+	})
+	if obstacles := v.obstacles(members); len(obstacles) > 0 {
+		return obstacles[0].wait()
 	}
 	return ""
 }

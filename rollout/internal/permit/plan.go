@@ -18,6 +18,8 @@ const (
 	tick = time.Second
 	// batchPatience is how long after one pod of a batch the rest may follow on the same checks.
 	batchPatience = 10 * time.Second
+	// wayOutPatience is how long a wait has lasted before its message says how to get past it.
+	wayOutPatience = 10 * time.Second
 	// mostListed bounds the lists of pods in a permit's First and in the status.
 	mostListed = 100
 )
@@ -44,7 +46,7 @@ func Plan(s Situation, demand Demand) pass.ApplicationPlan {
 	if demand == AtRest && !isAwaited && len(v.Turns) == 0 {
 		return plan
 	}
-	plan.Calls, plan.Roles, plan.Waiting = slices.Concat(v.probes(isAwaited), v.actions()), v.roles(), v.waiting(obstacles)
+	plan.Calls, plan.Roles, plan.Waiting = slices.Concat(v.probes(isAwaited), v.actions()), v.roles(), v.withWayOut(v.waiting(obstacles))
 	if isAwaited || len(v.Turns) > 0 {
 		plan.RecheckAfter = tick
 	}
@@ -170,7 +172,7 @@ func (v view) roles() *pluginapi.Roles {
 func (v view) waiting(obstacles []obstacle) (wait string) {
 	keeps := func(pod pass.Member) string {
 		if blocking, _ := v.inTheWayOf(pod, obstacles); len(blocking) > 0 {
-			return "waiting for " + blocking[0].String()
+			return blocking[0].wait()
 		}
 		return ""
 	}
@@ -186,6 +188,15 @@ func (v view) waiting(obstacles []obstacle) (wait string) {
 	}
 	if len(v.Turns) == 0 && len(v.proposed) > 0 {
 		return keeps(v.proposed[0].Member)
+	}
+	return wait
+}
+
+// withWayOut is for a revert or a fix that waits on the very pods which it would replace.
+func (v view) withWayOut(wait string) string {
+	hasLasted := wait != "" && v.Delay != nil && v.hasPassed(v.Delay.Since.Time, wayOutPatience)
+	if abortWouldHelp := !v.aborted() && !v.CannotRevert && !v.Leaving && slices.ContainsFunc(v.Members, v.isSuperseded); hasLasted && abortWouldHelp {
+		return wait + "; an abort would remove the pods of the earlier update, at the latest after the timeouts"
 	}
 	return wait
 }

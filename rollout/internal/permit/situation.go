@@ -37,7 +37,9 @@ type Situation struct {
 	AbortedAt time.Time
 	// Stopped says that no pod is to be taken until the user has done something.
 	Stopped bool
-	Now     time.Time
+	// Promoted says that the user has ended the present pause, and CannotRevert that an abort would move no pod.
+	Promoted, CannotRevert bool
+	Now                    time.Time
 }
 
 // view is a Situation with what several decisions derive from it.

@@ -101,7 +101,7 @@ func (v view) followTurn(turn pluginapi.Turn, next Progress) Progress {
 	switch calledOff := present && isPending(turn) && v.isCalledOff(turn, pod); {
 	case turn.Stage == pluginapi.TurnAfter:
 		return v.followAfter(turn, next)
-	case calledOff && turn.Stage == pluginapi.TurnHandover:
+	case (calledOff || !present) && turn.Stage == pluginapi.TurnHandover:
 		return next
 	case calledOff, !present:
 		return next.with(v.enterAfter(turn, 0))
@@ -144,10 +144,21 @@ func (v view) openTurns(next Progress, obstacles []obstacle) Progress {
 			next.Turns[i], next.Delay = v.enterHandover(next.Turns[i], obstacles), v.withHandoverBegun(next.Delay)
 		}
 	}
-	if noPodLeads := v.Spec.Leader != nil && len(v.namesWithRole(leader))+len(v.namesWithRole(unknownRole)) == 0; noPodLeads && len(pods) > 0 {
-		next.Events = append(next.Events, pass.Warningf("NoLeader", "No pod is a leader by spec.resourcePlugin.application.leader, so pod %s is taken as a follower", pods[0].Name))
+	if len(pods) > 0 {
+		next.Events = append(next.Events, v.warningsOfRoles(pods[0])...)
 	}
 	return next
+}
+
+// warningsOfRoles are for roles that put no pod last, which is how a mistake in the leader probe looks.
+func (v view) warningsOfRoles(taken pass.Member) []pass.Event {
+	switch leaders := len(v.namesWithRole(leader)); {
+	case v.noPodLeads():
+		return []pass.Event{pass.Warningf("NoLeader", "No pod is a leader by spec.resourcePlugin.application.leader, so pod %s is taken as a follower", taken.Name)}
+	case leaders > 1 && leaders == int(v.Total):
+		return []pass.Event{pass.Warningf("NoFollower", "Every pod is a leader by spec.resourcePlugin.application.leader, so pod %s is taken as one", taken.Name)}
+	}
+	return nil
 }
 
 func (v view) enter(turn pluginapi.Turn, stage pluginapi.TurnStage, action string) pluginapi.Turn {

@@ -15,14 +15,14 @@ import (
 // setApplication returns when the next pass is due. Nothing is sent for a turn until a pass has found it stored.
 func setApplication(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan) time.Duration {
 	stored := pass.ApplicationStatusOf(next)
-	status := pluginapi.ApplicationStatus{LastValid: stored.LastValid, Roles: plan.Application.Roles, Delay: plan.Delay, Turns: plan.Turns}
+	status := pluginapi.ApplicationStatus{LastValid: stored.LastValid, Roles: plan.Application.Roles, Delay: plan.Delay, Turns: plan.Turns, RevertAbortedAt: plan.RevertAbortedAt}
 	switch {
 	case snapshot.Application.Leaving && len(status.Turns) > 0:
 	case snapshot.Sound(), len(status.Turns) > 0 && status.LastValid == nil:
 		status.LastValid = next.Plugin.Application
 	}
 	next.PluginStatus.Application = &status
-	if status.LastValid == nil && status.Roles == nil && status.Delay == nil {
+	if status.LastValid == nil && status.Roles == nil && status.Delay == nil && status.RevertAbortedAt == nil {
 		next.PluginStatus.Application = nil
 	}
 	if !equality.Semantic.DeepEqual(stored.Turns, status.Turns) {

@@ -14,6 +14,9 @@ type ApplicationStatus struct {
 	Roles *Roles `json:"roles,omitempty"`
 	// Delay is how long the next pod has been kept waiting.
 	Delay *Delay `json:"delay,omitempty"`
+	// RevertAbortedAt is set while the pods go back to a reverted template, if the update that moved them was aborted,
+	// before or after the revert. The timeouts of an abort then apply.
+	RevertAbortedAt *metav1.Time `json:"revertAbortedAt,omitempty"`
 	// Turns are the pods that are being taken. Each action is recorded here before it is sent.
 	Turns []Turn `json:"turns,omitempty"`
 }

@@ -140,6 +140,10 @@ func (in *ApplicationStatus) DeepCopyInto(out *ApplicationStatus) {
 		*out = new(Delay)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.RevertAbortedAt != nil {
+		in, out := &in.RevertAbortedAt, &out.RevertAbortedAt
+		*out = (*in).DeepCopy()
+	}
 	if in.Turns != nil {
 		in, out := &in.Turns, &out.Turns
 		*out = make([]Turn, len(*in))
