@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
@@ -27,11 +29,11 @@ const (
 type driver interface {
 	// write stores a number. Only one goroutine calls it.
 	write(ctx context.Context, member string, number int) error
-	// stored returns every number that the member has.
+	// stored returns every number that the member has, without asking any other.
 	stored(ctx context.Context, member string) ([]int, error)
 	leads(ctx context.Context, member string) bool
-	// hasSuccessor reports whether the database would let another member take over from the leader.
-	hasSuccessor(ctx context.Context, leader string) bool
+	// isSettled reports whether the others follow the leader, so that the database would let one of them take over.
+	isSettled(ctx context.Context, leader string, members []string) bool
 	// handOver asks the leader to step down, for the successor if it can be chosen.
 	handOver(ctx context.Context, leader, successor string) error
 }
@@ -45,13 +47,17 @@ type database struct {
 	preferred    int
 	lastNumber   int
 	acknowledged sets.Set[int]
+	// newest is the last number that was acknowledged. It may be read while the client runs.
+	newest atomic.Int64
 }
 
-// deployDatabase deploys a StatefulSet with one member on each node, and a client that must lose no write.
-func deployDatabase(h *harness.H, title, name string, size int, driver driver, ports ...int) *workload {
+// deployDatabase deploys examples/<name>.yaml with one member on each node, and a client that must lose no write.
+func deployDatabase(h *harness.H, title, name string, driver driver, edits ...func(*corev1.Container)) *workload {
 	h.T.Helper()
-	members := createMembers(h, name, size, ports...)
-	w := deploy(h, title, "StatefulSet", name, size)
+	example := readExample(h, name)
+	members := example.createMembers(h)
+	w := deployText(h, title, "StatefulSet", name, len(members), example.forRealNodes(h, members, edits))
+	w.application = example.application(h)
 	w.database = &database{h: h, driver: driver, members: members, acknowledged: sets.New[int]()}
 	w.clients = []request{w.database.writeNext}
 	w.check = func(seen figures) {
@@ -70,6 +76,7 @@ func (d *database) writeNext(ctx context.Context) error {
 		return err
 	}
 	d.acknowledged.Insert(d.lastNumber)
+	d.newest.Store(int64(d.lastNumber))
 	return nil
 }
 
@@ -86,13 +93,22 @@ func (d *database) lostWrites() []int {
 	return lost
 }
 
+// lag counts the numbers by which a member is behind. One that does not answer has none, and the error says why.
+func (d *database) lag(ordinal int) (int, error) {
+	newest := int(d.newest.Load())
+	ctx, cancel := context.WithTimeout(d.h.Ctx, adminTimeout)
+	defer cancel()
+	stored, err := d.driver.stored(ctx, d.members[ordinal])
+	return newest - slices.Max(append(stored, 0)), err
+}
+
 // leadFromHighest puts the leader on the pod that a rolling update takes first, so that every change starts alike.
 func (d *database) leadFromHighest() {
 	d.h.T.Helper()
 	highest := d.members[len(d.members)-1]
 	d.withLeader(func(ctx context.Context, leader string) error {
-		if !d.driver.hasSuccessor(ctx, leader) {
-			return fmt.Errorf("no member could take over from %s", leader)
+		if !d.driver.isSettled(ctx, leader, d.members) {
+			return fmt.Errorf("the others do not follow %s yet", leader)
 		}
 		if leader == highest {
 			return nil

@@ -8,16 +8,25 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
 func TestEtcd(t *testing.T) { deployEtcd(harness.New(t)).goThroughReleases() }
 
-func deployEtcd(h *harness.H) *workload {
-	return deployDatabase(h, "etcd", "etcd", 3, etcd{}, 2379, 2380)
+func TestEtcdPreset(t *testing.T) { deployEtcd(harness.New(t)).compareWithPlainUpdates() }
+
+func TestEtcdPresetWaits(t *testing.T) {
+	deployEtcd(harness.Serial(t), unaware).waitForSlowMembers(slowness{writes: 50, updateCheck: "caught-up"})
+}
+
+func deployEtcd(h *harness.H, edits ...func(*corev1.Container)) *workload {
+	return deployDatabase(h, "etcd", "etcd", etcd{}, edits...)
 }
 
 // etcd drives the JSON gateway, which has bytes in base 64.
@@ -47,7 +56,7 @@ func (e etcd) write(ctx context.Context, member string, number int) error {
 
 func (e etcd) stored(ctx context.Context, member string) ([]int, error) {
 	// A range from a zero byte to a zero byte is every key.
-	reply, err := e.post(ctx, member, "kv/range", `{"key": "AA==", "range_end": "AA=="}`)
+	reply, err := e.post(ctx, member, "kv/range", `{"key": "AA==", "range_end": "AA==", "serializable": true}`)
 	numbers := make([]int, len(reply.Kvs))
 	for i := 0; i < len(numbers) && err == nil; i++ {
 		numbers[i], err = strconv.Atoi(string(reply.Kvs[i].Key))
@@ -60,8 +69,12 @@ func (e etcd) leads(ctx context.Context, member string) bool {
 	return err == nil && status.Leader == status.Header.MemberID
 }
 
-// hasSuccessor always holds, since a leader has a quorum and any member of that can follow it.
-func (etcd) hasSuccessor(context.Context, string) bool { return true }
+func (etcd) isSettled(ctx context.Context, _ string, members []string) bool {
+	return !slices.ContainsFunc(members, func(member string) bool {
+		_, err := call(ctx, http.MethodGet, "http://"+member+":2379/health", "")
+		return err != nil
+	})
+}
 
 func (e etcd) handOver(ctx context.Context, leader, successor string) error {
 	status, err := e.post(ctx, successor, "maintenance/status", "{}")

@@ -30,13 +30,18 @@ type databaseFigures struct {
 
 func (f figures) failures() []error { return slices.Concat(f.clients...).failures() }
 
-func (f figures) row() string {
-	var unserved, longest time.Duration
+// unserved returns the sum of the clients' gaps, and the longest.
+func (f figures) unserved() (sum, longest time.Duration) {
 	for _, client := range f.clients {
 		for _, gap := range client.gaps() {
-			unserved, longest = unserved+gap, max(longest, gap)
+			sum, longest = sum+gap, max(longest, gap)
 		}
 	}
+	return sum, longest
+}
+
+func (f figures) row() string {
+	unserved, longest := f.unserved()
 	lost, leaderChanges := "", ""
 	if f.database != nil {
 		lost, leaderChanges = strconv.Itoa(len(f.database.lost)), strconv.Itoa(f.database.leaderChanges)

@@ -36,6 +36,9 @@ func TestMain(m *testing.M) {
 			}
 			return installTraefikKinds(ctx, c)
 		},
-		Finish: printTable,
+		Finish: func() {
+			printTable()
+			printComparisons()
+		},
 	})
 }

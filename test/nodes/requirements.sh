@@ -13,4 +13,5 @@ for program in apt-get dpkg-deb bash chroot tar; do
 done
 has micromamba || traefik version 2>/dev/null | grep -q '^Version: *v\{0,1\}3\.' || lacks "micromamba to install Traefik, or traefik 3 on the PATH"
 [ "$PARALLEL" -gt 0 ] 2>/dev/null || lacks "PARALLEL to be a number above 0, not \"$PARALLEL\""
+[ "$ROUNDS" -gt 0 ] 2>/dev/null || lacks "ROUNDS to be a number above 0, not \"$ROUNDS\""
 exit $lacking

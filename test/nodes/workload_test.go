@@ -4,7 +4,6 @@ package nodes
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"strings"
 	"sync"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
@@ -33,6 +31,8 @@ type workload struct {
 	runsFor time.Duration
 	// spec is added to that of its Rollout.
 	spec []string
+	// application is the part of a spec that has its example's application block. Only a database has one.
+	application string
 	// check asserts what the workload's clients are promised, whatever the change.
 	check func(figures)
 }
@@ -40,10 +40,15 @@ type workload struct {
 // deploy applies testdata/<name>.yaml and waits for its pods.
 func deploy(h *harness.H, title, kind, name string, size int) *workload {
 	h.T.Helper()
-	w := &workload{Workload: h.Workload(kind, name), h: h, title: title, size: size, runsFor: 8 * time.Second}
-	h.T.Cleanup(w.showLogsIfFailed)
 	text, err := os.ReadFile("testdata/" + name + ".yaml")
 	require.NoError(h.T, err)
+	return deployText(h, title, kind, name, size, text)
+}
+
+func deployText(h *harness.H, title, kind, name string, size int, text []byte) *workload {
+	h.T.Helper()
+	w := &workload{Workload: h.Workload(kind, name), h: h, title: title, size: size, runsFor: 8 * time.Second}
+	h.T.Cleanup(w.showLogsIfFailed)
 	h.Apply(string(text))
 	w.waitAll("v1")
 	return w
@@ -67,8 +72,16 @@ func (w *workload) waitAll(version string) {
 	w.WaitCount(map[string]int{version: w.size})
 }
 
-// measure makes a change while the clients run, adds what they saw to the table, and checks it.
+// measure is observe, and adds the figures to the table.
 func (w *workload) measure(change string, act func()) figures {
+	w.h.T.Helper()
+	seen := w.observe(change, act)
+	addToTable(seen)
+	return seen
+}
+
+// observe makes a change while the clients run, and checks what they saw.
+func (w *workload) observe(change string, act func()) figures {
 	w.h.T.Helper()
 	seen := figures{workload: w.title, change: change, clients: make([]attempts, len(w.clients))}
 	if w.database != nil {
@@ -100,51 +113,9 @@ func (w *workload) measure(change string, act func()) figures {
 		seen.database.lost = w.database.lostWrites()
 	}
 	w.h.T.Log(seen.row())
-	addToTable(seen)
 	w.check(seen)
 	return seen
 }
-
-// createMembers gives each pod of a StatefulSet a volume on a node of its own, and a Service in place of a DNS name.
-// It returns the Services' addresses by ordinal. Pods get them as $MEMBERS from the ConfigMap "members".
-func createMembers(h *harness.H, set string, size int, ports ...int) []string {
-	h.T.Helper()
-	var addresses, servicePorts []string
-	for _, port := range ports {
-		servicePorts = append(servicePorts, fmt.Sprintf("{name: port-%d, port: %[1]d}", port))
-	}
-	for ordinal := range size {
-		pod := fmt.Sprintf("%s-%d", set, ordinal)
-		h.Apply(fmt.Sprintf(member, pod, h.Namespace, machines[ordinal].Name(), strings.Join(servicePorts, ", ")))
-		service, err := h.Kube.CoreV1().Services(h.Namespace).Get(h.Ctx, pod, metav1.GetOptions{})
-		require.NoError(h.T, err)
-		addresses = append(addresses, service.Spec.ClusterIP)
-	}
-	h.Apply(fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: members}, data: {MEMBERS: %q}}", strings.Join(addresses, " ")))
-	return addresses
-}
-
-const member = `
-apiVersion: v1
-kind: Service
-metadata: {name: %[1]s}
-spec:
-  selector: {statefulset.kubernetes.io/pod-name: %[1]s}
-  publishNotReadyAddresses: true
-  ports: [%[4]s]
----
-apiVersion: v1
-kind: PersistentVolume
-metadata: {name: %[2]s-%[1]s}
-spec:
-  claimRef: {namespace: %[2]s, name: data-%[1]s}
-  accessModes: [ReadWriteOnce]
-  capacity: {storage: 1Gi}
-  hostPath: {path: /volumes/%[2]s, type: DirectoryOrCreate}
-  nodeAffinity:
-    required:
-      nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/hostname, operator: In, values: [%[3]s]}]}]
-`
 
 // run is one start of a pod's container.
 type run struct {

@@ -5,9 +5,10 @@ leader:
   # A primary calls itself a replica before its successor has been told to take over.
   condition: result contains "role:master" || result contains "master_failover_state:failover-in-progress"
 checks:
-  # The link is down until a replica has loaded its copy of the data.
+  # The link is down until a replica has loaded its copy of the data. GETACK has it confirm its position to the primary
+  # now, and not within a second. The checks run right after a handover, whose pause of writes waits for just that.
   - name: caught-up
-    tcp: {send: "INFO replication\r\nQUIT\r\n"}
+    tcp: {send: "REPLCONF GETACK *\r\nINFO replication\r\nQUIT\r\n"}
     condition: result contains "master_link_status:up"
     pods: followers
   # Only the primary can tell that a replica lags. PUBLISH is replicated and stores nothing, and WAIT counts the replicas
@@ -22,7 +23,7 @@ checks:
     timeout: 10s
 handover:
   # Redis refuses the first FAILOVER if it knows the successor by another address or port, or through another replica.
-  # The second then lets it choose. Writes pause until a replica confirms them all, which each does once a second.
+  # The second then lets it choose. Writes pause until a replica has confirmed them all.
   tcp:
     send: "FAILOVER TO {{successor.address}} 6379 TIMEOUT 2000\r\nFAILOVER TIMEOUT 2000\r\nINFO replication\r\nQUIT\r\n"
   condition: result matches "role:slave|master_failover_state:waiting-for-sync"

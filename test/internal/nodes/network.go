@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 )
@@ -24,8 +25,12 @@ func (n *Node) Address() string { return fmt.Sprintf("10.77.0.%d", 10+n.index) }
 func (n *Node) podRange() string { return fmt.Sprintf("10.78.%d.0/24", n.index) }
 
 func (s Sandbox) ip(ctx context.Context, commands ...string) error {
+	return s.runEach(ctx, "/bin/ip", commands...)
+}
+
+func (s Sandbox) runEach(ctx context.Context, program string, commands ...string) error {
 	for _, command := range commands {
-		if err := s.Programs.run(ctx, append([]string{"/bin/ip"}, strings.Fields(command)...)...); err != nil {
+		if err := s.Programs.run(ctx, append([]string{program}, strings.Fields(command)...)...); err != nil {
 			return err
 		}
 	}
@@ -58,3 +63,21 @@ func (n *Node) plugIn(ctx context.Context) error {
 }
 
 func (n *Node) unplug(ctx context.Context) error { return n.sandbox.ip(ctx, "link delete "+n.Name()) }
+
+// SlowLink lets what one address sends to the node's pods through at 1 kB a second. All other traffic passes as before.
+// A node can have one slow link at a time.
+func (n *Node) SlowLink(ctx context.Context, from string) error {
+	return n.sandbox.runEach(ctx, "/sbin/tc",
+		"qdisc add dev "+n.Name()+" root handle 1: htb",
+		"class add dev "+n.Name()+" parent 1: classid 1:1 htb rate 8kbit quantum 1500",
+		"filter add dev "+n.Name()+" parent 1: protocol ip u32 match ip src "+from+" match ip dst "+n.podRange()+" flowid 1:1")
+}
+
+// RestoreLink undoes SlowLink. It lets the queue empty first, since TCP would take a minute to send its packets again.
+func (n *Node) RestoreLink(ctx context.Context) error {
+	if err := n.sandbox.runEach(ctx, "/sbin/tc", "class change dev "+n.Name()+" parent 1: classid 1:1 htb rate 1gbit quantum 1500"); err != nil {
+		return err
+	}
+	time.Sleep(2 * time.Second)
+	return n.sandbox.runEach(ctx, "/sbin/tc", "qdisc delete dev "+n.Name()+" root")
+}

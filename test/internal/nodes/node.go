@@ -94,6 +94,13 @@ func (n *Node) formatDisk() error {
 	return errors.Join(failures...)
 }
 
+// MakeVolume makes a folder on the node's disk, and returns its path there. Any user may write to it, since a kubelet
+// applies no fsGroup to a host path.
+func (n *Node) MakeVolume(name string) (string, error) {
+	path := filepath.Join("/volumes", name)
+	return path, errors.Join(os.MkdirAll(n.disk()+path, 0o755), os.Chmod(n.disk()+path, 0o777))
+}
+
 // PowerOn boots the node. It does not wait.
 func (n *Node) PowerOn(ctx context.Context) error {
 	command, err := role{Sandbox: n.sandbox, Node: &n.index}.command(context.WithoutCancel(ctx))

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Runs a container's args, unless the image is one of the broken ones.
+PATH=$PATH:$(echo /usr/lib/postgresql/*/bin)
 case $VERSION in
 crashloop)
 	exit 1
