@@ -44,8 +44,15 @@ spec:
     spec:
       serviceAccountName: db-rollout-check
       restartPolicy: Never
+      # This and the container's context are what a namespace with the "restricted" Pod Security level asks for.
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
       containers:
         - name: check
           image: registry.example.com/rollouts-resource-plugin:dev
           command: [/bin/kubectl-argo-rollouts]
           args: [status, db, --timeout=1h]
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -262,6 +263,17 @@ func TestWriterWithoutAManifestIsSeenUndoingTheHold(t *testing.T) {
 			db.waitHeld()
 		})
 	}
+}
+
+func TestPostSyncCheckIsAdmittedToARestrictedNamespace(t *testing.T) {
+	h := served(t)
+	h.Kubectl("label", "namespace", h.Namespace, "pod-security.kubernetes.io/enforce=restricted")
+	h.Eventually(func() error {
+		output, _ := h.TryKubectl("run", "plain", "--image=app:v1", "--dry-run=server")
+		return harness.Equal("a plain pod is refused", strings.Contains(output, "violates PodSecurity"), true)
+	})
+	h.Kubectl("apply", "--filename", filepath.Join(repository(t), "manifests", "gitops", "post-sync-check.yaml"))
+	h.Eventually(func() error { return harness.Equal("the Job's pods", len(h.Pods()), 1) })
 }
 
 func TestPostSyncCheckWaitsOnTheRollout(t *testing.T) {
