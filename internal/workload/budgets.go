@@ -50,19 +50,11 @@ func (b Budgets) ReasonToKeep(pod *Pod, goal resourceplugin.Goal, ready int) str
 	if pod.IsLastServing(goal, ready) {
 		return fmt.Sprintf("waiting for traffic to leave pod %s, the last of revision %s", pod.Name, pod.Revision)
 	}
-	switch covering := b.allCovering(pod); {
-	case len(covering) > 1:
-		var names []string
-		for _, budget := range covering {
-			names = append(names, budget.Name)
-		}
-		slices.Sort(names)
-		return lastingRefusal(pod, "Kubernetes evicts no pod that has several PodDisruptionBudgets, and it has "+strings.Join(names, " and "))
-	case len(covering) == 0 || covering[0].Status.DisruptionsAllowed > 0:
+	covering := b.allCovering(pod)
+	if allows := len(covering) == 0 || (len(covering) == 1 && covering[0].Status.DisruptionsAllowed > 0); allows {
 		return ""
-	default:
-		return refusalBy(covering[0], pod)
 	}
+	return b.refusal(pod)
 }
 
 // Less returns the budgets as they will be once the pod has been evicted.
@@ -77,19 +69,39 @@ func (b Budgets) Less(pod *Pod) Budgets {
 	return rest
 }
 
-// refusalBy describes a budget that allows no eviction at the moment.
-func refusalBy(budget *policyv1.PodDisruptionBudget, pod *Pod) string {
-	status := budget.Status
+// refusal describes why the budgets over a pod allow no eviction at the moment.
+func (b Budgets) refusal(pod *Pod) string {
+	if obstacle := b.LastingObstacle(pod); obstacle != "" {
+		return lastingRefusal(pod, obstacle)
+	}
+	return fmt.Sprintf("waiting for PodDisruptionBudget %s to allow evicting pod %s", b.Covering(pod).Name, pod.Name)
+}
+
+// LastingObstacle says why the budgets would not let the pod be evicted even if all pods were healthy, or returns "".
+func (b Budgets) LastingObstacle(pod *Pod) string {
+	covering := b.allCovering(pod)
+	if len(covering) == 0 {
+		return ""
+	}
+	if len(covering) > 1 {
+		var names []string
+		for _, budget := range covering {
+			names = append(names, budget.Name)
+		}
+		slices.Sort(names)
+		return "Kubernetes evicts no pod that has several PodDisruptionBudgets, and it has " + strings.Join(names, " and ")
+	}
+	budget, status := covering[0], covering[0].Status
 	condition := meta.FindStatusCondition(status.Conditions, policyv1.DisruptionAllowedCondition)
 	statusIsCurrent := status.ObservedGeneration > 0 && status.ObservedGeneration >= budget.Generation
 	switch {
 	case condition != nil && condition.Reason == policyv1.SyncFailedReason:
 		// This is what becomes of a budget over daemon pods, unless it has a whole number in minAvailable.
-		return lastingRefusal(pod, fmt.Sprintf("Kubernetes cannot work out PodDisruptionBudget %s (%.200s)", budget.Name, condition.Message))
+		return fmt.Sprintf("Kubernetes cannot work out PodDisruptionBudget %s (%.200s)", budget.Name, condition.Message)
 	case statusIsCurrent && status.DesiredHealthy >= status.ExpectedPods:
-		return lastingRefusal(pod, fmt.Sprintf("PodDisruptionBudget %s allows no eviction even when all of its pods are healthy", budget.Name))
+		return fmt.Sprintf("PodDisruptionBudget %s allows no eviction even when all of its pods are healthy", budget.Name)
 	}
-	return fmt.Sprintf("waiting for PodDisruptionBudget %s to allow evicting pod %s", budget.Name, pod.Name)
+	return ""
 }
 
 // lastingRefusal describes an obstacle that waiting will not remove, and the way past it.
@@ -113,8 +125,8 @@ func (b Budgets) asRefusal(err error, pod *Pod) error {
 			return budgetError{lastingRefusal(pod, fmt.Sprintf("%.300s", strings.TrimRight(err.Error(), ". \n")))}
 		}
 	}
-	if budget := b.Covering(pod); budget != nil && apierrors.IsTooManyRequests(err) {
-		return budgetError{refusalBy(budget, pod)}
+	if b.Covering(pod) != nil && apierrors.IsTooManyRequests(err) {
+		return budgetError{b.refusal(pod)}
 	}
 	return nil
 }

@@ -40,7 +40,7 @@ func (h *Held[T]) warnOfConflict(facts Facts) error {
 	const remedy = "remove that field from the manifest, in a change of its own while no update is pending"
 	subject := fmt.Sprintf("%s %q", h.plugin.driver.Kind().Name(), h.Object.GetName())
 	var message string
-	if field := cmp.Or(facts.ConflictingField(lastAppliedStrategy(h.Object)), appliedField(h.Object, facts)); field != "" {
+	if field := DeclaredConflict(h.Object, facts); field != "" {
 		message = fmt.Sprintf("the manifest of %s declares %s, so applying it fights the hold: %s", subject, field, remedy)
 	} else if undone != "" {
 		original, _ := OriginalStrategy(h.Object)
@@ -71,10 +71,16 @@ func (h *Held[T]) undoneByManifest(facts Facts) (bool, error) {
 	}
 	// Dropping the field resets it once, which is harmless at rest. Only a manifest that we can read shows that this
 	// is what happened: Helm 3 and a replace leave none, and will undo the hold again with the next template.
-	return !history.Matches(stable, facts.Template) || !hasReadableManifest(h.Object), nil
+	return !history.Matches(stable, facts.Template) || !HasReadableManifest(h.Object), nil
 }
 
-func hasReadableManifest(object metav1.Object) bool {
+// DeclaredConflict returns the field of the object's manifest that would undo the hold, or "" if none shows.
+func DeclaredConflict(object metav1.Object, facts Facts) string {
+	return cmp.Or(facts.ConflictingField(lastAppliedStrategy(object)), appliedField(object, facts))
+}
+
+// HasReadableManifest reports whether the object shows which fields its manifest declares.
+func HasReadableManifest(object metav1.Object) bool {
 	return object.GetAnnotations()[corev1.LastAppliedConfigAnnotation] != "" ||
 		slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
 			return entry.Operation == metav1.ManagedFieldsOperationApply

@@ -2,10 +2,8 @@ package lint
 
 import (
 	"fmt"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
@@ -31,20 +29,14 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 		return nil, fmt.Errorf("%s: %w", title, err)
 	}
 
-	if field := facts.ConflictingField(facts.Strategy); field != "" && !ref.FromTemplate {
-		warnings = append(warnings, fmt.Sprintf("%s declares %s, so applying it again fights the hold and can update pods without any step: remove that field", title, field))
+	risks := Risks{
+		Title: title, Facts: facts, ChoseOnAbort: config.OnAbort != "",
+		HasMinReadySeconds: rollout.Spec.MinReadySeconds > 0 || (!ref.FromTemplate && setsMinReadySeconds(object)),
 	}
-	if !reportsReadiness(facts.Template.Spec) {
-		warnings = append(warnings, title+" has no readiness probe, so a broken pod counts as available once it starts: add one")
+	if !ref.FromTemplate {
+		risks.ConflictingField = facts.ConflictingField(facts.Strategy)
 	}
-	if rollout.Spec.MinReadySeconds == 0 && (ref.FromTemplate || !setsMinReadySeconds(object)) {
-		warnings = append(warnings, title+" has no minReadySeconds, so a pod that crashes soon after it is ready can pass a step first: "+
-			"set spec.minReadySeconds, on the workload or here, to longer than a bad image takes to crash")
-	}
-	if facts.HasClaims && config.OnAbort == "" {
-		warnings = append(warnings, title+` has volume claims, and an abort would run the old revision on data that the new one has written: `+
-			`set spec.resourcePlugin.config.onAbort to "rollback" if that is safe, or to "hold"`)
-	}
+	warnings = risks.Warnings()
 	if usesReplicas := ref.FromTemplate && !facts.PodPerNode; rollout.Spec.Replicas != nil && !usesReplicas {
 		warnings = append(warnings, "spec.replicas has no effect on "+title+": remove it")
 	}
@@ -84,9 +76,4 @@ func isParallel(object *unstructured.Unstructured, ref resourceplugin.WorkloadRe
 	}
 	policy, _, _ := unstructured.NestedString(object.Object, "spec", "podManagementPolicy")
 	return policy == string(appsv1.ParallelPodManagement)
-}
-
-func reportsReadiness(pod corev1.PodSpec) bool {
-	return len(pod.ReadinessGates) > 0 ||
-		slices.ContainsFunc(slices.Concat(pod.InitContainers, pod.Containers), func(c corev1.Container) bool { return c.ReadinessProbe != nil })
 }
