@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,7 +36,9 @@ func (c *Call) Remove(pod *Pod, budgets Budgets, gracePeriod *int64) error {
 	if refusal := budgets.asRefusal(err, pod); evicts && refusal != nil {
 		return refusal
 	}
-	err = IgnoreNotFound(err)
+	if isPodNotFound(err) {
+		err = nil
+	}
 	// The removal may have worked and only its reply been lost. That is checked now, because what follows a
 	// removal, such as creating a stable daemon pod, cannot wait for the next call.
 	if err != nil && (apierrors.IsConflict(err) || !c.isBeingDeleted(pod)) {
@@ -43,6 +46,12 @@ func (c *Call) Remove(pod *Pod, budgets Budgets, gracePeriod *int64) error {
 	}
 	c.removed.add(metav1.GetControllerOfNoCopy(pod).UID, pod.UID)
 	return nil
+}
+
+// isPodNotFound looks at what is missing, because an eviction is also "not found" if its budget is deleted meanwhile.
+func isPodNotFound(err error) bool {
+	var status apierrors.APIStatus
+	return apierrors.IsNotFound(err) && errors.As(err, &status) && status.Status().Details != nil && status.Status().Details.Kind == "pods"
 }
 
 // PatchPod patches a pod, unless it is gone.
