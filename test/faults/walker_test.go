@@ -12,6 +12,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/database"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
@@ -172,7 +175,12 @@ func (w *walker) recreateWorkload() {
 	workloads := w.Resource(appsv1.SchemeGroupVersion.WithResource(strings.ToLower(w.workload.Kind) + "s"))
 	old, err := workloads.Get(w.Ctx, name, metav1.GetOptions{})
 	require.NoError(w.T, err)
+	_, err = workloads.Patch(w.Ctx, name, types.MergePatchType, []byte(`{"metadata":{"finalizers":["example.com/orphaning"]}}`), metav1.PatchOptions{})
+	require.NoError(w.T, err)
 	require.NoError(w.T, workloads.Delete(w.Ctx, name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationOrphan)}))
+	w.orphanWhatWasMissed(workloads, old.GetUID())
+	_, err = workloads.Patch(w.Ctx, name, types.MergePatchType, []byte(`{"metadata":{"finalizers":null}}`), metav1.PatchOptions{})
+	require.NoError(w.T, err)
 
 	manifest := &unstructured.Unstructured{Object: map[string]any{"spec": old.Object["spec"]}}
 	manifest.SetGroupVersionKind(old.GroupVersionKind())
@@ -182,6 +190,28 @@ func (w *walker) recreateWorkload() {
 		_, err := workloads.Create(w.Ctx, manifest, metav1.CreateOptions{})
 		return err
 	})
+}
+
+// orphanWhatWasMissed finishes the garbage collector's work. That goes by its cache, and would later delete a pod or a
+// revision that the workload has only just adopted.
+func (w *walker) orphanWhatWasMissed(workloads dynamic.ResourceInterface, workload types.UID) {
+	w.await(func() error {
+		object, err := workloads.Get(w.Ctx, name, metav1.GetOptions{})
+		require.NoError(w.T, err)
+		return harness.Equal("finalizers", len(object.GetFinalizers()), 1)
+	})
+	patch := fmt.Appendf(nil, `{"metadata":{"ownerReferences":[{"$patch":"delete","uid":%q}]}}`, workload)
+	for _, resource := range []schema.GroupVersionResource{corev1.SchemeGroupVersion.WithResource("pods"), appsv1.SchemeGroupVersion.WithResource("controllerrevisions")} {
+		list, err := w.Resource(resource).List(w.Ctx, metav1.ListOptions{})
+		require.NoError(w.T, err)
+		for _, object := range list.Items {
+			if owner := metav1.GetControllerOf(&object); owner != nil && owner.UID == workload {
+				w.note("  orphaning " + object.GetName())
+				_, err := w.Resource(resource).Patch(w.Ctx, object.GetName(), types.StrategicMergePatchType, patch, metav1.PatchOptions{})
+				require.True(w.T, err == nil || apierrors.IsNotFound(err), err)
+			}
+		}
+	}
 }
 
 // recreateRollout mends it first, because a Rollout that has never been valid has nothing to abort with.
