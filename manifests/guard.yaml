@@ -57,9 +57,12 @@ spec:
     - name: closed
       expression: "variables.isDaemonSet ? variables.isOnDelete : variables.newPartition >= variables.closedPartition"
     # OnDelete does not hold a StatefulSet: any pod that is lost comes back on the new template.
+    # The exception is the hold policy's answer to a second change in a one-way update.
+    - name: frozen
+      expression: variables.isOnDelete && variables.newOpening.contains('"rescue":true')
     - name: weakens
       expression: >-
-        !variables.closed && (variables.isDaemonSet ? variables.wasOnDelete :
+        !variables.closed && !variables.frozen && (variables.isDaemonSet ? variables.wasOnDelete :
         variables.toPartitionlessType || (!variables.isOnDelete && variables.newPartition < variables.oldPartition))
     # An earlier write undid the hold, and the controller has not yet set it again.
     - name: stillUndone
@@ -90,7 +93,8 @@ spec:
       expression: >-
         'drop spec.updateStrategy.' +
         (variables.isDaemonSet || !variables.rollsBeforeAndAfter ? 'type' : 'rollingUpdate.partition') +
-        ' from the manifest, in a change of its own while no update is pending, and apply rather than replace'
+        ' from the manifest, in a change of its own while no update is pending, and apply rather than replace. ' +
+        'Or apply dist/hold-policy.yaml (Kubernetes 1.36 or later), with which the manifest may stay as it is'
 
   # Forbidden rather than Invalid, which "kubectl apply --force" answers by deleting the workload.
   validations:

@@ -16,6 +16,8 @@ const (
 
 	// ManagedLabel is "true" on a workload that a Rollout holds.
 	ManagedLabel = prefix + "managed"
+	// LeftOn is that label's value where the hold policy is to keep a hold that a release has left on.
+	LeftOn = "left-on"
 	// RolloutAnnotation names that Rollout, on the workload and on the Services it has narrowed.
 	RolloutAnnotation = prefix + "rollout"
 	// OriginalStrategyAnnotation holds the workload's spec.updateStrategy from before the hold, as JSON.
@@ -25,6 +27,8 @@ const (
 	OpenedAnnotation = prefix + "opened"
 	// HoldUndoneAnnotation names the revision that arrived in a write that also undid the hold.
 	HoldUndoneAnnotation = prefix + "hold-undone"
+	// HoldPolicyAnnotation is added by the hold policy, and shows that it covers the workload.
+	HoldPolicyAnnotation = prefix + "hold-policy"
 	// TemplateHashAnnotation, on a workload made from a Rollout, identifies what it was last made from.
 	TemplateHashAnnotation = prefix + "template-hash"
 	// StoredTemplateAnnotation, on such a workload, identifies what admission turned that template into.
@@ -47,6 +51,8 @@ const (
 	SchedulingGate = prefix + "await-predecessor"
 	// PlaceholderGate is never lifted. Its pod keeps a node for a stable daemon pod that a quota has no room for yet.
 	PlaceholderGate = prefix + "placeholder"
+	// AbortedGate is added by the hold policy, to a daemon pod that is made from an aborted template.
+	AbortedGate = prefix + "aborted"
 
 	// ApplicationSecretLabel is "true" on a Secret that its owner lets a Rollout send to its workload's pods.
 	ApplicationSecretLabel = prefix + "application-secret"

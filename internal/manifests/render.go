@@ -43,6 +43,8 @@ type Rendered struct {
 	Rights Objects
 	// Guard is the optional admission policy.
 	Guard Objects
+	// HoldPolicy keeps the hold on whatever a manifest declares. HoldPolicyBeta is the same for Kubernetes before 1.36.
+	HoldPolicy, HoldPolicyBeta Objects
 }
 
 // UpstreamDir returns the folder of Argo Rollouts in the module cache, at the version that root's go.mod requires.
@@ -76,11 +78,12 @@ func Render(root, image string) (*Rendered, error) {
 	userRoles, usersErr := Read(filepath.Join(ours, "rbac", "users.yaml"))
 	rights, rightsErr := Read(filepath.Join(ours, "rights.yaml"))
 	guard, guardErr := Read(filepath.Join(ours, "guard.yaml"))
+	holdPolicy, holdErr := Read(filepath.Join(ours, "hold-policy.yaml"))
 	addedFields, fieldsErr := Read(filepath.Join(ours, "patches", "rollout-fields.yaml"))
 	crdPatch, patchErr := os.ReadFile(filepath.Join(ours, "patches", "rollout-crd.yaml"))
 	rolePatch, roleErr := os.ReadFile(filepath.Join(ours, "patches", "namespace-role.yaml"))
 	bindingPatch, bindingErr := os.ReadFile(filepath.Join(ours, "patches", "namespace-binding.yaml"))
-	if err := errors.Join(crdErr, clusterErr, namespacedErr, rbacErr, usersErr, rightsErr, guardErr, fieldsErr, patchErr, roleErr, bindingErr); err != nil {
+	if err := errors.Join(crdErr, clusterErr, namespacedErr, rbacErr, usersErr, rightsErr, guardErr, holdErr, fieldsErr, patchErr, roleErr, bindingErr); err != nil {
 		return nil, err
 	}
 
@@ -99,12 +102,15 @@ func Render(root, image string) (*Rendered, error) {
 	}
 
 	clusterWide, namespaced = slices.DeleteFunc(clusterWide, isEmptySettings), slices.DeleteFunc(namespaced, isEmptySettings)
-	isCRD := func(object *unstructured.Unstructured) bool { return object.GetKind() == "CustomResourceDefinition" }
 	rest := slices.DeleteFunc(slices.Clone(clusterWide), isCRD)
 	crds := slices.DeleteFunc(slices.Concat(clusterWide, addedCRDs), func(object *unstructured.Unstructured) bool { return !isCRD(object) })
 	keptCRDs := crds.deepCopy()
 	for _, crd := range keptCRDs {
 		crd.SetAnnotations(labels.Merge(crd.GetAnnotations(), neverPrune))
+	}
+	holdPolicyBeta := holdPolicy.deepCopy()
+	for _, object := range holdPolicyBeta {
+		object.SetAPIVersion("admissionregistration.k8s.io/v1beta1")
 	}
 	return &Rendered{
 		Install:          slices.Concat(crds, rbac, userRoles, rights, rest),
@@ -114,7 +120,13 @@ func Render(root, image string) (*Rendered, error) {
 		NamespaceRBAC:    namespacedRBAC,
 		Rights:           rights,
 		Guard:            guard,
+		HoldPolicy:       holdPolicy,
+		HoldPolicyBeta:   holdPolicyBeta,
 	}, nil
+}
+
+func isCRD(object *unstructured.Unstructured) bool {
+	return object.GetKind() == "CustomResourceDefinition"
 }
 
 // isEmptySettings is true for the ConfigMap and the Secret that upstream ships for the user to fill. The controller

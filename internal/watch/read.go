@@ -92,6 +92,16 @@ func (k Kind[T]) List(ctx context.Context, source Source, namespace string, sele
 	return slices.DeleteFunc(objects, func(object T) bool { return !selector.Matches(labels.Set(object.GetLabels())) }), err
 }
 
+// Cached returns the objects of every namespace, or none while the cache fills.
+func (k Kind[T]) Cached(source Source) (objects []T) {
+	if indexer := source.cached(k.kind); indexer != nil {
+		for _, item := range indexer.List() {
+			objects = append(objects, unpack[T](item))
+		}
+	}
+	return objects
+}
+
 // ListOwned returns the objects that one owner controls. The selector must match them all; it only saves
 // the API server work.
 func (k Kind[T]) ListOwned(ctx context.Context, source Source, namespace string, owner types.UID, selector labels.Selector) ([]T, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// BuiltIn is what a built-in plugin offers the CLI beyond the plugin contract. Every Plugin implements it.
+// BuiltIn is what a built-in plugin offers the CLI and the metrics beyond the plugin contract. Every Plugin implements it.
 type BuiltIn interface {
 	resourceplugin.ResourcePlugin
 	// Kind describes the kind of workload that the plugin drives.
@@ -23,6 +23,8 @@ type BuiltIn interface {
 	Declared(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, decode func(runtime.Object) error) (Facts, Config, error)
 	// WouldMove describes the pods that Kubernetes would move if the named workload were not held, or returns "".
 	WouldMove(ctx context.Context, rollout *v1alpha1.Rollout, name string) (string, error)
+	// Holds lists the held workloads in the controller's cache, which the first call starts to fill.
+	Holds() []Hold
 }
 
 // KindInfo describes a kind of workload.

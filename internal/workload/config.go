@@ -33,6 +33,7 @@ type Config struct {
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable"`
 
 	CanaryNodeSelector map[string]string `json:"canaryNodeSelector"`
+	GateAbortedPods    bool              `json:"gateAbortedPods"`
 
 	VolumeClaimTemplates []corev1.PersistentVolumeClaim                          `json:"volumeClaimTemplates"`
 	ServiceName          string                                                  `json:"serviceName"`

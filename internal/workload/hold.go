@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -178,6 +179,10 @@ func changesEntries(patch map[string]*string, entries map[string]string) bool {
 // mergePatch writes the metadata, and the strategy if there is one, unless the workload has changed at all.
 func (h *Held[T]) mergePatch(metadata metadataPatch, strategy *Strategy) error {
 	metadata.ResourceVersion = h.Object.GetResourceVersion()
+	// The hold policy puts this back, if it is in force.
+	annotations := map[string]*string{api.HoldPolicyAnnotation: nil}
+	maps.Copy(annotations, metadata.Annotations)
+	metadata.Annotations = annotations
 	patch := map[string]any{"metadata": metadata}
 	if strategy != nil {
 		patch["spec"] = map[string]any{"updateStrategy": struct {
@@ -266,7 +271,7 @@ func (h *Held[T]) send(request *rest.Request) error {
 	return nil
 }
 
-// OriginalStrategy is what the workload had before the hold.
+// OriginalStrategy is what the workload had before the hold, or what the hold policy has since seen its manifest declare.
 func OriginalStrategy(object metav1.Object) (Strategy, bool) {
 	var strategy Strategy
 	err := json.Unmarshal([]byte(object.GetAnnotations()[api.OriginalStrategyAnnotation]), &strategy)

@@ -1,6 +1,6 @@
 // A manifest that declares an update strategy undoes the hold each time it is applied, and if the template
-// changes in the same write, pods roll before any step allows it. We cannot prevent that, so we warn with the
-// condition HoldContested.
+// changes in the same write, pods roll before any step allows it. Only the hold policy can prevent that, so
+// without it we warn with the condition HoldContested.
 //
 // A declared strategy shows in kubectl's last-applied annotation, or in the managed fields of a server-side
 // applier. Helm 3 and kubectl replace leave neither. For those we note in api.HoldUndoneAnnotation that the hold
@@ -28,19 +28,28 @@ import (
 var rollsEverything = Strategy{Type: "RollingUpdate", RollingUpdate: &RollingUpdate{Partition: new(int32)}}
 
 func (h *Held[T]) warnOfConflict(facts Facts) error {
-	undone := h.Object.GetAnnotations()[api.HoldUndoneAnnotation]
-	// The annotation is for an earlier template. Left on, it would bring the warning back when the template is reverted.
-	if undone != "" && undone != podtemplate.Fingerprint(facts.Template) {
+	undone, field := h.Object.GetAnnotations()[api.HoldUndoneAnnotation], DeclaredConflict(h.Object, facts)
+	if undone == "" && field == "" {
+		return nil
+	}
+	if err := h.RecheckHoldPolicy(); err != nil {
+		return err
+	}
+	// An annotation that is for an earlier template would bring the warning back when the template is reverted.
+	if undone != "" && (HasHoldPolicy(h.Object) || undone != podtemplate.Fingerprint(facts.Template)) {
 		if err := h.Annotate(api.HoldUndoneAnnotation, "", nil); err != nil && !apierrors.IsConflict(err) {
 			return err
 		}
 		undone = ""
 	}
+	if HasHoldPolicy(h.Object) {
+		return nil
+	}
 
-	const remedy = "remove that field from the manifest, in a change of its own while no update is pending"
+	const remedy = InstallHoldPolicy + ", or remove that field from the manifest, in a change of its own while no update is pending"
 	subject := fmt.Sprintf("%s %q", h.plugin.driver.Kind().Name(), h.Object.GetName())
 	var message string
-	if field := DeclaredConflict(h.Object, facts); field != "" {
+	if field != "" {
 		message = fmt.Sprintf("the manifest of %s declares %s, so applying it fights the hold: %s", subject, field, remedy)
 	} else if undone != "" {
 		original, _ := OriginalStrategy(h.Object)

@@ -131,21 +131,36 @@ func (h *Held[T]) release(podsMatchTemplate bool) error {
 	if checkpoint := h.call.Checkpoint; checkpoint != nil && *checkpoint != "" {
 		marks[api.CheckpointAnnotation] = checkpoint
 	}
-	strategy, known := OriginalStrategy(h.Object)
-	if !known {
-		strategy = Strategy{Type: "RollingUpdate"}
-	}
+	hold := h.plugin.driver.Describe(h.Object).Hold
+	strategy := strategyToRestore(h.Object, hold)
 	metadata := metadataPatch{Labels: map[string]*string{api.ManagedLabel: nil}, Annotations: marks, Owners: h.disowning()}
 	if podsMatchTemplate {
 		marks[api.OriginalStrategyAnnotation] = nil
 		return h.mergePatch(metadata, &strategy)
 	}
-	h.call.Warn(HoldLeftOn, fmt.Sprintf("%s %q stays held, because not every pod matches its template. Once the template is one that you want on every pod, set spec.updateStrategy back to %s",
-		h.plugin.driver.Kind().Name(), h.Object.GetName(), encode(strategy)))
+	remedy := "set spec.updateStrategy back to " + encode(strategy)
+	if HasHoldPolicy(h.Object) {
+		metadata.Labels[api.ManagedLabel], remedy = new(api.LeftOn), "remove its label "+api.ManagedLabel+" and "+remedy
+	}
+	h.call.Warn(HoldLeftOn, fmt.Sprintf("%s %q stays held, because not every pod matches its template. Once the template is one that you want on every pod, %s",
+		h.plugin.driver.Kind().Name(), h.Object.GetName(), remedy))
+	marks[api.OriginalStrategyAnnotation] = new(encode(strategy))
 	if h.oneWayHolder() == nil {
-		return h.mergePatch(metadata, new(h.plugin.driver.Describe(h.Object).Hold))
+		return h.mergePatch(metadata, &hold)
 	}
 	// The strategy stays as HoldOneWay left it, with the mark that tells a later Rollout that it is not the user's.
 	delete(marks, api.OpenedAnnotation)
 	return h.mergePatch(metadata, nil)
+}
+
+// strategyToRestore takes the limits from the hold, which leaves them as the user has last set them.
+func strategyToRestore(object metav1.Object, hold Strategy) Strategy {
+	strategy, known := OriginalStrategy(object)
+	if !known {
+		return Strategy{Type: "RollingUpdate"}
+	}
+	if rolling, live := strategy.RollingUpdate, hold.RollingUpdate; rolling != nil && live != nil {
+		rolling.MaxUnavailable, rolling.MaxSurge = live.MaxUnavailable, live.MaxSurge
+	}
+	return strategy
 }

@@ -176,8 +176,8 @@ func TestManifestWithTheFieldUntilItIsDropped(t *testing.T) {
 	eachWayToApply(t, func(h *harness.H, k kind, command []string) {
 		db := newApp(h, k, command, k.fighting)
 		rollout := db.Rollout(halfThenPause)
-		rollout.Wait(contested(k.field, "remove that field"))
-		db.refused("v2", k.fighting, "held by Rollout db", "drop "+k.field)
+		rollout.Wait(contested(k.field, "apply dist/hold-policy.yaml", "remove that field"))
+		db.refused("v2", k.fighting, "held by Rollout db", "drop "+k.field, "apply dist/hold-policy.yaml")
 
 		// A sync at rest is harmless, and the hold comes back.
 		db.waitSettled()

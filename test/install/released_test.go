@@ -79,7 +79,7 @@ func samePods(h *harness.H, app string) func() error {
 // applyAsAdministrator applies as the manual does.
 func applyAsAdministrator(h *harness.H, file string, args ...string) {
 	h.T.Helper()
-	args = append([]string{"apply", "--server-side", "--force-conflicts", "--filename", file}, args...)
+	args = append([]string{"apply", "--server-side", "--force-conflicts", "--field-manager=rollouts-install", "--filename", file}, args...)
 	output, err := h.Cluster.Command(h.Ctx, "kubectl", args...).CombinedOutput()
 	require.NoError(h.T, err, string(output))
 }

@@ -54,6 +54,7 @@ var suites = []suite{
 		"TestAbortPutsNodesBackAndStaysDegraded", "TestAbortFromEveryNodeWithNoHistoryThenRetry", "TestAbortDisplacesAPodThatIsNeverScheduled",
 		"TestStablePodHasNothingOfTheNewTemplate", "TestLostPodBeyondTheStepComesBackStable", "TestControllerDies*",
 	}},
+	{"holdpolicy", []string{"TestAnyManifest*", "TestReleaseRestores*", "TestSecondChange*", "TestScaleToZero*", "TestGatedPods*", "TestNarrowedService*"}},
 	{"install", []string{"TestGuard*", "TestManifestWithoutTheField", "TestStatefulSetThatDeclaresOnDelete"}},
 	{"versions", []string{"TestControlPlaneIsTheVersionAskedFor", "TestRecreate*", "TestTolerationThatCompares*"}},
 }

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -31,8 +33,10 @@ func (c *Cluster) install(ctx context.Context, extra []string) error {
 	if err := c.CreateNamespace(ctx, Namespace); err != nil {
 		return err
 	}
-	if err := c.Apply(ctx, Namespace, slices.Clone(c.Manifests.Install)); err != nil {
-		return err
+	if !c.options.NotInstalled {
+		if err := c.Apply(ctx, Namespace, slices.Clone(c.Manifests.Install)); err != nil {
+			return err
+		}
 	}
 	for _, path := range extra {
 		files := []string{path}
@@ -89,6 +93,24 @@ func (c *Cluster) awaitKind(ctx context.Context, crd *unstructured.Unstructured)
 		_, err := c.Resource(schema.GroupVersionKind{Group: group, Kind: kind}, "")
 		return err
 	})
+}
+
+// AwaitCRDs waits until the kinds of Argo's CRDs can be used, for a test that has installed them with another tool.
+func (c *Cluster) AwaitCRDs(ctx context.Context) error {
+	names, err := c.Command(ctx, "kubectl", "get", "crds", "--output=name").Output()
+	if err != nil {
+		return err
+	}
+	for _, name := range strings.Fields(string(names)) {
+		resource := schema.ParseGroupResource(path.Base(name)).WithVersion("v1alpha1")
+		if err := c.await(ctx, name, func(ctx context.Context) error {
+			_, err := c.Dynamic.Resource(resource).List(ctx, metav1.ListOptions{})
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Resource returns the client for a kind, in the namespace if the kind has one.

@@ -54,6 +54,8 @@ type Options struct {
 	Audit bool
 	// Manifests are files or folders of YAML, such as a router's CRDs, to apply after the product's.
 	Manifests []string
+	// NotInstalled leaves out the product's manifests, for a test that installs it another way.
+	NotInstalled bool
 }
 
 func (o Options) hasRealNodes() bool { return o.RealNodesAddress != "" }

@@ -6,9 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"os/exec"
-	"path/filepath"
-	"strings"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 )
@@ -36,19 +33,8 @@ func FindPrograms(ctx context.Context) (programs Programs, err error) {
 	if programs.Kubernetes, err = cluster.KubernetesPrograms(ctx, cluster.OldestVersion, "kubelet", "kube-proxy"); err != nil {
 		return programs, err
 	}
-	programs.Traefik, err = findTraefik(ctx)
+	programs.Traefik, err = cluster.Tool(ctx, "traefik", "traefik=3.7")
 	return programs, err
-}
-
-func findTraefik(ctx context.Context) (string, error) {
-	if _, err := exec.LookPath("micromamba"); err != nil {
-		return exec.LookPath("traefik")
-	}
-	const release = "traefik=3.7"
-	dir, err := cluster.Cached(strings.Replace(release, "=", "-", 1), func(dir string) error {
-		return cluster.InstallFromCondaForge(ctx, dir, release)
-	})
-	return filepath.Join(dir, "bin", "traefik"), err
 }
 
 // run runs a program of the userland, in this process's network.

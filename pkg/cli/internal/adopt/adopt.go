@@ -33,6 +33,8 @@ type Surroundings struct {
 	Pods     []*corev1.Pod
 	Budgets  workload.Budgets
 	Rollouts []*unstructured.Unstructured
+	// HasHoldPolicy says that no manifest can undo the hold.
+	HasHoldPolicy bool
 }
 
 // Proposal is a Rollout as YAML, and what its user should know first.
@@ -70,7 +72,7 @@ func (w Workload) Propose(around Surroundings) (Proposal, error) {
 		Kind: w.object.GetKind(), Workload: w.object.GetName(), HasClaims: w.facts.HasClaims, Preset: preset,
 		Stages: stagesFor(cmp.Or(w.size(), assumedSize)),
 	})
-	return Proposal{manifest, slices.Concat(w.riskWarnings(), w.clusterWarnings(), budgetWarnings(around), presetWarnings)}, err
+	return Proposal{manifest, slices.Concat(w.riskWarnings(around), w.clusterWarnings(around), budgetWarnings(around), presetWarnings)}, err
 }
 
 func (w Workload) plugin() string { return strings.ToLower(w.object.GetKind()) }
@@ -108,9 +110,13 @@ func (w Workload) freeName(rollouts []*unstructured.Unstructured) string {
 	return name
 }
 
-func (w Workload) riskWarnings() []string {
+func (w Workload) riskWarnings(around Surroundings) []string {
 	minReadySeconds, _, _ := unstructured.NestedInt64(w.object.Object, "spec", "minReadySeconds")
-	return lint.Risks{Title: w.title(), Facts: w.facts, ConflictingField: w.conflictingField(), HasMinReadySeconds: minReadySeconds > 0}.Warnings()
+	risks := lint.Risks{Title: w.title(), Facts: w.facts, HasMinReadySeconds: minReadySeconds > 0}
+	if !around.HasHoldPolicy {
+		risks.ConflictingField = w.conflictingField()
+	}
+	return risks.Warnings()
 }
 
 // conflictingField cannot go by the live strategy alone, in which the API server has filled in the defaults.
@@ -126,10 +132,10 @@ func (w Workload) conflictingField() string {
 	return w.facts.ConflictingField(live)
 }
 
-func (w Workload) clusterWarnings() (warnings []string) {
+func (w Workload) clusterWarnings(around Surroundings) (warnings []string) {
 	release := w.object.GetAnnotations()["meta.helm.sh/release-name"]
 	field := w.facts.ConflictingField(w.facts.Strategy)
-	if chartMayConflict := release != "" && field != "" && !workload.HasReadableManifest(w.object) && w.conflictingField() == ""; chartMayConflict {
+	if chartMayConflict := release != "" && field != "" && !workload.HasReadableManifest(w.object) && w.conflictingField() == ""; chartMayConflict && !around.HasHoldPolicy {
 		warnings = append(warnings, fmt.Sprintf("%s does not show whether its chart declares %s, which would fight the hold: look in \"helm get manifest %s\"",
 			w.title(), field, release))
 	}

@@ -15,7 +15,8 @@ type rolloutFields struct {
 }
 
 // The Rollout is a template and not a marshalled object, because the choices that are left to its user stand in comments.
-var rolloutTemplate = template.Must(template.New("rollout").Funcs(template.FuncMap{"text": asText}).Parse(`apiVersion: argoproj.io/v1alpha1
+var rolloutTemplate = template.Must(template.New("rollout").Funcs(template.FuncMap{"text": asText}).Parse(`# Commit this by itself: a change of image that is applied before the Rollout is Healthy may skip the steps.
+apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata:
   name: {{text .Name}}

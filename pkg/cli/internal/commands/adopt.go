@@ -3,6 +3,7 @@ package commands
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -65,6 +66,8 @@ func (c cli) adopt(ctx context.Context, kind, name string) error {
 		Pods:     readOrWarn[corev1.Pod](ctx, c, query{resource: corev1.SchemeGroupVersion.WithResource("pods"), selector: running.PodSelector()}),
 		Budgets:  readOrWarn[policyv1.PodDisruptionBudget](ctx, c, query{resource: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")}),
 		Rollouts: readOrWarn[unstructured.Unstructured](ctx, c, query{resource: v1alpha1.RolloutGVR}),
+
+		HasHoldPolicy: c.hasHoldPolicy(ctx),
 	})
 	if err != nil {
 		return err
@@ -74,6 +77,15 @@ func (c cli) adopt(ctx context.Context, kind, name string) error {
 	}
 	_, err = fmt.Fprint(c.Out, proposal.Manifest)
 	return err
+}
+
+// hasHoldPolicy is also false for a user who may not look, and who is then warned to be safe.
+func (c cli) hasHoldPolicy(ctx context.Context) bool {
+	return slices.ContainsFunc([]string{"v1", "v1beta1"}, func(version string) bool {
+		bindings := schema.GroupVersionResource{Group: "admissionregistration.k8s.io", Version: version, Resource: "mutatingadmissionpolicybindings"}
+		_, err := c.DynamicClient.Resource(bindings).Get(ctx, "argo-rollouts-resource-plugin-hold", metav1.GetOptions{})
+		return err == nil
+	})
 }
 
 // builtInNamed takes a kind in any of kubectl's spellings, such as sts or statefulsets.apps.

@@ -90,6 +90,11 @@ func convert[T any](object *unstructured.Unstructured) (*T, error) {
 
 // edit updates an object as it is now, keeping the fields that this build does not know.
 func edit(ctx context.Context, client dynamic.ResourceInterface, name string, change func(*unstructured.Unstructured) error) error {
+	return editAs(ctx, client, name, "", change)
+}
+
+// editAs is edit under a field manager. The hold policy lets only api.FieldManager take a hold off.
+func editAs(ctx context.Context, client dynamic.ResourceInterface, name, manager string, change func(*unstructured.Unstructured) error) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		object, err := client.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
@@ -98,7 +103,7 @@ func edit(ctx context.Context, client dynamic.ResourceInterface, name string, ch
 		if err := change(object); err != nil {
 			return err
 		}
-		_, err = client.Update(ctx, object, metav1.UpdateOptions{})
+		_, err = client.Update(ctx, object, metav1.UpdateOptions{FieldManager: manager})
 		return err
 	})
 }

@@ -104,7 +104,7 @@ func (r *releaser) terminate(ctx context.Context) (resourceplugin.ResourceResult
 		return result, err
 	}
 	// A workload that has gone must not keep the finalizer on. reportWorkload tells the user of it.
-	return result, workload.IgnoreNotFound(edit(ctx, r.workloads(t), t.name, r.removeHold))
+	return result, workload.IgnoreNotFound(editAs(ctx, r.workloads(t), t.name, api.FieldManager, r.removeHold))
 }
 
 // dropSavedRevision keeps a later Rollout from resuming an update that the user has forced through. A user who may
@@ -141,7 +141,9 @@ func (r *releaser) removeHold(object *unstructured.Unstructured) error {
 	}
 	delete(annotations, api.OriginalStrategyAnnotation)
 	delete(annotations, api.OpenedAnnotation)
+	delete(annotations, api.HoldPolicyAnnotation)
 	object.SetAnnotations(annotations)
+	unstructured.RemoveNestedField(object.Object, "metadata", "labels", api.ManagedLabel)
 	return unstructured.SetNestedMap(object.Object, strategy, "spec", "updateStrategy")
 }
 
@@ -153,7 +155,8 @@ func (r *releaser) reportWorkload(ctx context.Context) error {
 		return fmt.Errorf("checking %s after its release: %w", t, err)
 	}
 	if original, held := object.GetAnnotations()[api.OriginalStrategyAnnotation]; held {
-		return fmt.Errorf("%s stays held, because not every pod matches its template any more: once you want that template on every pod, set spec.updateStrategy to %s", t, original)
+		return fmt.Errorf("%s stays held, because not every pod matches its template any more: once you want that template on every pod, "+
+			"remove its label %s if it has that, and set spec.updateStrategy to %s", t, api.ManagedLabel, original)
 	}
 	r.say("%s %q released", strings.ToLower(t.kind), t.name)
 	return nil

@@ -22,7 +22,8 @@ type Risks struct {
 // Warnings names each risk and its remedy.
 func (r Risks) Warnings() (warnings []string) {
 	if r.ConflictingField != "" {
-		warnings = append(warnings, fmt.Sprintf("%s declares %s, so applying it again fights the hold and can update pods without any step: remove that field", r.Title, r.ConflictingField))
+		warnings = append(warnings, fmt.Sprintf("%s declares %s, so applying it again fights the hold and can update pods without any step: "+
+			"remove that field, unless the cluster has the hold policy", r.Title, r.ConflictingField))
 	}
 	if !reportsReadiness(r.Facts.Template.Spec) {
 		warnings = append(warnings, r.Title+" has no readiness probe, so a broken pod counts as available once it starts: add one")

@@ -6,7 +6,7 @@
 //	confirm  drops the moves that a fresh read does not bear out, since the cache may be behind
 //	act      makes the moves (swap.go)
 //
-// Scheduling gates are lifted in every call, with a goal or without (schedulinggate.go).
+// Scheduling gates are lifted in every call, with a goal or without (schedulinggate.go, abortedpods.go).
 
 package daemonset
 
@@ -43,6 +43,9 @@ type observation struct {
 }
 
 func (d driver) Drive(call *workload.Call, held heldSet, history *workload.History) error {
+	if err := warnIfNothingGates(call, &held); err != nil {
+		return err
+	}
 	set := held.Object
 	allNodes, err := watch.Nodes.List(call.Ctx, call.Source, "", labels.Everything())
 	if apierrors.IsForbidden(err) {
@@ -59,6 +62,11 @@ func (d driver) Drive(call *workload.Call, held heldSet, history *workload.Histo
 	d.endDecidedRaces(set, seen.nodes)
 	if _, err := d.liftGates(call, set, seen.pods); err != nil {
 		return err
+	}
+	if revision := call.Result.Workload.Revision; revision != "" && !keepsAbortedPodsGated(call) {
+		if err := freeAbortedPods(call, oldEnoughToFree(call, seen.pods), revision); err != nil {
+			return err
+		}
 	}
 	return held.PursueGoal(history, "DaemonSet "+set.Name+" or its nodes have just changed", func() error { return d.advance(call, seen) })
 }
@@ -128,7 +136,7 @@ func (d driver) advance(call *workload.Call, seen observation) error {
 	if waitingFor != "" {
 		call.Wait(waitingFor)
 	}
-	if call.Aborting {
+	if gatesNewPods := call.Settings.GateAbortedPods && workload.HasHoldPolicy(seen.held.Object) && keepsAbortedPodsGated(call); call.Aborting && !gatesNewPods {
 		call.Result.Message = strings.TrimPrefix(waitingFor+"; revert the template, because new nodes still start on it", "; ")
 	}
 	seen, moves, err = confirm(call, seen, budgets, moves)
@@ -232,17 +240,17 @@ func recordTakenNodes(call *workload.Call, seen observation, moves []move) error
 	return seen.held.Annotate(api.TakenNodesAnnotation, strings.Join(names, ","), nil)
 }
 
-func (d driver) loadPodsAndLiftGates(call *workload.Call, set *appsv1.DaemonSet) (*nodeState, error) {
+// PrepareRelease waits until no pod has a scheduling gate of ours, which nothing else would lift.
+func (d driver) PrepareRelease(call *workload.Call, held heldSet, history *workload.History) error {
+	set := held.Object
 	pods, err := call.LoadPods(call.Source, set, d.Describe(set), 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return d.liftGates(call, set, pods)
-}
-
-// PrepareRelease waits until no pod has our scheduling gate, which nothing else would lift.
-func (d driver) PrepareRelease(call *workload.Call, held heldSet, _ *workload.History) error {
-	gated, err := d.loadPodsAndLiftGates(call, held.Object)
+	if err := freeAbortedPods(call, pods, history.RevisionOf(&set.Spec.Template)); err != nil {
+		return err
+	}
+	gated, err := d.liftGates(call, set, pods)
 	if gated == nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (driver) Check(_ *v1alpha1.Rollout, input resourceplugin.ResourceContext) (
 	if err := workload.CheckKind(input.Workload, "DaemonSet"); err != nil {
 		return workload.Config{}, err
 	}
-	config, err := workload.ParseConfig(input.Config, "canaryNodeSelector")
+	config, err := workload.ParseConfig(input.Config, "canaryNodeSelector", "gateAbortedPods")
 	if err != nil {
 		return config, err
 	}

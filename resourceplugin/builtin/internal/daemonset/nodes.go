@@ -161,7 +161,7 @@ func (f nodeFilter) participants(nodes []*corev1.Node, pods []*workload.Pod) []*
 		n.recentlyAdded = f.now.Sub(node.CreationTimestamp.Time) < joinGrace && f.set.CreationTimestamp.Before(&node.CreationTimestamp)
 		n.joining = n.recentlyAdded && !n.available() && n.readyStatus != corev1.ConditionUnknown && !slices.Contains(taken, node.Name)
 		n.binding = n.pod != nil && n.pod.Spec.NodeName == "" && n.pod.Status.Reason != corev1.PodReasonUnschedulable &&
-			f.now.Sub(n.pod.CreationTimestamp.Time) < bindGrace
+			!isGatedAsAborted(n.pod) && f.now.Sub(n.pod.CreationTimestamp.Time) < bindGrace
 		n.firstPodDue = n.joining && n.pod == nil && n.terminating == nil && f.now.Sub(node.CreationTimestamp.Time) < bindGrace
 		states = append(states, n)
 	}

@@ -168,7 +168,7 @@ func (d driver) podMakerFor(call *workload.Call, set *appsv1.DaemonSet, pod *wor
 // start lifts a pod's gate, or else has a bound pod displace it. It reports whether it has done either.
 func (d driver) start(call *workload.Call, set *appsv1.DaemonSet, pod *workload.Pod, node string) (bool, error) {
 	if !isPlaceholder(pod) {
-		if err := removeGate(call, pod); !workload.IsRefusal(err) {
+		if err := removeGate(call, pod, api.SchedulingGate); !workload.IsRefusal(err) {
 			return err == nil, err
 		}
 	}
@@ -202,7 +202,7 @@ func hasWaitedTooLong(call *workload.Call, pod *workload.Pod) bool {
 	return call.Now.Sub(pod.CreationTimestamp.Time) > shutdown+raceCheckTimeout
 }
 
-func removeGate(call *workload.Call, pod *workload.Pod) error {
-	patch := fmt.Sprintf(`{"metadata":{"uid":%q},"spec":{"schedulingGates":[{"$patch":"delete","name":%q}]}}`, pod.UID, api.SchedulingGate)
+func removeGate(call *workload.Call, pod *workload.Pod, gate string) error {
+	patch := fmt.Sprintf(`{"metadata":{"uid":%q},"spec":{"schedulingGates":[{"$patch":"delete","name":%q}]}}`, pod.UID, gate)
 	return call.Once("ungate/"+string(pod.UID), func() error { return call.PatchPod(pod, types.StrategicMergePatchType, patch) })
 }

@@ -20,6 +20,9 @@ import (
 type heldSet = workload.Held[*appsv1.StatefulSet]
 
 func (driver) Drive(call *workload.Call, held heldSet, history *workload.History) error {
+	if err := recordOneWay(call, &held); err != nil {
+		return err
+	}
 	seen, err := observe(call, held, history, call.Source, call.Source)
 	if err != nil {
 		return err
@@ -117,14 +120,14 @@ func statusConfirmsCache(seen observation) bool {
 func act(call *workload.Call, seen observation, next move) error {
 	switch next.action {
 	case setStrategy:
-		return next.strategy.write(&seen.held)
+		return next.strategy.write(call, &seen.held)
 	case removePod:
 		return call.Remove(next.pod, seen.budgets, nil)
 	case evictThenSetStrategy:
 		if err := call.Remove(next.pod, seen.budgets, nil); err != nil {
 			return err
 		}
-		return next.strategy.write(&seen.held)
+		return next.strategy.write(call, &seen.held)
 	case pinRevision:
 		return writePin(call, &seen.held, seen.history, next.revision)
 	case relabelPod:
@@ -168,7 +171,7 @@ func (d driver) HoldOneWay(call *workload.Call, held *heldSet, templateChanges b
 	case next.strategy == seen.strategy && holdStateOf(set) == workload.HoldIntact:
 		return true, nil
 	}
-	return true, next.strategy.write(held)
+	return true, next.strategy.write(call, held)
 }
 
 // PrepareRelease ends what nothing else would: it restores the label of a relabelled pod, and takes back a pin that

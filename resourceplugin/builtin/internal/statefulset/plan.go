@@ -90,7 +90,7 @@ func plan(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) move {
 	if goal.Permit != nil {
 		rules, proposed = p.rulesUnderPermit()
 	}
-	for _, rule := range rules {
+	for _, rule := range append([]func() *move{p.pinPromotedWithoutPods}, rules...) {
 		if next := rule(); next != nil {
 			next.proposed = proposed
 			return *next

@@ -83,8 +83,8 @@ func (p planner) exposesOnPurpose() bool {
 	return withinGoal && top == partition && p.budgets.Covering(p.pods[top]) == nil
 }
 
-// leaveOnDelete is the rule for a set that the first release switched to OnDelete to replace a broken pod. A pin does
-// that now, so the pin is set first, in case the pod has already been removed.
+// leaveOnDelete is the rule for a set that the hold policy switched to OnDelete in a one-way update, or that the first
+// release did to replace a broken pod. A pin does that now, so the pin is set first, in case the pod has already been removed.
 func (p planner) leaveOnDelete() *move {
 	if !p.strategy.OnDelete {
 		return nil

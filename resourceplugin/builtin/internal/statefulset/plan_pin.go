@@ -40,6 +40,15 @@ func (p planner) wantedPin() string {
 // pin is the rule that keeps the current revision at wantedPin.
 func (p planner) pin() *move { return p.keepPinAt(p.wantedPin(), p.firstToGoBack) }
 
+// pinPromotedWithoutPods is the rule for a set with no replicas, whose current revision the hold policy keeps Kubernetes
+// from moving. It comes before the partition closes, or a scale-up in between would start pods on the earlier revision.
+func (p planner) pinPromotedWithoutPods() *move {
+	if len(p.pods) > 0 || p.stable != p.template || p.current == p.template || !p.canPin(p.template) {
+		return nil
+	}
+	return pinTo(p.template)
+}
+
 // keepPinAt returns the next move toward a pin. firstToGoBack gives the removal, or the wait, that would come next.
 func (p planner) keepPinAt(wanted string, firstToGoBack func() *move) *move {
 	size := len(p.pods)

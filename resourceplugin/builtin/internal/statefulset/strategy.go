@@ -27,7 +27,7 @@ const closedPartition = 1 << 30
 type strategy struct {
 	// Partition is the lowest index that comes back on the template's revision.
 	Partition int `json:"partition"`
-	// OnDelete is only ever read: it is the user's, or the first release set it. See leaveOnDelete.
+	// OnDelete is only ever read: it is the user's, or the hold policy or the first release set it. See leaveOnDelete.
 	OnDelete bool `json:"rescue,omitempty"`
 }
 
@@ -39,6 +39,8 @@ type strategyRecord struct {
 	Template string `json:"template"`
 	// MaxUnavailable is the user's, while the set has 1 in its place.
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable,omitempty"`
+	// Reversible lets the hold policy close the partition on a second change, which in a one-way update could downgrade a pod.
+	Reversible bool `json:"reversible,omitempty"`
 }
 
 func strategyOf(set *appsv1.StatefulSet) strategy {
@@ -100,19 +102,35 @@ func usersMaxUnavailable(set *appsv1.StatefulSet) *intstr.IntOrString {
 func (s strategy) spec(set *appsv1.StatefulSet) workload.Strategy {
 	rolling := &workload.RollingUpdate{Partition: new(int32(s.Partition)), MaxUnavailable: usersMaxUnavailable(set)}
 	// Changing a field that is applied server-side would make the next apply fail with a conflict.
-	if s != closed && rolling.MaxUnavailable != nil && !workload.AppliesMaxUnavailable(set) {
+	secondChangeTakesPods := s != closed && !workload.HasHoldPolicy(set)
+	if secondChangeTakesPods && rolling.MaxUnavailable != nil && !workload.AppliesMaxUnavailable(set) {
 		rolling.MaxUnavailable = new(oneAtATime)
 	}
 	return workload.Strategy{Type: string(appsv1.RollingUpdateStatefulSetStrategyType), RollingUpdate: rolling}
 }
 
-func (s strategy) write(held *workload.Held[*appsv1.StatefulSet]) error {
+func (s strategy) write(call *workload.Call, held *heldSet) error {
 	var record []byte
 	if set := held.Object; s != closed {
+		wanted := strategyRecord{s, podtemplate.Fingerprint(&set.Spec.Template), usersMaxUnavailable(set), !call.Settings.OneWay()}
 		var err error
-		if record, err = json.Marshal(strategyRecord{s, podtemplate.Fingerprint(&set.Spec.Template), usersMaxUnavailable(set)}); err != nil {
+		if record, err = json.Marshal(wanted); err != nil {
 			return err
 		}
 	}
 	return held.Annotate(api.OpenedAnnotation, string(record), new(s.spec(held.Object)))
+}
+
+// recordOneWay corrects the record of a partition that was opened before the update became one-way.
+func recordOneWay(call *workload.Call, held *heldSet) error {
+	record, _ := recordOf(held.Object)
+	if !record.Reversible || !call.Settings.OneWay() {
+		return nil
+	}
+	record.Reversible = false
+	text, err := json.Marshal(record)
+	if err != nil {
+		return err
+	}
+	return held.Annotate(api.OpenedAnnotation, string(text), nil)
 }
