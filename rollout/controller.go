@@ -10,6 +10,7 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	logutil "github.com/argoproj/argo-rollouts/utils/log"
+	"github.com/prometheus/client_golang/prometheus"
 	log "github.com/sirupsen/logrus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,6 +26,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/analysis"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/appcall"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/claim"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/gauges"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/observe"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/plugincall"
@@ -45,6 +47,7 @@ type Controller struct {
 	analyses *analysis.Runner
 	rivals   *claim.Rivals
 	queues   *queues
+	gauges   gauges.Collector
 	// synced runs at the first Enqueue, which is how we learn that the informers have synced.
 	synced sync.Once
 
@@ -86,6 +89,9 @@ func (c *Controller) Run(ctx context.Context) {
 	})
 }
 
+// Gauges reports where each plugin Rollout stands. Register it on the leader only.
+func (c *Controller) Gauges() prometheus.Collector { return &c.gauges }
+
 // Enqueue asks for a pass over a Rollout, which may be an ordinary one or gone. Call it only once the informers have synced.
 func (c *Controller) Enqueue(key cache.ObjectName) {
 	c.synced.Do(c.watchAborts)
@@ -119,7 +125,7 @@ func (c *Controller) newPipeline(object *unstructured.Unstructured) *pipeline {
 	key := cache.MetaObjectToName(object)
 	calls := &appcall.Caller{Kube: c.config.WorkloadReads, Namespace: object.GetNamespace(), Wake: func() { c.wake(key) }}
 	return &pipeline{
-		uid: object.GetUID(), store: stored, recorder: recorder,
+		uid: object.GetUID(), store: stored, recorder: recorder, gauges: &c.gauges,
 		claims:   &claim.Keeper{Store: stored, Rivals: c.rivals, Plugins: plugins, BuiltIn: c.config.BuiltIn, Kube: kube, Router: router, Announce: announce},
 		observer: observe.Observer{Source: c.source, Calls: calls, Plugins: plugins, Analyses: c.analyses, Router: router},
 		actor: act.Actor{Store: stored, Plugins: plugins, Analyses: c.analyses, Calls: calls, Router: router,
@@ -173,6 +179,7 @@ func (c *Controller) reconcile(ctx context.Context, key cache.ObjectName) (after
 	object, p := c.refresh(key)
 	if object == nil {
 		c.source.Hub.Unsubscribe(key)
+		c.gauges.Forget(key)
 		return 0, nil
 	}
 	// A Rollout that has changed its lane is in two for a moment. A back-off could by now be seconds long.

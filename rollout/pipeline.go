@@ -13,6 +13,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/act"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/claim"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/gauges"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/observe"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/record"
@@ -32,6 +33,7 @@ type pipeline struct {
 	observer observe.Observer
 	actor    act.Actor
 	recorder *record.Recorder
+	gauges   *gauges.Collector
 
 	lastAnswer *pass.Answer
 	// proposal is the latest answer to a goal with a permit.
@@ -54,6 +56,9 @@ func (p *pipeline) run(ctx context.Context, cached *unstructured.Unstructured) (
 }
 
 func (p *pipeline) runLoaded(ctx context.Context, lastAnswer *pass.Answer) (time.Duration, error) {
+	if rollout := p.store.Rollout; rollout.DeletionTimestamp != nil || rollout.Plugin == nil {
+		p.gauges.RecordProblem(rollout)
+	}
 	switch {
 	case p.store.Rollout.DeletionTimestamp != nil && len(pass.ApplicationStatusOf(p.store.Rollout).Turns) > 0:
 		return p.sendOwedActions(ctx)
@@ -76,6 +81,7 @@ func (p *pipeline) runLoaded(ctx context.Context, lastAnswer *pass.Answer) (time
 	}
 	outcome := p.actor.Act(ctx, snapshot, plan)
 	after, err := p.recorder.Record(ctx, snapshot, plan, outcome)
+	p.gauges.Record(p.store.Rollout, snapshot, plan)
 
 	p.lastAnswer = pass.DecisiveAnswer(snapshot, plan, outcome)
 	if answer := outcome.Answer; answer != nil && answer.Err == nil && answer.Goal.Permit != nil {

@@ -754,6 +754,33 @@ spec:
                 description: Replicas is how many pods the workload has.
                 format: int32
                 type: integer
+              request:
+                description: Request is written by a client, such as an action in
+                  Argo CD. The controller passes it on to the Rollout and removes
+                  it.
+                properties:
+                  action:
+                    description: Action is what to do.
+                    enum:
+                    - abort
+                    - pause
+                    - promote-full
+                    - restart
+                    - resume
+                    - retry
+                    type: string
+                  revision:
+                    description: Revision is the updatedRevision that the user saw.
+                      If it has changed, resume, retry and promote-full do nothing.
+                    type: string
+                  stepIndex:
+                    description: StepIndex is the currentStepIndex that the user saw.
+                      If it has changed, resume does nothing.
+                    format: int32
+                    type: integer
+                required:
+                - action
+                type: object
               stableRevision:
                 description: StableRevision is the hash of the last revision to complete
                   its steps.

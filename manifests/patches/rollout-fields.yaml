@@ -925,6 +925,10 @@ spec:
                   traffic:
                     description: Traffic is where requests go.
                     properties:
+                      awaitedTargets:
+                        description: AwaitedTargets says which AWS target group still
+                          lacks pods of the main group, if one does.
+                        type: string
                       drainingSince:
                         description: DrainingSince is when the traffic left a group
                           that is still listed as serving.

@@ -57,7 +57,7 @@ func configure(ctx context.Context, c *cluster.Cluster) error {
 	}
 	// The controller copies a plugin, and a script is less to copy.
 	script := filepath.Join(c.Dir, "plugin")
-	if err := os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\nexec %q\n", program), 0o755); err != nil {
+	if err := os.WriteFile(script, fmt.Appendf(nil, "#!/bin/sh\nexec %q \"$@\"\n", program), 0o755); err != nil {
 		return err
 	}
 	config, err := manifests.Parse(fmt.Appendf(nil, `
@@ -65,7 +65,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: %s}
 data:
-  trafficRouterPlugins: '[{name: test/router, location: %[2]q}]'
+  trafficRouterPlugins: '[{name: test/router, location: %[2]q}, {name: argoproj-labs/gatewayAPI, location: %[2]q, args: [`+gatewayArgument+`]}]'
   stepPlugins: '[{name: test/step, location: %[2]q}]'
 ---
 `+notificationConfig, cluster.ConfigMap, "file://"+script, httptest.NewServer(&webhook).URL))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -21,10 +22,14 @@ func serveAsPlugin() bool {
 	if kind == "" {
 		return false
 	}
+	var router routerrpc.TrafficRouterPlugin = fileRouter{}
+	if slices.Contains(os.Args, gatewayArgument) {
+		router = gatewayRouter{}
+	}
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: plugin.HandshakeConfig{ProtocolVersion: 1, MagicCookieKey: cookie, MagicCookieValue: kind},
 		Plugins: plugin.PluginSet{
-			"RpcTrafficRouterPlugin": &routerrpc.RpcTrafficRouterPlugin{Impl: fileRouter{}},
+			"RpcTrafficRouterPlugin": &routerrpc.RpcTrafficRouterPlugin{Impl: router},
 			"RpcStepPlugin":          &steprpc.RpcStepPlugin{Impl: secondTimeLucky{}},
 		},
 	})

@@ -65,7 +65,7 @@ func applicationIsHealthy(s state) *pass.Wait {
 		return nil
 	}
 	if reason := permit.StepWait(situationOf(s)); reason != "" {
-		return &pass.Wait{Reason: reason, ForApplication: true}
+		return &pass.Wait{Gate: pass.GateApplication, Reason: reason, ForApplication: true}
 	}
 	return nil
 }

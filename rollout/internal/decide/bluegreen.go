@@ -32,9 +32,12 @@ func stageGates(s state) []gate {
 	case stage == pluginapi.StagePromoting:
 		return []gate{newSideIsAvailable}
 	case stage == pluginapi.StageSwitched && skipsSteps(s):
-		return []gate{activeServiceHasSwitched}
+		return []gate{activeServiceHasSwitched, targetsAreRegistered}
 	case stage == pluginapi.StageSwitched:
-		return []gate{activeServiceHasSwitched, analysisHasPassed(pass.PostPromotionRun, strategy.PostPromotionAnalysis), scaleDownDelayIsOver, newSideIsAvailable}
+		return []gate{
+			activeServiceHasSwitched, targetsAreRegistered, analysisHasPassed(pass.PostPromotionRun, strategy.PostPromotionAnalysis),
+			scaleDownDelayIsOver, newSideIsAvailable,
+		}
 	}
 	return []gate{goalIsMet}
 }
@@ -84,7 +87,7 @@ func activeServiceHasSwitched(s state) *pass.Wait {
 	goal := unitsOf(s)
 	side := pass.NewSide(s.Workload, goal)
 	switched := s.Traffic != nil && side.Name != "" && s.Traffic.Main == side.Name
-	return waitIf(goal.NewUnits > 0 && !switched, fmt.Sprintf("waiting for Service %s to switch to the new revision", s.Rollout.Spec.Strategy.BlueGreen.ActiveService))
+	return waitIf(goal.NewUnits > 0 && !switched, pass.GateTraffic, fmt.Sprintf("waiting for Service %s to switch to the new revision", s.Rollout.Spec.Strategy.BlueGreen.ActiveService))
 }
 
 func scaleDownDelayIsOver(s state) *pass.Wait {
@@ -92,7 +95,7 @@ func scaleDownDelayIsOver(s state) *pass.Wait {
 	if !s.Now.Before(end) {
 		return nil
 	}
-	return &pass.Wait{Reason: "waiting for scaleDownDelaySeconds before replacing the old pods", Until: end, StopsDeadline: true}
+	return &pass.Wait{Gate: pass.GateTimer, Reason: "waiting for scaleDownDelaySeconds before replacing the old pods", Until: end, StopsDeadline: true}
 }
 
 // blueGreenUnits is how many units belong on the new revision at a stage.

@@ -39,7 +39,7 @@ func stepGates(s state) []gate {
 	case isRouteStep(step):
 		return []gate{routeStepIsInForce}
 	}
-	return []gate{goalIsMet, trafficHasSettled}
+	return []gate{targetsAreRegistered, goalIsMet, trafficHasSettled}
 }
 
 func completeStep(s state) state {
@@ -73,7 +73,7 @@ func routeStepIsInForce(s state) *pass.Wait {
 	route := routeOf(s)
 	wanted := route != nil && slices.Contains(route.Steps, s.step())
 	inForce := s.Traffic != nil && slices.Contains(s.Traffic.RouteSteps, s.step())
-	return waitIf(wanted && !inForce, "waiting for the traffic to be moved")
+	return waitIf(wanted && !inForce, pass.GateTraffic, "waiting for the traffic to be moved")
 }
 
 // stepPluginRun is the status of the current step's plugin, or a zero one if that has not run.
@@ -90,5 +90,5 @@ func stepPluginIsDone(s state) *pass.Wait {
 	if run := stepPluginRun(s); run.Disabled || run.Phase == v1alpha1.StepPluginPhaseSuccessful {
 		return nil
 	}
-	return &pass.Wait{Reason: "waiting for step plugin " + s.currentStep().Plugin.Name, RunStepPlugin: true}
+	return &pass.Wait{Gate: pass.GateStepPlugin, Reason: "waiting for step plugin " + s.currentStep().Plugin.Name, RunStepPlugin: true}
 }

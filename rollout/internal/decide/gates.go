@@ -70,24 +70,26 @@ func pause(s state, reason v1alpha1.PauseReason) state {
 	return s
 }
 
-func waitIf(closed bool, reason string) *pass.Wait {
+func waitIf(closed bool, gate pass.Gate, reason string) *pass.Wait {
 	if closed {
-		return &pass.Wait{Reason: reason}
+		return &pass.Wait{Gate: gate, Reason: reason}
 	}
 	return nil
 }
 
-func specIsValid(s state) *pass.Wait     { return waitIf(s.Invalid != "", s.Invalid) }
-func notPausedByUser(s state) *pass.Wait { return waitIf(s.Rollout.Spec.Paused, pass.PausedByUser) }
+func specIsValid(s state) *pass.Wait { return waitIf(s.Invalid != "", pass.GateInvalidSpec, s.Invalid) }
+func notPausedByUser(s state) *pass.Wait {
+	return waitIf(s.Rollout.Spec.Paused, pass.GateUser, pass.PausedByUser)
+}
 
 func factsAreKnown(s state) *pass.Wait {
-	return waitIf(s.Unknown != "" || s.New == "", cmp.Or(s.Unknown, "waiting for the plugin to report the workload's revision"))
+	return waitIf(s.Unknown != "" || s.New == "", pass.GatePlugin, cmp.Or(s.Unknown, "waiting for the plugin to report the workload's revision"))
 }
 
 func nothingNeedsTheUser(s state) *pass.Wait {
 	for _, reason := range []v1alpha1.PauseReason{v1alpha1.PauseReasonInconclusiveAnalysis, v1alpha1.PauseReasonInconclusiveExperiment, pauseReasonStepsEdited, pauseReasonRecreated} {
 		if _, paused := s.Pause(reason); paused {
-			return &pass.Wait{Reason: string(reason)}
+			return &pass.Wait{Gate: pass.GateUser, Reason: string(reason)}
 		}
 	}
 	return nil
@@ -96,10 +98,10 @@ func nothingNeedsTheUser(s state) *pass.Wait {
 // pauseIsOver waits for the user's promote or, if there is a duration in seconds, for that to pass.
 func pauseIsOver(reason v1alpha1.PauseReason, duration *int32) gate {
 	return func(s state) *pass.Wait {
-		wait := &pass.Wait{Reason: string(reason), Pause: reason}
+		wait := &pass.Wait{Gate: pass.GateUser, Reason: string(reason), Pause: reason}
 		if duration != nil {
 			begun, _ := pause(s, reason).Pause(reason)
-			wait.Until = begun.StartTime.Add(seconds(*duration))
+			wait.Gate, wait.Until = pass.GateTimer, begun.StartTime.Add(seconds(*duration))
 		}
 		if s.Resumed || (duration != nil && !s.Now.Before(wait.Until)) {
 			return nil
@@ -113,7 +115,7 @@ func goalIsMet(s state) *pass.Wait {
 	if s.LastAnswer.Meets(unitsOf(s)) && s.Workload.Revision == s.New && available(s.Workload) >= available(s.LastAnswer.Workload) {
 		return nil
 	}
-	return &pass.Wait{Reason: shortfall(s), ForGoal: true}
+	return &pass.Wait{Gate: pass.GatePods, Reason: shortfall(s), ForGoal: true}
 }
 
 func available(workload resourceplugin.WorkloadState) (count int32) {
@@ -125,7 +127,11 @@ func available(workload resourceplugin.WorkloadState) (count int32) {
 
 func newSideIsAvailable(s state) *pass.Wait {
 	goal := unitsOf(s)
-	return waitIf(pass.NewSide(s.Workload, goal).Available < goal.NewUnits, shortfall(s))
+	return waitIf(pass.NewSide(s.Workload, goal).Available < goal.NewUnits, pass.GatePods, shortfall(s))
+}
+
+func targetsAreRegistered(s state) *pass.Wait {
+	return waitIf(s.AwaitedTargets() != "", pass.GateTraffic, s.AwaitedTargets())
 }
 
 // trafficHasSettled waits until the traffic is where the present step wants it.
@@ -135,7 +141,7 @@ func trafficHasSettled(s state) *pass.Wait {
 	case route == nil:
 		return nil
 	case !route.InForce(s.Position):
-		return &pass.Wait{Reason: "waiting for the traffic to be moved"}
+		return &pass.Wait{Gate: pass.GateTraffic, Reason: "waiting for the traffic to be moved"}
 	case route.Weights == nil:
 		return nil
 	}
@@ -143,7 +149,7 @@ func trafficHasSettled(s state) *pass.Wait {
 	// A lone unit takes all the traffic or none, whatever the weight. So do the units of edited steps if all were kept.
 	splittable := s.Workload.Total > 1 && unitsOnNew(s) > 0 && (unitsOnNew(s) < s.Workload.Total || wanted == s.canary().maxWeight)
 	if splittable && (canary.Weight != wanted || canary.PodTemplateHash != s.New) {
-		return &pass.Wait{Reason: fmt.Sprintf("waiting for both revisions to have the ready pods for weight %d", wanted)}
+		return &pass.Wait{Gate: pass.GatePods, Reason: fmt.Sprintf("waiting for both revisions to have the ready pods for weight %d", wanted)}
 	}
-	return waitIf(!pass.Verified(s.Weights), fmt.Sprintf("waiting for the router to confirm weight %d", canary.Weight))
+	return waitIf(!pass.Verified(s.Weights), pass.GateTraffic, fmt.Sprintf("waiting for the router to confirm weight %d", canary.Weight))
 }

@@ -124,9 +124,9 @@ func analysisHasPassed(kind pass.RunKind, analysis *v1alpha1.RolloutAnalysis) ga
 		case run.Status == v1alpha1.AnalysisPhaseSuccessful:
 			return firstClosed(s, []gate{hasUnitToMeasure, newSideIsAvailable})
 		case run.Name != "":
-			return &pass.Wait{Reason: "waiting for AnalysisRun " + run.Name, StopsDeadline: true}
+			return &pass.Wait{Gate: pass.GateAnalysis, Reason: "waiting for AnalysisRun " + run.Name, StopsDeadline: true}
 		}
-		start := &pass.Wait{Reason: fmt.Sprintf("starting the %s analysis", kind), StartRuns: []pass.RunKind{kind}}
+		start := &pass.Wait{Gate: pass.GateAnalysis, Reason: fmt.Sprintf("starting the %s analysis", kind), StartRuns: []pass.RunKind{kind}}
 		return cmp.Or(firstClosed(s, []gate{hasUnitToMeasure, newSideIsAvailable, trafficHasSettled}), start)
 	}
 }
@@ -135,15 +135,15 @@ func hasUnitToMeasure(s state) *pass.Wait {
 	if goal := unitsOf(s); goal.NewUnits > 0 || pass.NewSide(s.Workload, goal).Available > 0 {
 		return nil
 	}
-	return &pass.Wait{Reason: "waiting for the workload to be scaled up, because an analysis needs a pod on the new revision", StopsDeadline: true}
+	return &pass.Wait{Gate: pass.GatePods, Reason: "waiting for the workload to be scaled up, because an analysis needs a pod on the new revision", StopsDeadline: true}
 }
 
 func experimentHasPassed(s state) *pass.Wait {
 	switch name := s.ExperimentName; {
 	case name == "":
-		return &pass.Wait{Reason: "starting the Experiment", StartExperiment: true}
+		return &pass.Wait{Gate: pass.GateAnalysis, Reason: "starting the Experiment", StartExperiment: true}
 	case s.Experiment.Phase != v1alpha1.AnalysisPhaseSuccessful:
-		return &pass.Wait{Reason: "waiting for Experiment " + name, StopsDeadline: true}
+		return &pass.Wait{Gate: pass.GateAnalysis, Reason: "waiting for Experiment " + name, StopsDeadline: true}
 	}
 	return nil
 }

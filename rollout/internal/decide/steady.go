@@ -25,7 +25,7 @@ func unsteadyUnits(s state) (units []resourceplugin.UnsteadyUnit) {
 }
 
 func newUnitsAreSteady(s state) *pass.Wait {
-	return waitIf(len(unsteadyUnits(s)) > 0, "waiting for the new revision to stay ready")
+	return waitIf(len(unsteadyUnits(s)) > 0, pass.GateCrash, "waiting for the new revision to stay ready")
 }
 
 // isRecovering is true while the update waits for units that have each crashed only once.

@@ -30,6 +30,8 @@ type Outcome struct {
 type AppliedRoute struct {
 	// Verified is nil if no router can verify a weight.
 	Verified *bool
+	// AwaitedTargets says which AWS target group still lacks pods of the main group, if one does.
+	AwaitedTargets string
 	// ALB and ALBs are what that router has found out about its load balancers.
 	ALB  *v1alpha1.ALBStatus
 	ALBs []v1alpha1.ALBStatus

@@ -40,7 +40,8 @@ type Plan struct {
 
 // Wait is a reason not to advance. The zero value stands for none.
 type Wait struct {
-	// Reason is for status.message.
+	// Gate is for metrics, and Reason for status.message.
+	Gate   Gate
 	Reason string
 	// Until is when the wait ends by itself, if it does.
 	Until time.Time

@@ -97,6 +97,14 @@ func (p Position) Pause(reason v1alpha1.PauseReason) (v1alpha1.PauseCondition, b
 	return v1alpha1.PauseCondition{}, false
 }
 
+// AwaitedTargets says which AWS target group the update is waiting for, or is empty.
+func (p Position) AwaitedTargets() string {
+	if p.Traffic == nil {
+		return ""
+	}
+	return p.Traffic.AwaitedTargets
+}
+
 // RevisionNumber is the number that users know the new revision by.
 func (p Position) RevisionNumber() int64 {
 	return pluginapi.Progress{Revisions: p.History}.RevisionNumber(p.New)

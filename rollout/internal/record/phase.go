@@ -42,7 +42,7 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 		reason = ""
 	}
 	fault := cmp.Or(snapshot.Unknown, faultOf(outcome))
-	detail := joinDetail(plan.Progress.Crashes, cmp.Or(fault, plan.Application.Waiting, pluginMessage(plan, outcome), reason, plan.Progress.Shortfall))
+	detail := joinDetail(plan.Progress.Crashes, cmp.Or(fault, plan.Application.Waiting, plan.AwaitedTargets(), pluginMessage(plan, outcome), reason, plan.Progress.Shortfall))
 	switch progressing := pass.Condition(status, v1alpha1.RolloutProgressing); {
 	case progressing.Status == corev1.ConditionFalse:
 		status.Phase, status.Message = v1alpha1.RolloutPhaseDegraded, bracketDetail(joinDetail(progressing.Reason, progressing.Message), detail)

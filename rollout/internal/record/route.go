@@ -25,7 +25,7 @@ func setRoute(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, applied
 		return nil, 0
 	}
 	route, status, before := plan.Route, &next.Status, cmp.Or(plan.Traffic, &pluginapi.Traffic{})
-	traffic := &pluginapi.Traffic{Main: route.Main.Name, Trial: route.Trial.Name, RouteSteps: route.Steps, Serving: route.Serving}
+	traffic := &pluginapi.Traffic{Main: route.Main.Name, Trial: route.Trial.Name, AwaitedTargets: applied.AwaitedTargets, RouteSteps: route.Steps, Serving: route.Serving}
 	next.PluginStatus.Traffic, status.Canary.Weights, status.ALB, status.ALBs = traffic, route.Weights.DeepCopy(), applied.ALB, applied.ALBs
 	if weights := status.Canary.Weights; weights != nil {
 		weights.Verified = applied.Verified
@@ -50,7 +50,7 @@ func setRoute(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, applied
 	}
 	switch left := applied.SettleDelay - applied.At.Sub(since.Time); {
 	case len(draining) == 0:
-	case !pass.Verified(status.Canary.Weights):
+	case !pass.Verified(status.Canary.Weights) || applied.AwaitedTargets != "":
 		traffic.Serving = pass.Union(route.Serving, draining)
 	case left > 0:
 		traffic.Serving, traffic.DrainingSince, untilDrained = pass.Union(route.Serving, draining), since, left

@@ -64,3 +64,13 @@ func warningsOf(snapshot pass.Snapshot, answer *pass.Answer) []resourceplugin.Wa
 	}
 	return warnings
 }
+
+// LastingWarnings returns the reasons of the warnings that the status shows as conditions.
+func LastingWarnings(rollout *api.Rollout) (reasons []string) {
+	for _, condition := range rollout.Status.Conditions {
+		if reason := string(condition.Type); !slices.Contains(upstreamConditions, condition.Type) && !slices.Contains(reasons, reason) {
+			reasons = append(reasons, reason)
+		}
+	}
+	return reasons
+}

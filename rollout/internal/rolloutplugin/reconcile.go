@@ -50,6 +50,8 @@ func (r *reconciler) reconcile(ctx context.Context, key string) error {
 		decoded, err := api.FromUnstructured(rollout)
 		if err != nil {
 			problem = specError{err}
+		} else if err := r.passOnRequest(ctx, owner, decoded.Rollout); err != nil {
+			return err
 		} else {
 			next = mirror(decoded.Rollout)
 		}
@@ -109,12 +111,8 @@ func (r *reconciler) createRollout(ctx context.Context, owner *unstructured.Unst
 		return nil, specError{err}
 	}
 	// The Rollout may be missing because its owner was just deleted. A new one would take hold of the workload again.
-	live, err := r.client.Resource(pluginapi.RolloutPluginGVR).Namespace(owner.GetNamespace()).Get(ctx, owner.GetName(), metav1.GetOptions{})
-	if err != nil {
+	if err := r.confirmUnchanged(ctx, owner); err != nil {
 		return nil, err
-	}
-	if live.GetResourceVersion() != owner.GetResourceVersion() {
-		return nil, errStale
 	}
 	created, err := r.client.Resource(v1alpha1.RolloutGVR).Namespace(owner.GetNamespace()).
 		Create(ctx, rollout, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
@@ -124,6 +122,16 @@ func (r *reconciler) createRollout(ctx context.Context, owner *unstructured.Unst
 	return created, nil
 }
 
+// confirmUnchanged fails if the cache's copy of the RolloutPlugin is behind.
+func (r *reconciler) confirmUnchanged(ctx context.Context, owner *unstructured.Unstructured) error {
+	live, err := r.client.Resource(pluginapi.RolloutPluginGVR).Namespace(owner.GetNamespace()).Get(ctx, owner.GetName(), metav1.GetOptions{})
+	if err == nil && live.GetResourceVersion() != owner.GetResourceVersion() {
+		return errStale
+	}
+	return err
+}
+
+// writeStatus also drops a request, which has been passed on by then.
 func (r *reconciler) writeStatus(ctx context.Context, owner *unstructured.Unstructured, next pluginapi.RolloutPluginStatus) error {
 	next.ObservedGeneration = owner.GetGeneration()
 	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&next)

@@ -20,7 +20,8 @@ func (r *Router) RestoreRoutes(ctx context.Context, rollout *api.Rollout) error 
 	if stable == "" {
 		return nil
 	}
-	routers, err := r.routers(rollout.Rollout, rollout.Status.DeepCopy(), true)
+	shown := new(*rollout.Rollout)
+	routers, err := r.routers(shown, rollout.Status.DeepCopy(), true)
 	if err != nil {
 		return err
 	}
@@ -36,7 +37,7 @@ func (r *Router) RestoreRoutes(ctx context.Context, rollout *api.Rollout) error 
 			results = append(results, r.restoreStableNode(ctx, rollout))
 		}
 		if weighted {
-			results = append(results, router.SetWeight(0))
+			results = append(results, setWeight(router, shown, 0, nil))
 		}
 		if router.Type() == appmesh.Type {
 			results = append(results, r.restoreCanaryNode(ctx, rollout))

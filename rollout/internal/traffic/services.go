@@ -146,21 +146,31 @@ func (r *Router) awaitEndpoints(ctx context.Context, snapshot pass.Snapshot, pla
 		return nil
 	}
 	for _, name := range names {
-		list, err := r.Kube.DiscoveryV1().EndpointSlices(rollout.Namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + name})
+		endpointSlices, err := r.endpointSlices(ctx, rollout.Namespace, name)
 		if err != nil {
-			return fmt.Errorf("reading the endpoints of Service %q: %w", name, err)
+			return err
 		}
-		if !slices.ContainsFunc(list.Items, func(slice discoveryv1.EndpointSlice) bool { return serves(slice, group) }) {
+		if !slices.ContainsFunc(endpointSlices, func(slice discoveryv1.EndpointSlice) bool { return serves(slice, group) }) {
 			return pass.Waiting(fmt.Sprintf("waiting for a ready endpoint of revision %s in Service %q", group.Revision, name))
 		}
 	}
 	return nil
 }
 
+func (r *Router) endpointSlices(ctx context.Context, namespace, service string) ([]discoveryv1.EndpointSlice, error) {
+	list, err := r.Kube.DiscoveryV1().EndpointSlices(namespace).List(ctx, metav1.ListOptions{LabelSelector: discoveryv1.LabelServiceName + "=" + service})
+	if err != nil {
+		return nil, fmt.Errorf("reading the endpoints of Service %q: %w", service, err)
+	}
+	return list.Items, nil
+}
+
 func serves(slice discoveryv1.EndpointSlice, group resourceplugin.Group) bool {
-	return slices.ContainsFunc(slice.Endpoints, func(endpoint discoveryv1.Endpoint) bool {
-		// With publishNotReadyAddresses an endpoint is always ready, and only serving says how its pod is.
-		takesRequests := ptr.Deref(endpoint.Conditions.Ready, true) && ptr.Deref(endpoint.Conditions.Serving, true) && !ptr.Deref(endpoint.Conditions.Terminating, false)
-		return takesRequests && endpoint.TargetRef != nil && slices.Contains(group.Units, endpoint.TargetRef.Name)
-	})
+	return slices.ContainsFunc(slice.Endpoints, func(endpoint discoveryv1.Endpoint) bool { return servesFrom(endpoint, group) })
+}
+
+func servesFrom(endpoint discoveryv1.Endpoint, group resourceplugin.Group) bool {
+	// With publishNotReadyAddresses an endpoint is always ready, and only serving says how its pod is.
+	takesRequests := ptr.Deref(endpoint.Conditions.Ready, true) && ptr.Deref(endpoint.Conditions.Serving, true) && !ptr.Deref(endpoint.Conditions.Terminating, false)
+	return takesRequests && endpoint.TargetRef != nil && slices.Contains(group.Units, endpoint.TargetRef.Name)
 }

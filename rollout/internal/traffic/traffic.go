@@ -74,7 +74,8 @@ func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Pl
 
 	// The ALB router writes what it finds into this copy.
 	status := rollout.Status.DeepCopy()
-	routers, err := r.routers(standin.Rollout(rollout, snapshot.Workload), status, verify)
+	shown := standin.Rollout(rollout, snapshot.Workload)
+	routers, err := r.routers(shown, status, verify)
 	if err != nil {
 		return failed(nil, err)
 	}
@@ -96,7 +97,7 @@ func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Pl
 		err = routers.each(func(router router) error { return r.drainCanaryNode(ctx, router, rollout, plan) })
 	}
 	if err == nil {
-		err = routers.each(func(router router) error { return setRoute(router, route, addSteps) })
+		err = routers.each(func(router router) error { return setRoute(router, shown, route, addSteps) })
 	}
 	if err != nil {
 		return failed(events, err)
@@ -112,10 +113,13 @@ func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Pl
 	if isNew {
 		r.appliedAt = time.Now()
 	}
-	outcome := pass.Outcome{Events: events, Route: &pass.AppliedRoute{Verified: verified, ALB: status.ALB, ALBs: status.ALBs, At: time.Now(), SettleDelay: r.SettleDelay}}
-	if !route.InForce(plan.Position) {
+	awaitedTargets, targetEvents := r.verifyTargets(ctx, rollout, plan)
+	outcome := pass.Outcome{Events: slices.Concat(events, targetEvents), Route: &pass.AppliedRoute{
+		Verified: verified, AwaitedTargets: awaitedTargets, ALB: status.ALB, ALBs: status.ALBs, At: time.Now(), SettleDelay: r.SettleDelay,
+	}}
+	if targetsHaveArrived := awaitedTargets == "" && plan.AwaitedTargets() != ""; !route.InForce(plan.Position) || targetsHaveArrived {
 		outcome.RecheckAfter = pass.AtOnce
-	} else if !ptr.Deref(verified, true) {
+	} else if !ptr.Deref(verified, true) || awaitedTargets != "" {
 		outcome.RecheckAfter = defaults.GetRolloutVerifyRetryInterval()
 	}
 	return outcome
@@ -147,7 +151,7 @@ func stepChanges(rollout *api.Rollout, plan pass.Plan, mayHaveUnrecordedSteps bo
 	return remove, add
 }
 
-func setRoute(router router, route *pass.Route, steps []v1alpha1.CanaryStep) error {
+func setRoute(router router, shown *v1alpha1.Rollout, route *pass.Route, steps []v1alpha1.CanaryStep) error {
 	weights := route.Weights
 	canaryHash, stableHash := weights.Canary.PodTemplateHash, weights.Stable.PodTemplateHash
 	if route.AllStable && router.Type() == istio.Type {
@@ -157,7 +161,7 @@ func setRoute(router router, route *pass.Route, steps []v1alpha1.CanaryStep) err
 	if err := router.UpdateHash(canaryHash, stableHash, weights.Additional...); err != nil {
 		return err
 	}
-	if err := router.SetWeight(weights.Canary.Weight, weights.Additional...); err != nil {
+	if err := setWeight(router, shown, weights.Canary.Weight, weights.Additional); err != nil {
 		return err
 	}
 	for _, step := range steps {

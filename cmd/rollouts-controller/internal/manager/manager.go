@@ -78,7 +78,7 @@ func Run(ctx context.Context, options Options) error {
 			clients.istio, ours.Istio.VirtualServiceInformer, ours.Istio.DestinationRuleInformer,
 			caches.notificationConfig, caches.notificationSecret,
 			options.Resync, options.InstanceID, metricsPort, healthPort, clients.requests, options.NGINXClasses, options.ALBClasses,
-			leaderFactory{caches.argo, caches.rollouts, ours.controller.Run}, caches.clusterArgo, caches.istio, namespaced, caches.kube, caches.replicaSets, caches.jobs,
+			leaderFactory{caches.argo, caches.rollouts, ours.lead}, caches.clusterArgo, caches.istio, namespaced, caches.kube, caches.replicaSets, caches.jobs,
 			options.Workers.PodMetadata, options.PodMetadataRetries, options.SelfServiceNotifications)
 	}
 

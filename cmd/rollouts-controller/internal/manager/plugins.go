@@ -15,6 +15,7 @@ import (
 	"github.com/argoproj/argo-rollouts/utils/tolerantinformer"
 	notifications "github.com/argoproj/notifications-engine/pkg/api"
 	"k8s.io/client-go/dynamic/dynamiclister"
+	"k8s.io/component-base/metrics/legacyregistry"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/loader"
@@ -64,6 +65,12 @@ func newPluginController(ctx context.Context, options Options, clients *clients,
 	handover.enqueue, caches.rolloutWatch.onEarlyRestart = controller.Enqueue, controller.RereadAll
 	running.Store(controller)
 	return &pluginController{config, handover, plugins, controller}, nil
+}
+
+// lead runs the controller. Only the leader has the gauges, since a standby's caches are empty.
+func (c *pluginController) lead(ctx context.Context) {
+	legacyregistry.RawMustRegister(c.controller.Gauges(), holdCollector{c.Config})
+	c.controller.Run(ctx)
 }
 
 // newRecorder counts and notifies as upstream's private one does.

@@ -140,6 +140,8 @@ type Traffic struct {
 	Serving []string `json:"serving,omitempty"`
 	// DrainingSince is when the traffic left a group that is still listed as serving.
 	DrainingSince *metav1.MicroTime `json:"drainingSince,omitempty"`
+	// AwaitedTargets says which AWS target group still lacks pods of the main group, if one does.
+	AwaitedTargets string `json:"awaitedTargets,omitempty"`
 	// RouteSteps are the indexes of the header and mirror steps in force.
 	RouteSteps []int32 `json:"routeSteps,omitempty"`
 	// Groups are those that have traffic or may get it. They let traffic be moved while the plugin gives no report.

@@ -143,4 +143,31 @@ type RolloutPluginStatus struct {
 	StableRevision string `json:"stableRevision,omitempty"`
 	// UpdatedRevision is the hash of the revision that the workload's template asks for.
 	UpdatedRevision string `json:"updatedRevision,omitempty"`
+	// Request is written by a client, such as an action in Argo CD. The controller passes it on to the Rollout and removes it.
+	Request *ActionRequest `json:"request,omitempty"`
 }
+
+// ActionRequest asks for an action on a RolloutPlugin's Rollout.
+type ActionRequest struct {
+	// Action is what to do.
+	// +required
+	Action RolloutAction `json:"action"`
+	// Revision is the updatedRevision that the user saw. If it has changed, resume, retry and promote-full do nothing.
+	Revision string `json:"revision,omitempty"`
+	// StepIndex is the currentStepIndex that the user saw. If it has changed, resume does nothing.
+	StepIndex *int32 `json:"stepIndex,omitempty"`
+}
+
+// RolloutAction is named as Argo CD's action on a Rollout is.
+// +kubebuilder:validation:Enum=abort;pause;promote-full;restart;resume;retry
+type RolloutAction string
+
+// The actions.
+const (
+	ActionAbort       RolloutAction = "abort"
+	ActionPause       RolloutAction = "pause"
+	ActionPromoteFull RolloutAction = "promote-full"
+	ActionRestart     RolloutAction = "restart"
+	ActionResume      RolloutAction = "resume"
+	ActionRetry       RolloutAction = "retry"
+)
