@@ -12,7 +12,7 @@ $(call check-versions,K8S)
 # RUN is a regular expression, in which make would take "$|" for a variable of its own.
 override RUN := $(value RUN)
 
-.PHONY: build manifests prepare test test-unit test-e2e lint cluster demo test-upstream bench
+.PHONY: build manifests chart prepare test test-unit test-e2e lint cluster demo test-upstream bench
 
 # The controller and the CLI, in bin/.
 build:
@@ -21,6 +21,10 @@ build:
 # The install files, in dist/.
 manifests:
 	go run ./hack/manifests -image '$(IMAGE)'
+
+# The Helm chart, in dist/chart.
+chart:
+	go run ./hack/manifests -chart -image '$(IMAGE)'
 
 test: test-unit test-e2e
 
@@ -42,10 +46,11 @@ test-unit:
 prepare:
 	go run ./test/cmd/cluster -prepare
 
-# Every other package but test/hazards and test/nodes, CLUSTERS at a time, since each starts a control plane.
+# Every other package but those with targets of their own, CLUSTERS at a time, since each starts a control plane.
 CLUSTERS ?= 2
+OWN_TARGETS := ./test/argocd ./test/chart ./test/hazards ./test/holdpolicy ./test/monitoring ./test/nodes
 test-e2e: prepare
-	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT) ./test/hazards ./test/nodes),$(shell go list ./...))
+	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT) $(OWN_TARGETS)),$(shell go list ./...))
 
 # golangci-lint caches findings by content but with absolute paths. Given another checkout's, it reads that
 # checkout's nolint comments, or none, so each path has a cache of its own.

@@ -1,4 +1,4 @@
-// Command manifests writes the install files to dist/. Run it from the root of the repository.
+// Command manifests writes the install files, or the Helm chart, to dist/. Run it from the root of the repository.
 package main
 
 import (
@@ -12,20 +12,25 @@ import (
 
 func main() {
 	image := flag.String("image", manifests.DefaultImage, "the controller's image")
+	chart := flag.Bool("chart", false, "write the Helm chart instead of the manifests")
 	flag.Parse()
-	if err := write("dist", *image); err != nil {
+	if err := write("dist", *image, *chart); err != nil {
 		fmt.Fprintln(os.Stderr, "manifests:", err)
 		os.Exit(1)
 	}
 }
 
-func write(dir, image string) error {
+func write(dir, image string, chart bool) error {
 	rendered, err := manifests.Render(".", image)
 	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
+	}
+	if chart {
+		fmt.Println(filepath.Join(dir, "chart"))
+		return rendered.WriteChart(".", filepath.Join(dir, "chart"))
 	}
 	for _, file := range []struct {
 		name    string
@@ -38,13 +43,11 @@ func write(dir, image string) error {
 		{"namespace-rbac.yaml", rendered.NamespaceRBAC},
 		{"rights.yaml", rendered.Rights},
 		{"guard.yaml", rendered.Guard},
+		{"hold-policy.yaml", rendered.HoldPolicy},
+		{"hold-policy-v1beta1.yaml", rendered.HoldPolicyBeta},
 	} {
-		text, err := file.objects.YAML()
-		if err != nil {
-			return err
-		}
 		path := filepath.Join(dir, file.name)
-		if err := os.WriteFile(path, text, 0o644); err != nil {
+		if err := file.objects.Write(path); err != nil {
 			return err
 		}
 		fmt.Println(path)

@@ -66,3 +66,12 @@ func (o Objects) YAML() ([]byte, error) {
 	}
 	return bytes.Join(documents, []byte("---\n")), nil
 }
+
+// Write saves the objects as one file.
+func (o Objects) Write(path string) error {
+	text, err := o.YAML()
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, text, 0o644)
+}

@@ -1,0 +1,2 @@
+tag: v1
+partition: 0
