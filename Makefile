@@ -56,7 +56,8 @@ test-e2e: prepare
 # checkout's nolint comments, or none, so each path has a cache of its own.
 GOLANGCI_LINT ?= golangci-lint
 lint:
-	GOLANGCI_LINT_CACHE="$$PWD/bin/lint-cache/$$(pwd | cksum | cut -d ' ' -f 1)" '$(GOLANGCI_LINT)' run ./...
+	export GOLANGCI_LINT_CACHE="$$PWD/bin/lint-cache/$$(pwd | cksum | cut -d ' ' -f 1)" && \
+		'$(GOLANGCI_LINT)' run ./... && cd test/argocd/programs && '$(GOLANGCI_LINT)' run ./...
 	go vet ./...
 
 # A local control plane with the product installed, until Ctrl-C.
