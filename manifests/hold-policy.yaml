@@ -52,8 +52,16 @@ spec:
     # A replace drops every mark. Removing the label alone is how a user lets go of the workload by hand.
     - name: dropsMarks
       expression: "!variables.newAnnotations.exists(key, key.startsWith(variables.prefix))"
+    - name: recorded
+      expression: string(variables.oldAnnotations[?variables.prefix + 'original-update-strategy'].orValue(''))
+    # A strategy that may be invalid is left for the API server to refuse. Recreate exists only behind a feature gate.
+    - name: isKnownStrategy
+      expression: >-
+        (variables.new.spec.updateStrategy.type in ['RollingUpdate', 'OnDelete'] ||
+          variables.recorded.contains('"type":"' + variables.new.spec.updateStrategy.type + '"')) &&
+        variables.new.spec.updateStrategy.?rollingUpdate.?partition.orValue(0) >= 0
     - name: keepsHold
-      expression: "!variables.byController && variables.wasManaged && (variables.isManaged || variables.dropsMarks)"
+      expression: "!variables.byController && variables.wasManaged && (variables.isManaged || variables.dropsMarks) && variables.isKnownStrategy"
 
     # The hold. A new template closes an open partition, or Kubernetes would replace the pods above it.
     - name: oldType
@@ -106,8 +114,6 @@ spec:
       expression: >-
         !variables.isDaemonSet && variables.newType == 'RollingUpdate' &&
         variables.newPartition != variables.oldPartition && variables.newPartition < variables.closedPartition
-    - name: recorded
-      expression: string(variables.oldAnnotations[?variables.prefix + 'original-update-strategy'].orValue(''))
     - name: declared
       expression: >-
         variables.declaresPartition ? '{"type":"RollingUpdate","rollingUpdate":{"partition":' + string(variables.newPartition) + '}}' :

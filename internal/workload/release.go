@@ -134,16 +134,21 @@ func (h *Held[T]) release(podsMatchTemplate bool) error {
 	hold := h.plugin.driver.Describe(h.Object).Hold
 	strategy := strategyToRestore(h.Object, hold)
 	metadata := metadataPatch{Labels: map[string]*string{api.ManagedLabel: nil}, Annotations: marks, Owners: h.disowning()}
+	why := "not every pod matches its template. Once the template is one that you want on every pod"
 	if podsMatchTemplate {
 		marks[api.OriginalStrategyAnnotation] = nil
-		return h.mergePatch(metadata, &strategy)
+		// Kubernetes does not check a DaemonSet's limits while it is held. They must not keep the Rollout from going.
+		err := h.mergePatch(metadata, &strategy)
+		if !apierrors.IsInvalid(err) {
+			return err
+		}
+		why = fmt.Sprintf("its own strategy is refused (%v). Once you have corrected that", err)
 	}
-	remedy := "set spec.updateStrategy back to " + encode(strategy)
 	if HasHoldPolicy(h.Object) {
-		metadata.Labels[api.ManagedLabel], remedy = new(api.LeftOn), "remove its label "+api.ManagedLabel+" and "+remedy
+		metadata.Labels[api.ManagedLabel] = new(api.LeftOn)
 	}
-	h.call.Warn(HoldLeftOn, fmt.Sprintf("%s %q stays held, because not every pod matches its template. Once the template is one that you want on every pod, %s",
-		h.plugin.driver.Kind().Name(), h.Object.GetName(), remedy))
+	h.call.Warn(HoldLeftOn, fmt.Sprintf(`%s %q stays held, because %s, run "kubectl argo rollouts release %[2]s --force" to set spec.updateStrategy back to %[4]s`,
+		h.plugin.driver.Kind().Name(), h.Object.GetName(), why, encode(strategy)))
 	marks[api.OriginalStrategyAnnotation] = new(encode(strategy))
 	if h.oneWayHolder() == nil {
 		return h.mergePatch(metadata, &hold)

@@ -33,8 +33,7 @@ data:
     local stillHeld = partition >= 1073741824 or (partition > 0 and marks["resourceplugin.argoproj.io/opened"])
 
     if not rollout and original and (leftOn or stillHeld) then
-      return {status = "Degraded", message = "Held, but its Rollout has gone. Create that again, or " ..
-        (leftOn and "remove the label resourceplugin.argoproj.io/managed and " or "") .. "set spec.updateStrategy to " .. original}
+      return {status = "Degraded", message = "Held, but its Rollout has gone. Create that again, or run: kubectl argo rollouts release " .. obj.metadata.name}
     elseif (status.observedGeneration or 0) < obj.metadata.generation then
       return {status = "Progressing", message = "Kubernetes has yet to see the latest change"}
     elseif rollout and checkpoint and string.find(checkpoint, '"aborted":true', 1, true) then
@@ -60,8 +59,7 @@ data:
     local rolledBefore = original and string.find(original, "RollingUpdate", 1, true)
 
     if not rollout and original and (leftOn or (onDelete and rolledBefore)) then
-      return {status = "Degraded", message = "Held, but its Rollout has gone. Create that again, or " ..
-        (leftOn and "remove the label resourceplugin.argoproj.io/managed and " or "") .. "set spec.updateStrategy to " .. original}
+      return {status = "Degraded", message = "Held, but its Rollout has gone. Create that again, or run: kubectl argo rollouts release " .. obj.metadata.name}
     elseif (status.observedGeneration or 0) < obj.metadata.generation then
       return {status = "Progressing", message = "Kubernetes has yet to see the latest change"}
     elseif rollout and checkpoint and string.find(checkpoint, '"aborted":true', 1, true) then

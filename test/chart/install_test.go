@@ -160,3 +160,11 @@ func TestRendering(t *testing.T) {
 		assert.ErrorContains(t, err, "controller")
 	})
 }
+
+func TestHelm4UpgradesAReleaseOfHelm3(t *testing.T) {
+	older, newer := admin{t, cluster.HelmVersions[0]}, admin{t, cluster.HelmVersions[1]}
+	t.Cleanup(newer.removeEverything)
+	older.install("")
+	newer.install("replicas: 2")
+	assert.EqualValues(t, 2, *newer.deployment().Spec.Replicas)
+}

@@ -83,7 +83,7 @@ func (a admin) install(values string) {
 	a.t.Helper()
 	args := []string{"upgrade", "--install", release, ourChart, "--create-namespace", "--take-ownership", "--set", "image=" + image, "--values", fileOf(a.t, values)}
 	if strings.HasPrefix(a.helmVersion, "4.") {
-		args = append(args, "--force-conflicts")
+		args = append(args, "--server-side=true", "--force-conflicts")
 	}
 	a.helm(args...)
 	a.awaitCRDs()

@@ -120,7 +120,7 @@ func TestReleaseRestoresWhatTheManifestDeclaresNow(t *testing.T) {
 func TestReleaseRestoresNothingMidUpdateUntilTheUserSaysSo(t *testing.T) {
 	t.Parallel()
 	for name, s := range map[string]shape{"StatefulSet": partitionZero, "DaemonSet": rollingAgent} {
-		for _, ending := range []string{"deleted", "forced"} {
+		for _, ending := range []string{"released", "deleted and released", "deleted and reverted"} {
 			t.Run(name+" "+ending, func(t *testing.T) {
 				h := harness.New(t)
 				db := newApp(h, s, serverSide)
@@ -128,21 +128,55 @@ func TestReleaseRestoresNothingMidUpdateUntilTheUserSaysSo(t *testing.T) {
 				db.sync("v2")
 				rollout.WaitPausedAt(1)
 
-				if ending == "forced" {
-					output, err := h.Run(cluster.OurCLI, "release", "db", "--force")
-					require.NoError(t, err, output)
-				} else {
+				args, want := []string{"release", "db", "--force"}, "v2 v2"
+				if ending != "released" {
 					rollout.Delete()
-					rollout.WaitEvent("HoldLeftOn", "remove its label "+api.ManagedLabel)
+					rollout.WaitEvent("HoldLeftOn", "release db --force")
 					db.sync("v2")
 					h.Stays(2*time.Second, func() error { return harness.Equal("pods on v1", db.Count()["v1"], 1) })
-					h.Kubectl("label", s.kind, "db", api.ManagedLabel+"-")
-					db.sync("v2")
+					output, err := h.Run(cluster.OurCLI, "release", "db")
+					require.Error(t, err, output)
+					assert.Contains(t, output, "would move 1 of 2 pods")
 				}
-				db.WaitVersions("v2 v2")
+				if ending == "deleted and reverted" {
+					db.sync("v1")
+					h.Eventually(func() error {
+						return harness.Equal("observed", h.Kubectl("get", s.kind, "db", "--output=jsonpath={.status.observedGeneration}"),
+							h.Kubectl("get", s.kind, "db", "--output=jsonpath={.metadata.generation}"))
+					})
+					for _, pod := range db.Pods() {
+						h.DeletePod(pod.Name)
+					}
+					db.WaitVersions("v1 v1")
+					args, want = args[:2], "v1 v1"
+				}
+				output, err := h.Run(cluster.OurCLI, args...)
+				require.NoError(t, err, output)
+				db.WaitVersions(want)
+				assert.NotContains(t, h.Kubectl("get", s.kind, "db", "--output=jsonpath={.metadata}"), "resourceplugin.argoproj.io")
 			})
 		}
 	}
+}
+
+func TestAnInvalidStrategyNeverBlocksTheRelease(t *testing.T) {
+	h := harness.New(t)
+	db, agent := h.StatefulSet("db", 1), h.DaemonSet("agent", 1)
+	db.Rollout(halfThenPause)
+	rollout := agent.Rollout(halfThenPause)
+	for _, c := range []struct{ workload, strategy, refusal string }{
+		{"statefulset/db", `{"type": "Bogus", "rollingUpdate": null}`, "Bogus"},
+		{"statefulset/db", `{"rollingUpdate": {"partition": -1}}`, "greater than or equal to 0"},
+		{"daemonset/agent", `{"type": "Rollingupdate"}`, "Unsupported value"},
+	} {
+		output, err := h.TryKubectl("patch", c.workload, "--type=merge", "--patch", `{"spec": {"updateStrategy": `+c.strategy+`}}`)
+		assert.Error(t, err)
+		assert.Contains(t, output, c.refusal)
+	}
+
+	agent.Patch("spec: {updateStrategy: {rollingUpdate: {maxUnavailable: 0, maxSurge: 0}}}")
+	rollout.Delete()
+	rollout.WaitEvent("HoldLeftOn", "its own strategy is refused", "maxUnavailable")
 }
 
 func TestRemovingTheLabelLetsGo(t *testing.T) {

@@ -21,8 +21,8 @@ import (
 
 // changesFor returns what an action sets in the Rollout's status and in its spec, as JSON. Either may be empty.
 func changesFor(request pluginapi.ActionRequest, rollout *v1alpha1.Rollout, now time.Time) (status, spec string) {
-	sameRevision := request.Revision == rollout.Status.CurrentPodHash
-	sameStep := sameRevision && ptr.Equal(request.StepIndex, rollout.Status.CurrentStepIndex)
+	sameRevision := request.Revision == "" || request.Revision == rollout.Status.CurrentPodHash
+	sameStep := sameRevision && (request.StepIndex == nil || ptr.Equal(request.StepIndex, rollout.Status.CurrentStepIndex))
 	switch action := request.Action; {
 	case action == pluginapi.ActionAbort:
 		return `{"abort":true}`, ""

@@ -29,4 +29,6 @@ func TestAnApprovalCountsOnlyForWhatTheUserSaw(t *testing.T) {
 		status, spec := changesFor(pluginapi.ActionRequest{Action: c.action, Revision: c.revision, StepIndex: &c.step}, rollout, time.Time{})
 		assert.Equal(t, c.want, status+spec, "%+v", c)
 	}
+	status, _ := changesFor(pluginapi.ActionRequest{Action: pluginapi.ActionResume}, rollout, time.Time{})
+	assert.NotEmpty(t, status, "a request that names no state is for the present one")
 }

@@ -160,16 +160,17 @@ func (r *releaser) find(ctx context.Context, name string) (api.Claim, error) {
 	return claim, nil
 }
 
-// findLeftBehind finds the workload of a Rollout that was deleted after its finalizer had been removed by hand.
+// findLeftBehind finds the workload of a Rollout that was deleted after its finalizer had been removed by hand, or a
+// workload of that name whose hold a release has left on.
 func (r *releaser) findLeftBehind(ctx context.Context, name string, notFound error) (api.Claim, error) {
 	for plugin, t := range builtIns {
 		t.namespace = r.Namespace()
-		managed, err := r.workloads(t).List(ctx, metav1.ListOptions{LabelSelector: api.ManagedLabel})
+		workloads, err := r.workloads(t).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return api.Claim{}, errors.Join(notFound, err)
 		}
-		for _, object := range managed.Items {
-			if object.GetAnnotations()[api.RolloutAnnotation] != name {
+		for _, object := range workloads.Items {
+			if object.GetAnnotations()[api.RolloutAnnotation] != name && (object.GetName() != name || !isLeftOn(&object)) {
 				continue
 			}
 			// An empty UID would match the owner label of everything that has none.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
@@ -22,6 +23,14 @@ type managedWorkload struct {
 	object  *podOwner
 	history *workload.History
 	plugin  workload.BuiltIn
+	// hasNothingToMove says that a workload whose hold was left on has every pod on the template of object.
+	hasNothingToMove bool
+}
+
+// isLeftOn is true of a workload that a Rollout has given up without restoring its strategy.
+func isLeftOn(object metav1.Object) bool {
+	marks := object.GetAnnotations()
+	return marks[api.RolloutAnnotation] == "" && marks[api.OriginalStrategyAnnotation] != ""
 }
 
 // findManaged returns nil if the workload does not exist or is another Rollout's.
@@ -40,7 +49,7 @@ func (r *releaser) findManaged(ctx context.Context, claim api.Claim) (*managedWo
 	manager := object.GetAnnotations()[api.RolloutAnnotation]
 	// An interrupted release may have taken the annotation off already.
 	interrupted := manager == "" && r.rollout.DeletionTimestamp != nil && r.rollout.PluginStatus.WorkloadUID == string(object.GetUID())
-	if manager != r.rollout.Name && !interrupted {
+	if manager != r.rollout.Name && !interrupted && (!r.gone || !isLeftOn(object)) {
 		return nil, nil
 	}
 	managed := &managedWorkload{target: t, plugin: builtin.Plugins(r.kube)[api.CanonicalPluginName(claim.Plugin)].(workload.BuiltIn)}
@@ -49,9 +58,10 @@ func (r *releaser) findManaged(ctx context.Context, claim api.Claim) (*managedWo
 }
 
 // mayMovePods reports whether Kubernetes may move the pods to this workload's template with no steps: either
-// that is the stable template, or the user has said so.
+// that is the stable template or the one that they all run, or the user has said so.
 func (r *releaser) mayMovePods(object *podOwner) bool {
-	return r.force || r.managed.history.Matches(r.rollout.Status.StableRS, &object.Spec.Template)
+	allRunIt := r.managed.hasNothingToMove && equality.Semantic.DeepEqual(object.Spec.Template, r.managed.object.Spec.Template)
+	return r.force || allRunIt || r.managed.history.Matches(r.rollout.Status.StableRS, &object.Spec.Template)
 }
 
 // refuseUnapprovedUpdate fails if the release would let Kubernetes carry out an update that no step has approved.
@@ -61,6 +71,7 @@ func (r *releaser) refuseUnapprovedUpdate(ctx context.Context) error {
 	}
 	pods, err := r.managed.plugin.WouldMove(ctx, r.rollout.Rollout, r.managed.target.name)
 	if err != nil || pods == "" {
+		r.managed.hasNothingToMove = err == nil && isLeftOn(r.managed.object)
 		return err
 	}
 	return fmt.Errorf("nothing was changed: without the hold, Kubernetes would move %s to the template of %s, with no step to approve it. "+
@@ -156,7 +167,7 @@ func (r *releaser) reportWorkload(ctx context.Context) error {
 	}
 	if original, held := object.GetAnnotations()[api.OriginalStrategyAnnotation]; held {
 		return fmt.Errorf("%s stays held, because not every pod matches its template any more: once you want that template on every pod, "+
-			"remove its label %s if it has that, and set spec.updateStrategy to %s", t, api.ManagedLabel, original)
+			"run \"release %s --force\" to set spec.updateStrategy to %s", t, t.name, original)
 	}
 	r.say("%s %q released", strings.ToLower(t.kind), t.name)
 	return nil
