@@ -14,12 +14,17 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/database"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
 func TestDaemonSet(t *testing.T) {
 	h := harness.New(t)
 	f := &fixture{H: h, db: h.Database()}
-	f.workload = h.DaemonSet("db", 3, func(daemon *appsv1.DaemonSet) { database.Declare(&daemon.Spec.Template.Spec) })
+	f.workload = h.DaemonSet("db", 3, func(daemon *appsv1.DaemonSet) {
+		database.Declare(&daemon.Spec.Template.Spec)
+		// A pod that is gone at once leaves no time for the swap, which is then repeated.
+		daemon.Spec.Template.Annotations = map[string]string{kubelet.TerminationAnnotation: "2s"}
+	})
 	// The first node is the one that would otherwise be the canary.
 	nodes := h.Nodes()
 	f.db.SetLeaders(nodes[0])

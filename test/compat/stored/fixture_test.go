@@ -105,7 +105,12 @@ func restore(h *harness.H, f fixture) {
 	// A status may refer to any object, so statuses are written once all have their UIDs.
 	for i, recorded := range f.Objects {
 		wanted := r.translate(recorded)
-		assert.Equal(h.T, wanted.GetLabels(), created[i].GetLabels(), "labels of %s", wanted.GetName())
+		labels := created[i].GetLabels()
+		if wanted.GetKind() == "Pod" {
+			// From 1.35 on, the API server copies this from the pod's node.
+			delete(labels, corev1.LabelTopologyZone)
+		}
+		assert.Equal(h.T, wanted.GetLabels(), labels, "labels of %s", wanted.GetName())
 		assert.Equal(h.T, wanted.GetAnnotations(), created[i].GetAnnotations(), "annotations of %s", wanted.GetName())
 		r.restoreStatus(wanted)
 		if wanted.GetDeletionTimestamp() != nil {

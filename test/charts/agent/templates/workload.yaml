@@ -12,6 +12,8 @@ spec:
   template:
     metadata:
       labels: {app: app}
+      # A simulated pod would be gone at once, which leaves an abort no time for its swap.
+      annotations: {kubelet.test/termination: 2s}
     spec:
       containers:
         - name: app
