@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/database"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
@@ -35,6 +36,8 @@ type walker struct {
 	mends               []string
 	hasBudget, hasQuota bool
 	db                  *database.Database
+	// recreatedUID is that of a workload which the controller may not have seen yet.
+	recreatedUID types.UID
 }
 
 var actions = []struct {
@@ -96,10 +99,23 @@ func (w *walker) release(suffix string) {
 // setImage, like resize, keeps a broken image away from zero replicas, where no pod could show that it is broken.
 func (w *walker) setImage(version string) {
 	if w.size > 0 || !isBroken(version) {
+		w.awaitWorkloadSeen()
 		w.note("  " + version)
 		w.version = version
 		w.workload.SetImage(version)
 	}
+}
+
+// awaitWorkloadSeen waits for the controller to see a workload that has been created again. One that has another template
+// by then, and has lost its pods, is a new workload to the controller but the same one to the guarantee watcher.
+func (w *walker) awaitWorkloadSeen() {
+	if w.recreatedUID == "" {
+		return
+	}
+	w.awaitRollout(func(rollout *api.Rollout) error {
+		return harness.Equal("the workload has been seen", rollout.PluginStatus.WorkloadUID == string(w.recreatedUID) || rollout.Status.StableRS == "", true)
+	})
+	w.recreatedUID = ""
 }
 
 func (w *walker) resize(replicas int) {
@@ -187,7 +203,10 @@ func (w *walker) recreateWorkload() {
 	manifest.SetName(name)
 	unstructured.RemoveNestedField(manifest.Object, "spec", "updateStrategy")
 	w.await(func() error {
-		_, err := workloads.Create(w.Ctx, manifest, metav1.CreateOptions{})
+		created, err := workloads.Create(w.Ctx, manifest, metav1.CreateOptions{})
+		if err == nil {
+			w.recreatedUID = created.GetUID()
+		}
 		return err
 	})
 }

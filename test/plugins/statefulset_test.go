@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -14,6 +13,7 @@ import (
 func TestCanaryOverRPC(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.WithClaims)
+	strategy := db.StatefulSet().Spec.UpdateStrategy
 	ro := db.Rollout(`canary: {steps: [{setWeight: 34}, {pause: {}}, {setWeight: 100}, {pause: {}}]}`, through("statefulset"))
 
 	db.SetImage("v2")
@@ -37,7 +37,7 @@ func TestCanaryOverRPC(t *testing.T) {
 	ro.Delete()
 	released := db.StatefulSet()
 	assert.NotContains(t, released.Labels, api.ManagedLabel)
-	assert.Equal(t, &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(0))}, released.Spec.UpdateStrategy.RollingUpdate)
+	assert.Equal(t, strategy, released.Spec.UpdateStrategy)
 }
 
 func TestBlueGreenOverRPC(t *testing.T) {
