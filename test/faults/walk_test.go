@@ -116,6 +116,7 @@ func (w *walker) allOn(revision string) error {
 // mistakes, the budget and the quota are still there. A one-way update only has to come to a stop.
 func (w *walker) mustRollBack() {
 	w.note("roll back")
+	w.fitQuota()
 	until := w.settle
 	if w.oneWay {
 		// A pod that keeps crashing may stay, and the status goes on counting it in and out.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stretchr/testify/require"
@@ -236,6 +237,12 @@ func (w *walker) orphanWhatWasMissed(workloads dynamic.ResourceInterface, worklo
 // recreateRollout mends it first, because a Rollout that has never been valid has nothing to abort with.
 func (w *walker) recreateRollout() {
 	w.mend()
+	if w.size == 0 {
+		// With no pod to show what ran before, the next Rollout would take a template that this one never saw as stable.
+		w.awaitRollout(func(rollout *api.Rollout) error {
+			return harness.Equal("the generation seen", rollout.Status.WorkloadObservedGeneration, fmt.Sprint(w.workload.StatefulSet().Generation))
+		})
+	}
 	w.deleteRollout()
 	w.applyRollout(w.config(), w.strategy())
 	w.await(func() error { return harness.Equal("adopted", w.rollout.Get().Status.CurrentPodHash != "", true) })
@@ -254,6 +261,14 @@ func (w *walker) fitQuota() {
 	pods := w.size
 	if w.blueGreen == "sideBySide" {
 		pods *= 2
+	}
+	if w.hasQuota && w.workload.Kind == "StatefulSet" {
+		// Kubernetes makes a missing pod before it removes those that were scaled away, and stops if that is refused.
+		for _, pod := range w.workload.Pods() {
+			if ordinal, _ := strconv.Atoi(pod.Labels[appsv1.PodIndexLabel]); ordinal >= w.size {
+				pods++
+			}
+		}
 	}
 	if w.hasQuota {
 		w.Apply(fmt.Sprintf(`{apiVersion: v1, kind: ResourceQuota, metadata: {name: app}, spec: {hard: {%s: "%d"}}}`, corev1.ResourcePods, pods))
