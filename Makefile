@@ -31,6 +31,9 @@ test: test-unit test-e2e
 # The tests are short of CPU, not of memory, and `make lint` runs go vet.
 GO_TEST := GOGC=400 go test -vet=off
 
+# Runs the tests of test/$(1) that RUN picks.
+run-suite = TEST_PROGRAMS_PREPARED=1 TEST_RUN_MUST_MATCH=1 $(GO_TEST) -count=1 -timeout 30m ./test/$(1) -run '$(RUN)'
+
 # The race detector needs a C compiler, which nothing else does. Without the tag, the linker drops no unused code.
 UNIT := ./cmd/... ./internal/... ./pkg/... ./resourceplugin/... ./rollout/... ./utils/...
 test-unit:

@@ -1,7 +1,6 @@
 .PHONY: test-hold-policy test-chart test-argocd test-monitoring
 
 # RUN=<regexp> picks tests. Each suite installs the programs that it needs the first time.
-run-suite = TEST_PROGRAMS_PREPARED=1 TEST_RUN_MUST_MATCH=1 $(GO_TEST) -count=1 -timeout 30m ./test/$(1) -run '$(RUN)'
 
 # Manifests that declare a strategy, applied in every way, under the hold policy.
 test-hold-policy: prepare

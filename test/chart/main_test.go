@@ -4,8 +4,6 @@ package chart
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -81,7 +79,7 @@ func (a admin) kubectl(args ...string) string {
 // install is the manual's command, which also upgrades and takes over.
 func (a admin) install(values string) {
 	a.t.Helper()
-	args := []string{"upgrade", "--install", release, ourChart, "--create-namespace", "--take-ownership", "--set", "image=" + image, "--values", fileOf(a.t, values)}
+	args := []string{"upgrade", "--install", release, ourChart, "--create-namespace", "--take-ownership", "--set", "image=" + image, "--values", harness.FileOf(a.t, values)}
 	if strings.HasPrefix(a.helmVersion, "4.") {
 		args = append(args, "--server-side=true", "--force-conflicts")
 	}
@@ -107,10 +105,4 @@ func update(h *harness.H, options cluster.ControllerOptions) (*harness.Workload,
 	rollout.WaitPausedAt(1)
 	db.WaitVersions("v1 v2")
 	return db, rollout
-}
-
-func fileOf(t *testing.T, text string) string {
-	path := filepath.Join(t.TempDir(), "file.yaml")
-	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
-	return path
 }

@@ -3,16 +3,9 @@ package holdpolicy
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
-
-	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
@@ -79,32 +72,12 @@ func newApp(h *harness.H, s shape, command []string) *app {
 
 func (a *app) sync(version string) {
 	a.h.T.Helper()
-	pod := corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app:" + version}}}
-	a.h.OnOwnNodes(&pod)
-	podJSON, err := json.Marshal(pod)
-	require.NoError(a.h.T, err)
-	text := fmt.Sprintf(`
-apiVersion: apps/v1
-kind: %s
-metadata: {name: db}
-spec:
-  selector: {matchLabels: {app: db}}
-  template: {metadata: {labels: {app: db}}, spec: %s}
-`, a.kind, podJSON)
-	if a.kind == "StatefulSet" {
-		text += "  replicas: 2\n"
-	}
-	if a.strategy != "" {
-		text += "  updateStrategy: " + a.strategy
-	}
-	send(a.h, a.command, text)
+	send(a.h, a.command, a.Manifest(version, a.strategy))
 }
 
 func send(h *harness.H, command []string, manifest string) {
 	h.T.Helper()
-	file := filepath.Join(h.T.TempDir(), "manifest.yaml")
-	require.NoError(h.T, os.WriteFile(file, []byte(manifest), 0o644))
-	h.Kubectl(append(slices.Clone(command), "--filename", file)...)
+	h.Kubectl(append(slices.Clone(command), "--filename", harness.FileOf(h.T, manifest))...)
 }
 
 // warns checks whether a Rollout has a lasting warning.

@@ -1,8 +1,6 @@
 package install
 
 import (
-	"encoding/json"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,25 +52,7 @@ func newApp(h *harness.H, k kind, command []string, strategy string) app {
 }
 
 func (a app) manifest(version, strategy string) string {
-	pod := corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app:" + version}}}
-	a.h.OnOwnNodes(&pod)
-	podJSON, err := json.Marshal(pod)
-	require.NoError(a.h.T, err)
-	text := fmt.Sprintf(`
-apiVersion: apps/v1
-kind: %s
-metadata: {name: db}
-spec:
-  selector: {matchLabels: {app: db}}
-  template: {metadata: {labels: {app: db}}, spec: %s}
-`, a.Kind, podJSON)
-	if a.kind == statefulSet {
-		text += "  replicas: 2\n"
-	}
-	if strategy != undeclared {
-		text += "  updateStrategy: " + strategy
-	}
-	return fileOf(a.h.T, text)
+	return harness.FileOf(a.h.T, a.Manifest(version, strategy))
 }
 
 func (a app) trySync(version, strategy string) (string, error) {

@@ -7,8 +7,6 @@ package install
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -109,13 +107,6 @@ func start(h *harness.H, options cluster.ControllerOptions) *cluster.Controller 
 	h.T.Cleanup(controller.Kill)
 	h.Controller = controller
 	return controller
-}
-
-func fileOf(t testing.TB, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "manifest.yaml")
-	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
-	return path
 }
 
 func yamlOf(t testing.TB, objects manifests.Objects) string {

@@ -113,7 +113,7 @@ func applyReleasedCRD(h *harness.H) {
 
 func applyOurCRDs(h *harness.H) {
 	h.T.Helper()
-	applyAsAdministrator(h, fileOf(h.T, yamlOf(h.T, h.Cluster.Manifests.CRDs)))
+	applyAsAdministrator(h, harness.FileOf(h.T, yamlOf(h.T, h.Cluster.Manifests.CRDs)))
 	waitCRD(h, true)
 }
 
@@ -125,7 +125,7 @@ func logOf(h *harness.H, controller *cluster.Controller) string {
 
 func TestReplacingTheReleasedControllerMidUpdate(t *testing.T) {
 	h := alone(t)
-	added := fileOf(t, yamlOf(t, h.Cluster.Manifests.RBAC))
+	added := harness.FileOf(t, yamlOf(t, h.Cluster.Manifests.RBAC))
 	applyReleasedCRD(h)
 	h.Kubectl("delete", "--filename", added)
 	election := []string{"--leader-elect", "--leader-election-lease-duration=6s", "--leader-election-renew-deadline=5s", "--leader-election-retry-period=200ms"}
@@ -296,7 +296,7 @@ func TestGoingBackToTheReleasedController(t *testing.T) {
 
 	ours.Stop()
 	applyReleasedCRD(h)
-	h.Kubectl("delete", "--filename", fileOf(t, yamlOf(t, h.Cluster.Manifests.RBAC)))
+	h.Kubectl("delete", "--filename", harness.FileOf(t, yamlOf(t, h.Cluster.Manifests.RBAC)))
 	start(h, cluster.ControllerOptions{Released: true})
 	for _, check := range unchanged {
 		require.NoError(t, check())
