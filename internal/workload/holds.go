@@ -14,13 +14,22 @@ type Hold struct {
 // Holds implements BuiltIn.
 func (p *Plugin[T]) Holds() (holds []Hold) {
 	for _, object := range p.driver.Kind().Cached(p.cluster.Source) {
-		rollout, facts := object.GetAnnotations()[api.RolloutAnnotation], p.driver.Describe(object)
-		original, wasHeld := OriginalStrategy(object)
-		// The annotation stays when the user restores the strategy by hand.
-		leftOn := wasHeld && facts.HoldState != HoldUndone && encode(original) != encode(facts.Strategy)
-		if rollout != "" || leftOn || object.GetLabels()[api.ManagedLabel] == api.LeftOn {
+		if rollout := object.GetAnnotations()[api.RolloutAnnotation]; rollout != "" || p.isHoldLeftOn(object) {
 			holds = append(holds, Hold{object.GetNamespace(), object.GetName(), rollout})
 		}
 	}
 	return holds
+}
+
+func (p *Plugin[T]) isHoldLeftOn(object T) bool {
+	if object.GetLabels()[api.ManagedLabel] == api.LeftOn {
+		return true
+	}
+	original, wasHeld := OriginalStrategy(object)
+	if !wasHeld {
+		return false
+	}
+	// The annotation stays when the user restores the strategy by hand.
+	facts := p.driver.Describe(object)
+	return facts.HoldState != HoldUndone && encode(original) != encode(facts.Strategy)
 }
