@@ -2,7 +2,6 @@
 package commands
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -34,7 +33,7 @@ func Extend(root *cobra.Command, shared *options.ArgoRolloutsOptions) {
 	for path, run := range map[string]func(call) error{
 		"abort":         c.abort,
 		"create":        c.create,
-		"dashboard":     dashboard,
+		"dashboard":     c.dashboard,
 		"get rollout":   c.onPluginRollout(1, c.get),
 		"lint":          c.lint,
 		"list rollouts": c.list,
@@ -105,12 +104,4 @@ func (c cli) say(format string, args ...any) {
 
 func (c cli) warn(message string) {
 	_, _ = fmt.Fprintln(c.ErrOut, "Warning:", message)
-}
-
-// Upstream's module is published without its web assets, so its server would answer with a blank page.
-func dashboard(call) error {
-	return errors.New(`this build has no web assets: run "dashboard" with the released kubectl-argo-rollouts binary instead.
-It lists plugin Rollouts and can promote, abort, retry and restart them. It shows their steps and analysis but not their
-pods or revisions, and has no detail page for one that uses spec.workloadRef. Do not set an image or roll back from it:
-use this binary's "get rollout", "set image" and "undo"`)
 }
