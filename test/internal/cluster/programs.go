@@ -46,17 +46,6 @@ func Prepare(ctx context.Context) error {
 	return nil
 }
 
-// Root returns the root of the repository, which must hold the working directory.
-var Root = sync.OnceValues(func() (string, error) {
-	dir, err := os.Getwd()
-	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "test", "controlplane", OldestVersion)); err == nil {
-			return dir, nil
-		}
-	}
-	return "", errors.Join(err, errors.New("run this from inside the repository"))
-})
-
 // built maps a package to the function that builds it once.
 var built sync.Map
 
