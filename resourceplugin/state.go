@@ -3,6 +3,8 @@ package resourceplugin
 import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 // WorkloadState is a plugin's report. A unit is whatever the plugin moves between revisions, and need not
@@ -43,7 +45,12 @@ type WorkloadState struct {
 	SideBySide bool `json:"sideBySide,omitempty"`
 	// ProtectedServices must keep selecting every unit, so a strategy may not name them.
 	ProtectedServices []string `json:"protectedServices,omitempty"`
+	// Layout lets the CLI show the workload's pods, set its images and undo an update.
+	Layout *Layout `json:"layout,omitempty"`
 }
+
+// Layout says where a workload keeps its pod templates and how its pods form units.
+type Layout = pluginapi.Layout
 
 // Group is the units on one revision. A revision has two groups while a temporary one exists.
 type Group struct {

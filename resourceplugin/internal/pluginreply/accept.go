@@ -21,6 +21,7 @@ const (
 	// Each proposed unit may get an entry in the Rollout's status. Further ones are dropped rather than refused, since
 	// they are proposed again once these have moved.
 	maxProposals = 500
+	maxTemplates = 16
 )
 
 // Accept returns the result as it may be stored, or says what is wrong with it. The returned Status holds
@@ -133,6 +134,9 @@ func checkState(state resourceplugin.WorkloadState) error {
 	if _, err := metav1.LabelSelectorAsSelector(state.Selector); err != nil {
 		return fmt.Errorf("its Selector is bad: %w", err)
 	}
+	if err := checkLayout(state.Layout); err != nil {
+		return err
+	}
 	named := make(map[string]bool, len(state.Groups))
 	for _, group := range state.Groups {
 		switch {
@@ -145,6 +149,30 @@ func checkState(state resourceplugin.WorkloadState) error {
 				group.Name, group.Available, group.Ready, len(group.Units))
 		}
 		named[group.Name] = true
+	}
+	return nil
+}
+
+// checkLayout also bounds the layout's size, since it is copied to the Rollout's status.
+func checkLayout(layout *resourceplugin.Layout) error {
+	if layout == nil {
+		return nil
+	}
+	if len(layout.Templates) > maxTemplates || len(strings.Join(layout.Templates, ""))+len(layout.PodSelector) > maxTextBytes {
+		return fmt.Errorf("its Layout is over the limit of %d Templates and 4 KiB", maxTemplates)
+	}
+	for _, pointer := range layout.Templates {
+		if !strings.HasPrefix(pointer, "/") {
+			return fmt.Errorf("its Layout has the template %.80q, which is not a JSON pointer such as /spec/template", pointer)
+		}
+	}
+	if _, err := labels.Parse(layout.PodSelector); err != nil {
+		return fmt.Errorf("its Layout has a bad PodSelector: %w", err)
+	}
+	for _, key := range []string{layout.UnitLabel, layout.RevisionLabel} {
+		if key != "" && len(validation.IsQualifiedName(key)) > 0 {
+			return fmt.Errorf("its Layout has %.80q, which is not the key of a label", key)
+		}
 	}
 	return nil
 }
