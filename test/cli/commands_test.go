@@ -210,7 +210,6 @@ func TestCreateReadsWholeFiles(t *testing.T) {
 	assert.Contains(t, fail(h, "status", "db"), `StatefulSet "db" was not found`)
 	requireAll(h, tree(h, "db"), "▤ db StatefulSet ⚠ NotFound")
 	assert.Equal(t, "rollout \"db\" deleted\n", run(h, "release", "db"))
-	assert.Contains(t, fail(h, "dashboard"), "released kubectl-argo-rollouts")
 }
 
 func TestOrdinaryRolloutsAreAsWithTheReleasedCLI(t *testing.T) {

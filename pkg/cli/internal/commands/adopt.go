@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/adopt"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 )
 
 const adoptExample = `
@@ -53,19 +54,19 @@ func (c cli) adopt(ctx context.Context, kind, name string) error {
 	if err != nil {
 		return err
 	}
-	t.namespace = c.Namespace()
-	object, err := c.workloads(t).Get(ctx, name, metav1.GetOptions{})
+	t.Namespace = c.Namespace()
+	object, err := c.cluster.Workloads(t).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return fmt.Errorf("in namespace %q: %w", t.namespace, err)
+		return fmt.Errorf("in namespace %q: %w", t.Namespace, err)
 	}
 	running, err := adopt.Read(object)
 	if err != nil {
 		return err
 	}
 	proposal, err := running.Propose(adopt.Surroundings{
-		Pods:     readOrWarn[corev1.Pod](ctx, c, query{resource: corev1.SchemeGroupVersion.WithResource("pods"), selector: running.PodSelector()}),
-		Budgets:  readOrWarn[policyv1.PodDisruptionBudget](ctx, c, query{resource: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")}),
-		Rollouts: readOrWarn[unstructured.Unstructured](ctx, c, query{resource: v1alpha1.RolloutGVR}),
+		Pods:     readOrWarn[corev1.Pod](ctx, c, live.Query{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Labels: running.PodSelector()}),
+		Budgets:  readOrWarn[policyv1.PodDisruptionBudget](ctx, c, live.Query{Resource: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")}),
+		Rollouts: readOrWarn[unstructured.Unstructured](ctx, c, live.Query{Resource: v1alpha1.RolloutGVR}),
 
 		HasHoldPolicy: c.hasHoldPolicy(ctx),
 	})
@@ -89,31 +90,31 @@ func (c cli) hasHoldPolicy(ctx context.Context) bool {
 }
 
 // builtInNamed takes a kind in any of kubectl's spellings, such as sts or statefulsets.apps.
-func (c cli) builtInNamed(kind string) (target, error) {
+func (c cli) builtInNamed(kind string) (live.Target, error) {
 	mapper, err := c.RESTClientGetter.ToRESTMapper()
 	if err != nil {
-		return target{}, err
+		return live.Target{}, err
 	}
 	resource, err := mapper.ResourceFor(schema.ParseGroupResource(strings.ToLower(kind)).WithVersion(""))
 	if err != nil && !meta.IsNoMatchError(err) {
-		return target{}, err
+		return live.Target{}, err
 	}
-	for _, t := range builtIns {
-		if t.resource == resource {
+	for _, t := range live.BuiltIns {
+		if t.Resource == resource {
 			return t, nil
 		}
 	}
-	return target{}, fmt.Errorf("adopt takes a statefulset or a daemonset, not a %q", kind)
+	return live.Target{}, fmt.Errorf("adopt takes a statefulset or a daemonset, not a %q", kind)
 }
 
 // readOrWarn reads objects that only add to the advice, so the Rollout is still printed without them.
-func readOrWarn[T any](ctx context.Context, c cli, q query) []*T {
-	objects, err := read[T](ctx, c.reader(c.Namespace()), q)
+func readOrWarn[T any](ctx context.Context, c cli, q live.Query) []*T {
+	objects, err := live.List[T](ctx, c.cluster.Reader(c.Namespace()), q)
 	switch {
 	case apierrors.IsNotFound(err):
-		c.warn(fmt.Sprintf("the cluster has no %s yet: install the controller before you apply this", q.resource.GroupResource()))
+		c.warn(fmt.Sprintf("the cluster has no %s yet: install the controller before you apply this", q.Resource.GroupResource()))
 	case err != nil:
-		c.warn(fmt.Sprintf("%s were not checked: %v", q.resource.Resource, err))
+		c.warn(fmt.Sprintf("%s were not checked: %v", q.Resource.Resource, err))
 	}
 	return objects
 }

@@ -18,10 +18,10 @@ import (
 	"github.com/juju/ansiterm"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/tools/cache"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 )
 
 const redrawInterval = 500 * time.Millisecond
@@ -31,7 +31,7 @@ func (c cli) get(call call, rollout *api.Rollout) error {
 	if cmdutil.GetFlagBool(call.Command, "watch") {
 		return c.watchTree(call.Context(), rollout.Namespace, rollout.Name, noColor, time.Duration(seconds)*time.Second)
 	}
-	s, err := c.takeSnapshot(call.Context(), c.reader(rollout.Namespace), rollout.Name)
+	s, err := c.cluster.Reader(rollout.Namespace).Snapshot(call.Context(), rollout.Name)
 	if err != nil {
 		return err
 	}
@@ -46,11 +46,11 @@ func (c cli) watchTree(ctx context.Context, namespace, name string, noColor bool
 	if timeout > 0 {
 		defer time.AfterFunc(timeout, stop).Stop()
 	}
-	r := reader{client: c.DynamicClient, namespace: namespace, watches: map[query]cache.SharedIndexInformer{}}
+	r := c.cluster.Watcher(ctx, namespace)
 	screen := get.GetOptions{ArgoRolloutsOptions: *c.ArgoRolloutsOptions}
 	shown := ""
 	err := wait.PollUntilContextCancel(ctx, redrawInterval, true, func(ctx context.Context) (bool, error) {
-		s, err := c.takeSnapshot(ctx, r, name)
+		s, err := r.Snapshot(ctx, name)
 		if err != nil {
 			return false, err
 		}
@@ -84,13 +84,13 @@ func (v view) render(noColor bool) string {
 	printer.PrintRollout(v.RolloutInfo)
 	// A blank line ends the summary, and the tree has none.
 	out.WriteString(printed.String()[:strings.LastIndex(printed.String(), "\n\n")+1])
-	out.WriteString(v.snapshot.summaryOfRoles() + "\n")
+	out.WriteString(summaryOfRoles(v.snapshot.Rollout) + "\n")
 
 	table := ansiterm.NewTabWriter(&out, 0, 0, 2, ' ', 0)
 	printer.PrintHeader(table)
 	writeRow(table, get.IconRollout+" "+v.ObjectMeta.Name, "Rollout", v.Icon+" "+v.Status, info.Age(*v.ObjectMeta), "")
 	indent := ""
-	if row := v.workloadRow(); row != nil {
+	if row := workloadRow(v.snapshot.Members[0]); row != nil {
 		writeRow(table, row...)
 		indent = "   "
 	}
@@ -103,23 +103,17 @@ func (v view) render(noColor bool) string {
 	return out.String()
 }
 
-func (v view) workloadRow() []string {
-	s := v.snapshot
-	claim, err := claimOf(s.rollout)
-	kind := s.target.kind
-	if kind == "" {
-		kind = claim.Kind
-	}
-	if err != nil || kind == "" {
+func workloadRow(m *live.Member) []string {
+	if m.Kind == "" {
 		return nil
 	}
 	status, age := "", ""
-	if s.workload != nil {
-		age = info.Age(metav1.ObjectMeta{CreationTimestamp: s.workload.GetCreationTimestamp()})
-	} else if s.target.builtIn {
+	if m.Workload != nil {
+		age = info.Age(metav1.ObjectMeta{CreationTimestamp: m.Workload.GetCreationTimestamp()})
+	} else if m.Unreadable == nil {
 		status = info.IconWarning + " NotFound"
 	}
-	return []string{"└──" + iconWorkload + " " + claim.Name, kind, status, age, "plugin:" + claim.Plugin}
+	return []string{"└──" + iconWorkload + " " + m.Name, m.Kind, status, age, "plugin:" + m.Plugin}
 }
 
 func (v view) drawRevision(printer *get.GetOptions, w io.Writer, number int, prefix, indent string) {
@@ -151,8 +145,8 @@ func (v view) drawGroup(printer *get.GetOptions, w io.Writer, set *apiclient.Rep
 	first, podRows, _ := strings.Cut(drawn.String(), "\n")
 	cells := strings.Split(first, "\t")
 	g := v.groups[set.ObjectMeta.UID]
-	cells[columnKind] = g.kind
-	if g.created.IsZero() {
+	cells[columnKind] = g.Kind
+	if g.Created.IsZero() {
 		cells[columnAge] = ""
 	}
 	notes := append([]string{cells[columnInfo]}, set.Images...)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 )
 
 // list is upstream's, reading through a client that gives plugin Rollouts their workload's size.
@@ -38,7 +39,7 @@ type sizedGroup struct {
 }
 
 func (s sizedGroup) Rollouts(namespace string) typed.RolloutInterface {
-	return sizedRollouts{s.ArgoprojV1alpha1Interface.Rollouts(namespace), s.cli.rollouts(namespace)}
+	return sizedRollouts{s.ArgoprojV1alpha1Interface.Rollouts(namespace), s.cli.cluster.Rollouts(namespace)}
 }
 
 type sizedRollouts struct {
@@ -84,7 +85,7 @@ func sized(object *unstructured.Unstructured) (*v1alpha1.Rollout, error) {
 		return nil, err
 	}
 	if api.IsPluginRollout(object) {
-		rollout.Spec.Replicas = desiredReplicas(rollout)
+		rollout.Spec.Replicas = live.DesiredReplicas(rollout)
 	}
 	return rollout.Rollout, nil
 }

@@ -16,7 +16,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/kubernetes"
 	watchtools "k8s.io/client-go/tools/watch"
 	"k8s.io/client-go/util/retry"
 
@@ -24,6 +23,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/release"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
@@ -43,7 +43,6 @@ const (
 // releaser is one run of the release command.
 type releaser struct {
 	cli
-	kube    kubernetes.Interface
 	force   bool
 	rollout *api.Rollout
 	// gone says that the Rollout was deleted earlier, and only its marks are left. rollout then has only a name.
@@ -94,20 +93,11 @@ func (r *releaser) run(ctx context.Context, name string) error {
 	if err := r.connect(); err != nil {
 		return err
 	}
-	config, err := r.RESTClientGetter.ToRESTConfig()
-	if err != nil {
-		return err
-	}
-	// Every pod takes one write, and the default is five a second.
-	config.QPS, config.Burst = 100, 100
-	if r.kube, err = kubernetes.NewForConfig(config); err != nil {
-		return err
-	}
 	claim, err := r.find(ctx, name)
 	if err != nil {
 		return err
 	}
-	if _, builtIn := builtIns[api.CanonicalPluginName(claim.Plugin)]; !builtIn && r.rollout.Claim() != nil {
+	if _, builtIn := live.BuiltIns[api.CanonicalPluginName(claim.Plugin)]; !builtIn && r.rollout.Claim() != nil {
 		return r.releaseWithoutPlugin(ctx, claim)
 	}
 	if r.managed, err = r.findManaged(ctx, claim); err != nil {
@@ -139,7 +129,7 @@ func (r *releaser) run(ctx context.Context, name string) error {
 
 // find reads the Rollout and returns the workload that it has claimed, even if its spec now names another.
 func (r *releaser) find(ctx context.Context, name string) (api.Claim, error) {
-	object, err := r.rollouts(r.Namespace()).Get(ctx, name, metav1.GetOptions{})
+	object, err := r.cluster.Rollouts(r.Namespace()).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return r.findLeftBehind(ctx, name, err)
 	}
@@ -156,16 +146,16 @@ func (r *releaser) find(ctx context.Context, name string) (api.Claim, error) {
 		return *claim, nil
 	}
 	// A spec that names no workload gives an empty claim, and there is then only the Rollout to remove.
-	claim, _ := claimOf(r.rollout)
-	return claim, nil
+	claims, _ := live.Claims(r.rollout)
+	return append(claims, api.Claim{})[0], nil
 }
 
 // findLeftBehind finds the workload of a Rollout that was deleted after its finalizer had been removed by hand, or a
 // workload of that name whose hold a release has left on.
 func (r *releaser) findLeftBehind(ctx context.Context, name string, notFound error) (api.Claim, error) {
-	for plugin, t := range builtIns {
-		t.namespace = r.Namespace()
-		workloads, err := r.workloads(t).List(ctx, metav1.ListOptions{})
+	for plugin, t := range live.BuiltIns {
+		t.Namespace = r.Namespace()
+		workloads, err := r.cluster.Workloads(t).List(ctx, metav1.ListOptions{})
 		if err != nil {
 			return api.Claim{}, errors.Join(notFound, err)
 		}
@@ -174,9 +164,9 @@ func (r *releaser) findLeftBehind(ctx context.Context, name string, notFound err
 				continue
 			}
 			// An empty UID would match the owner label of everything that has none.
-			r.rollout, r.gone = &api.Rollout{Rollout: &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: t.namespace, UID: "gone"}}}, true
+			r.rollout, r.gone = &api.Rollout{Rollout: &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: t.Namespace, UID: "gone"}}}, true
 			claim := api.Claim{Plugin: plugin}
-			claim.APIVersion, claim.Kind, claim.Name = object.GetAPIVersion(), t.kind, object.GetName()
+			claim.APIVersion, claim.Kind, claim.Name = object.GetAPIVersion(), t.Kind, object.GetName()
 			return claim, nil
 		}
 	}
@@ -197,7 +187,7 @@ func (r *releaser) releaseWithoutPlugin(ctx context.Context, claim api.Claim) er
 	if claim.FromTemplate {
 		propagation = metav1.DeletePropagationOrphan
 	}
-	rollouts := r.rollouts(r.rollout.Namespace)
+	rollouts := r.cluster.Rollouts(r.rollout.Namespace)
 	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		object, err := rollouts.Get(ctx, r.rollout.Name, metav1.GetOptions{})
 		if err != nil {
@@ -248,7 +238,7 @@ func (r *releaser) deleteRollout(ctx context.Context) error {
 	if err := r.deleteRolloutPlugin(ctx, metav1.DeletePropagationBackground); err != nil {
 		return err
 	}
-	rollouts := r.rollouts(r.rollout.Namespace)
+	rollouts := r.cluster.Rollouts(r.rollout.Namespace)
 	if err := rollouts.Delete(ctx, r.rollout.Name, metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(r.rollout.UID))}); err != nil {
 		return workload.IgnoreNotFound(err)
 	}
@@ -266,7 +256,7 @@ func (r *releaser) deleteRollout(ctx context.Context) error {
 // runProcedure does what the controller does for a deleted Rollout, and says what it is waiting for meanwhile.
 func (r *releaser) runProcedure(ctx context.Context) error {
 	// A GitOps tool may have put the Rollout back already, and the marks are then the new one's.
-	current, err := r.rollouts(r.rollout.Namespace).Get(ctx, r.rollout.Name, metav1.GetOptions{})
+	current, err := r.cluster.Rollouts(r.rollout.Namespace).Get(ctx, r.rollout.Name, metav1.GetOptions{})
 	if err == nil && current.GetUID() != r.rollout.UID {
 		return fmt.Errorf("rollout %q has been created again: remove it from whatever applies it, then release it", r.rollout.Name)
 	}
@@ -274,11 +264,11 @@ func (r *releaser) runProcedure(ctx context.Context) error {
 		return err
 	}
 	procedure := release.Procedure{
-		Kube: r.kube, Rollout: r.rollout, PodSelector: r.rollout.Status.Selector,
+		Kube: r.cluster.Kube, Rollout: r.rollout, PodSelector: r.rollout.Status.Selector,
 		RestoreRoutes: r.restoreSubsets, Terminate: r.terminate, RemoveFinalizer: r.removeFinalizer,
 	}
 	if r.managed != nil {
-		procedure.PodSelector = r.managed.object.selector()
+		procedure.PodSelector = r.managed.object.Selector()
 	}
 	var awaited string
 	return wait.PollUntilContextCancel(ctx, releaseInterval, true, func(ctx context.Context) (bool, error) {
@@ -302,12 +292,12 @@ func (r *releaser) restoreSubsets(ctx context.Context) error {
 		return nil
 	}
 	name := canary.TrafficRouting.Istio.DestinationRule.Name
-	err := edit(ctx, r.DynamicClient.Resource(istioutil.GetIstioDestinationRuleGVR()).Namespace(r.rollout.Namespace), name, func(rule *unstructured.Unstructured) error {
+	err := live.Edit(ctx, r.DynamicClient.Resource(istioutil.GetIstioDestinationRuleGVR()).Namespace(r.rollout.Namespace), name, metav1.UpdateOptions{}, func(rule *unstructured.Unstructured) error {
 		if rule.GetAnnotations()[v1alpha1.ManagedByRolloutsKey] != r.rollout.Name {
 			return nil
 		}
 		unstructured.RemoveNestedField(rule.Object, "metadata", "annotations", v1alpha1.ManagedByRolloutsKey)
-		for _, subset := range nestedMaps(rule, "spec", "subsets") {
+		for _, subset := range live.NestedMaps(rule.Object, "spec", "subsets") {
 			unstructured.RemoveNestedField(subset, "labels", v1alpha1.DefaultRolloutUniqueLabelKey)
 		}
 		return nil
@@ -321,7 +311,7 @@ func (r *releaser) restoreSubsets(ctx context.Context) error {
 }
 
 func (r *releaser) removeFinalizer(ctx context.Context) error {
-	return workload.IgnoreNotFound(edit(ctx, r.rollouts(r.rollout.Namespace), r.rollout.Name, func(object *unstructured.Unstructured) error {
+	return workload.IgnoreNotFound(live.Edit(ctx, r.cluster.Rollouts(r.rollout.Namespace), r.rollout.Name, metav1.UpdateOptions{}, func(object *unstructured.Unstructured) error {
 		if object.GetUID() == r.rollout.UID {
 			r.noteOwed(object)
 			object.SetFinalizers(release.WithoutFinalizer(object.GetFinalizers()))

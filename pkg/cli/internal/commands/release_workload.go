@@ -13,14 +13,15 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
 )
 
 // managedWorkload is the workload that a Rollout manages through a built-in plugin, as it was before the release.
 type managedWorkload struct {
-	target  target
-	object  *podOwner
+	target  live.Target
+	object  *live.PodOwner
 	history *workload.History
 	plugin  workload.BuiltIn
 	// hasNothingToMove says that a workload whose hold was left on has every pod on the template of object.
@@ -35,14 +36,14 @@ func isLeftOn(object metav1.Object) bool {
 
 // findManaged returns nil if the workload does not exist or is another Rollout's.
 func (r *releaser) findManaged(ctx context.Context, claim api.Claim) (*managedWorkload, error) {
-	t, err := r.locate(r.rollout.Namespace, claim)
-	if isNoTarget(err) || (err == nil && (!t.builtIn || t.name == "")) {
+	t, err := r.cluster.Locate(r.rollout.Namespace, claim)
+	if err == nil && (!t.BuiltIn || t.Name == "") {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	object, err := r.findWorkload(ctx, t)
+	object, err := r.cluster.Find(ctx, t)
 	if object == nil {
 		return nil, err
 	}
@@ -52,14 +53,14 @@ func (r *releaser) findManaged(ctx context.Context, claim api.Claim) (*managedWo
 	if manager != r.rollout.Name && !interrupted && (!r.gone || !isLeftOn(object)) {
 		return nil, nil
 	}
-	managed := &managedWorkload{target: t, plugin: builtin.Plugins(r.kube)[api.CanonicalPluginName(claim.Plugin)].(workload.BuiltIn)}
-	managed.object, managed.history, err = readHistory(ctx, r.reader(t.namespace), r.rollout, object)
+	managed := &managedWorkload{target: t, plugin: builtin.Plugins(r.cluster.Kube)[api.CanonicalPluginName(claim.Plugin)].(workload.BuiltIn)}
+	managed.object, managed.history, err = r.cluster.Reader(t.Namespace).History(ctx, r.rollout, object)
 	return managed, err
 }
 
 // mayMovePods reports whether Kubernetes may move the pods to this workload's template with no steps: either
 // that is the stable template or the one that they all run, or the user has said so.
-func (r *releaser) mayMovePods(object *podOwner) bool {
+func (r *releaser) mayMovePods(object *live.PodOwner) bool {
 	allRunIt := r.managed.hasNothingToMove && equality.Semantic.DeepEqual(object.Spec.Template, r.managed.object.Spec.Template)
 	return r.force || allRunIt || r.managed.history.Matches(r.rollout.Status.StableRS, &object.Spec.Template)
 }
@@ -69,7 +70,7 @@ func (r *releaser) refuseUnapprovedUpdate(ctx context.Context) error {
 	if r.mayMovePods(r.managed.object) {
 		return nil
 	}
-	pods, err := r.managed.plugin.WouldMove(ctx, r.rollout.Rollout, r.managed.target.name)
+	pods, err := r.managed.plugin.WouldMove(ctx, r.rollout.Rollout, r.managed.target.Name)
 	if err != nil || pods == "" {
 		r.managed.hasNothingToMove = err == nil && isLeftOn(r.managed.object)
 		return err
@@ -84,7 +85,7 @@ func (r *releaser) disownWorkload(ctx context.Context) error {
 	if !metav1.IsControlledBy(r.managed.object, r.rollout) {
 		return nil
 	}
-	return edit(ctx, r.workloads(r.managed.target), r.managed.target.name, func(object *unstructured.Unstructured) error {
+	return live.Edit(ctx, r.cluster.Workloads(r.managed.target), r.managed.target.Name, metav1.UpdateOptions{}, func(object *unstructured.Unstructured) error {
 		object.SetOwnerReferences(slices.DeleteFunc(object.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == r.rollout.UID }))
 		// With this mark and no owner it would pass for one restored from a backup, and be owned again.
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", api.TemplateHashAnnotation)
@@ -99,7 +100,7 @@ func (r *releaser) terminate(ctx context.Context) (resourceplugin.ResourceResult
 	}
 	t := r.managed.target
 	// The workload is always named as a reference, since the plugin would delete one made from the template.
-	ref := resourceplugin.WorkloadRef{APIVersion: t.resource.GroupVersion().String(), Kind: t.kind, Name: t.name}
+	ref := resourceplugin.WorkloadRef{APIVersion: t.Resource.GroupVersion().String(), Kind: t.Kind, Name: t.Name}
 	input := resourceplugin.ResourceContext{Workload: ref, LastValidConfig: r.rollout.PluginStatus.LastValidConfig}
 	if block := r.rollout.Plugin; block != nil {
 		input.Config = block.Config
@@ -115,7 +116,7 @@ func (r *releaser) terminate(ctx context.Context) (resourceplugin.ResourceResult
 		return result, err
 	}
 	// A workload that has gone must not keep the finalizer on. reportWorkload tells the user of it.
-	return result, workload.IgnoreNotFound(editAs(ctx, r.workloads(t), t.name, api.FieldManager, r.removeHold))
+	return result, workload.IgnoreNotFound(live.Edit(ctx, r.cluster.Workloads(t), t.Name, metav1.UpdateOptions{FieldManager: api.FieldManager}, r.removeHold))
 }
 
 // dropSavedRevision keeps a later Rollout from resuming an update that the user has forced through. A user who may
@@ -124,7 +125,7 @@ func (r *releaser) dropSavedRevision(ctx context.Context) error {
 	if !r.force {
 		return nil
 	}
-	err := r.kube.AppsV1().ControllerRevisions(r.rollout.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: ownedBy(r.rollout)})
+	err := r.cluster.Kube.AppsV1().ControllerRevisions(r.rollout.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: live.OwnedBy(r.rollout)})
 	if workload.IsRefusal(err) {
 		return nil
 	}
@@ -136,7 +137,7 @@ func (r *releaser) removeHold(object *unstructured.Unstructured) error {
 	annotations := object.GetAnnotations()
 	original, held := annotations[api.OriginalStrategyAnnotation]
 	takenByAnother := annotations[api.RolloutAnnotation] != ""
-	current, err := convert[podOwner](object)
+	current, err := live.Convert[live.PodOwner](object)
 	if err != nil || takenByAnother || !r.mayMovePods(current) {
 		return err
 	}
@@ -161,14 +162,14 @@ func (r *releaser) removeHold(object *unstructured.Unstructured) error {
 // reportWorkload fails unless the workload still exists and is no longer held.
 func (r *releaser) reportWorkload(ctx context.Context) error {
 	t := r.managed.target
-	object, err := r.workloads(t).Get(ctx, t.name, metav1.GetOptions{})
+	object, err := r.cluster.Workloads(t).Get(ctx, t.Name, metav1.GetOptions{})
 	if err != nil {
 		return fmt.Errorf("checking %s after its release: %w", t, err)
 	}
 	if original, held := object.GetAnnotations()[api.OriginalStrategyAnnotation]; held {
 		return fmt.Errorf("%s stays held, because not every pod matches its template any more: once you want that template on every pod, "+
-			"run \"release %s --force\" to set spec.updateStrategy to %s", t, t.name, original)
+			"run \"release %s --force\" to set spec.updateStrategy to %s", t, t.Name, original)
 	}
-	r.say("%s %q released", strings.ToLower(t.kind), t.name)
+	r.say("%s %q released", strings.ToLower(t.Kind), t.Name)
 	return nil
 }

@@ -5,18 +5,19 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/pkg/kubectl-argo-rollouts/options"
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 )
 
 type cli struct {
 	*options.ArgoRolloutsOptions
+	// cluster is filled in by connect.
+	cluster *live.Client
 }
 
 // call is one run of a command that upstream defines, with upstream's flags.
@@ -29,7 +30,7 @@ type call struct {
 
 // Extend puts our commands into upstream's command tree. Each falls back on upstream's for an ordinary Rollout.
 func Extend(root *cobra.Command, shared *options.ArgoRolloutsOptions) {
-	c := cli{shared}
+	c := cli{shared, &live.Client{}}
 	for path, run := range map[string]func(call) error{
 		"abort":         c.abort,
 		"create":        c.create,
@@ -68,7 +69,7 @@ func (c cli) onPluginRollout(argCount int, ours func(call, *api.Rollout) error) 
 		if err := c.connect(); err != nil {
 			return err
 		}
-		object, err := c.rollouts(c.Namespace()).Get(call.Context(), call.args[0], metav1.GetOptions{})
+		object, err := c.cluster.Rollouts(c.Namespace()).Get(call.Context(), call.args[0], metav1.GetOptions{})
 		if apierrors.IsNotFound(err) || (err == nil && !api.IsPluginRollout(object)) {
 			return call.upstream()
 		}
@@ -86,16 +87,11 @@ func (c cli) onPluginRollout(argCount int, ours func(call, *api.Rollout) error) 
 
 // connect turns a bad kubeconfig into an error. Upstream's client getters would panic.
 func (c cli) connect() error {
-	config, err := c.RESTClientGetter.ToRESTConfig()
-	if err != nil {
-		return err
+	client, err := live.Connect(c.RESTClientGetter)
+	if err == nil {
+		*c.cluster, c.DynamicClient = *client, client.Dynamic
 	}
-	c.DynamicClient, err = dynamic.NewForConfig(config)
 	return err
-}
-
-func (c cli) rollouts(namespace string) dynamic.ResourceInterface {
-	return c.DynamicClient.Resource(v1alpha1.RolloutGVR).Namespace(namespace)
 }
 
 func (c cli) say(format string, args ...any) {

@@ -1,4 +1,4 @@
-package commands
+package live
 
 import (
 	"testing"
@@ -9,15 +9,16 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
-func TestJudge(t *testing.T) {
+func TestVerdict(t *testing.T) {
 	const (
 		healthy  = v1alpha1.RolloutPhaseHealthy
 		degraded = v1alpha1.RolloutPhaseDegraded
 		waiting  = v1alpha1.RolloutPhaseProgressing
 	)
-	builtIn, other := target{kind: "StatefulSet", name: "db", builtIn: true}, target{kind: "Fleet", name: "db"}
+	builtIn, other := Target{Kind: "StatefulSet", Name: "db", BuiltIn: true}, Target{Kind: "Fleet", Name: "db"}
 	live := func(uid types.UID, generation int64) *unstructured.Unstructured {
 		object := &unstructured.Unstructured{}
 		object.SetUID(uid)
@@ -28,7 +29,7 @@ func TestJudge(t *testing.T) {
 		stated, want v1alpha1.RolloutPhase
 		observed     string
 		invalid      bool
-		target       target
+		target       Target
 		workload     *unstructured.Unstructured
 	}{
 		"current":                         {healthy, healthy, "4", false, builtIn, live("a", 4)},
@@ -42,14 +43,14 @@ func TestJudge(t *testing.T) {
 		"plugin that gives a generation":  {healthy, waiting, "4", false, other, live("b", 5)},
 		"plugin with its own UIDs":        {healthy, healthy, "4", false, other, live("b", 4)},
 		"plugin that gives no generation": {healthy, healthy, "", false, other, live("a", 5)},
-		"workload outside Kubernetes":     {healthy, healthy, "4", false, target{}, nil},
+		"workload outside Kubernetes":     {healthy, healthy, "4", false, Target{Unreadable: assert.AnError}, nil},
 	} {
-		rollout := &api.Rollout{Rollout: &v1alpha1.Rollout{}}
+		rollout := &api.Rollout{Rollout: &v1alpha1.Rollout{}, Plugin: &pluginapi.PluginSpec{}}
 		rollout.Status.Phase, rollout.Status.WorkloadObservedGeneration = test.stated, test.observed
 		rollout.PluginStatus.WorkloadUID = "a"
 		if test.invalid {
 			rollout.Status.Conditions = []v1alpha1.RolloutCondition{{Type: v1alpha1.InvalidSpec}}
 		}
-		assert.Equal(t, test.want, judge(rollout, test.target, test.workload).phase, name)
+		assert.Equal(t, test.want, (&Snapshot{Rollout: rollout, Members: []*Member{{Target: test.target, Workload: test.workload}}}).Verdict().Phase, name)
 	}
 }

@@ -1,0 +1,76 @@
+package live
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+)
+
+// Change is an edit of one member's pod templates, which has not been made yet.
+type Change struct {
+	Member *Member
+	// Templates are those that the member would then have.
+	Templates []Template
+
+	// holder is the object that has the templates: the workload, or the Rollout that it is made from.
+	holder Target
+	edit   func(*unstructured.Unstructured) error
+}
+
+// newChange tries the edit on a copy, and returns its error.
+func newChange(rollout *api.Rollout, m *Member, edit func(*unstructured.Unstructured) error) (Change, error) {
+	change := Change{Member: m, holder: m.Target, edit: edit}
+	edited := &unstructured.Unstructured{}
+	switch {
+	case m.FromTemplate:
+		change.holder = Target{Kind: "Rollout", Namespace: rollout.Namespace, Name: rollout.Name, Resource: v1alpha1.RolloutGVR}
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(rollout.Rollout)
+		if err != nil {
+			return change, err
+		}
+		edited.Object = fields
+	case m.Unreadable != nil:
+		return change, m.Unreadable
+	case m.Workload == nil:
+		return change, fmt.Errorf("%s was not found", m.Target)
+	default:
+		edited = m.Workload.DeepCopy()
+	}
+	err := edit(edited)
+	change.Templates = templatesIn(edited.Object, defaultTemplatePath)
+	return change, err
+}
+
+// Holder is the object that the change writes.
+func (c Change) Holder() Target { return c.holder }
+
+// Apply makes the changes. Several are first tried as dry runs, so that one which is refused does not leave the
+// members with half a release.
+func (c *Client) Apply(ctx context.Context, changes []Change) error {
+	if len(changes) > 1 {
+		for _, change := range changes {
+			if err := c.apply(ctx, change, metav1.DryRunAll); err != nil {
+				return fmt.Errorf("nothing was changed, because %s cannot be: %w", change.holder, err)
+			}
+		}
+	}
+	for i, change := range changes {
+		switch err := c.apply(ctx, change); {
+		case err != nil && i > 0:
+			return fmt.Errorf("only the members before %s were changed: %w", change.holder, err)
+		case err != nil:
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Client) apply(ctx context.Context, change Change, dryRun ...string) error {
+	return Edit(ctx, c.Workloads(change.holder), change.holder.Name, metav1.UpdateOptions{DryRun: dryRun}, change.edit)
+}

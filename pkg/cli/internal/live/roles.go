@@ -1,0 +1,54 @@
+package live
+
+// This file reads roles from labels, or as the controller stores them during an update. The CLI itself asks no pod.
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/application"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
+)
+
+// mostPodsOfARole is where the status cuts each list off.
+const mostPodsOfARole = 100
+
+// Roles is nil unless the Rollout has an application with a leader, and is being updated.
+func Roles(rollout *api.Rollout) *pluginapi.Roles {
+	if status := rollout.PluginStatus.Application; status != nil {
+		return status.Roles
+	}
+	return nil
+}
+
+func roleOf(rollout *api.Rollout, g *Group, pod Pod) string {
+	stored, marks := Roles(rollout), leaderLabels(rollout)
+	switch {
+	case !pod.Ready || g.Preview:
+	case len(marks) > 0 && labels.SelectorFromSet(marks).Matches(labels.Set(pod.Labels)):
+		return "leader"
+	case len(marks) > 0:
+		return "follower"
+	case stored == nil:
+	case slices.Contains(stored.Leaders, pod.Name):
+		return "leader"
+	case slices.Contains(stored.Unknown, pod.Name):
+		return "unknown"
+	case max(len(stored.Leaders), len(stored.Unknown)) < mostPodsOfARole:
+		return "follower"
+	}
+	return ""
+}
+
+// leaderLabels are those that a leader's pod has, if labels are what tells it. Such a role also shows at rest.
+func leaderLabels(rollout *api.Rollout) map[string]string {
+	if rollout.Plugin == nil || rollout.Plugin.Application == nil {
+		return nil
+	}
+	if leader := application.Resolve(rollout.Plugin.Application).Leader; leader != nil {
+		return leader.MatchLabels
+	}
+	return nil
+}
