@@ -2,7 +2,6 @@
 package api
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -11,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
 // Rollout is upstream's Rollout with the fields that its type would drop.
@@ -52,50 +50,6 @@ func FromUnstructured(object *unstructured.Unstructured) (*Rollout, error) {
 		rollout.PluginStatus.Moves = added.Status.BlueGreen.ResourcePluginStatus
 	}
 	return rollout, nil
-}
-
-// Claim is the plugin and workload that a Rollout has taken on, kept so that they can be released after the
-// spec has changed.
-type Claim struct {
-	Plugin string `json:"plugin"`
-	resourceplugin.WorkloadRef
-	// Rollout names the Rollout that made the claim, so that a copy of the annotation claims nothing. The first
-	// release did not write it.
-	Rollout string `json:"rollout,omitempty"`
-	// Next is the workload that the spec names now. The plugin has been asked to take it on, and this one is
-	// released only once it has.
-	Next *Claim `json:"next,omitempty"`
-}
-
-// Is reports whether two claims name the same plugin and workload in the same way. Either may be nil.
-func (c *Claim) Is(other *Claim) bool {
-	return c != nil && other != nil && c.Plugin == other.Plugin && c.WorkloadRef == other.WorkloadRef
-}
-
-// WantedClaim is what the spec asks for, or nil if it names no workload.
-func (r *Rollout) WantedClaim() *Claim {
-	ref, err := r.Workload()
-	if err != nil || r.Plugin == nil {
-		return nil
-	}
-	return &Claim{Plugin: CanonicalPluginName(r.Plugin.Name), WorkloadRef: ref, Rollout: r.Name}
-}
-
-// Claim returns the Rollout's claim, or nil if it has made none.
-func (r *Rollout) Claim() *Claim {
-	if claim := ParseClaim(r.Annotations[ClaimAnnotation]); claim != nil && (claim.Rollout == "" || claim.Rollout == r.Name) {
-		return claim
-	}
-	return nil
-}
-
-// ParseClaim returns nil unless the text is a ClaimAnnotation.
-func ParseClaim(text string) *Claim {
-	var claim Claim
-	if err := json.Unmarshal([]byte(text), &claim); err != nil {
-		return nil
-	}
-	return &claim
 }
 
 // PluginMissingReason is the reason of the InvalidSpec condition on a Rollout that has lost spec.resourcePlugin.

@@ -44,34 +44,55 @@ func MaxUnavailable(rollout *v1alpha1.Rollout) *intstr.IntOrString {
 	return nil
 }
 
-// Workload returns the workload that the spec names, or says why it names none.
+const templateField = "spec.template"
+
+// Workload returns the one workload that the spec names, or says why it does not name one. See also Workloads.
 func (r *Rollout) Workload() (resourceplugin.WorkloadRef, error) {
-	var ways []string
-	var ref *pluginapi.WorkloadRef
+	var none resourceplugin.WorkloadRef
+	switch ways, ref := r.waysOfNaming(); {
+	case len(ways) == 0:
+		return none, errors.New(`no workload is named: set "spec.resourcePlugin.workloadRef", or "spec.template" and "spec.selector"`)
+	case len(ways) > 1:
+		return none, namedMoreThanOnce(ways)
+	case r.ListsWorkloads():
+		return none, fmt.Errorf("%q is a list of workloads, and this needs a single one", listField)
+	case ref == nil:
+		return resourceplugin.WorkloadRef{Name: r.Name, FromTemplate: true}, nil
+	default:
+		return r.checkedRef(ways[0], *ref)
+	}
+}
+
+// waysOfNaming returns the fields that name a workload, and the reference among them if there is one.
+func (r *Rollout) waysOfNaming() (ways []string, ref *pluginapi.WorkloadRef) {
 	if r.Plugin != nil && r.Plugin.WorkloadRef != nil {
 		ways, ref = append(ways, "spec.resourcePlugin.workloadRef"), r.Plugin.WorkloadRef
+	}
+	if r.ListsWorkloads() {
+		ways = append(ways, listField)
 	}
 	if plain := r.Spec.WorkloadRef; plain != nil {
 		ways = append(ways, "spec.workloadRef")
 		ref = &pluginapi.WorkloadRef{APIVersion: plain.APIVersion, Kind: plain.Kind, Name: plain.Name, Namespace: r.workloadRefNamespace}
 	}
 	if !equality.Semantic.DeepEqual(r.Spec.Template, corev1.PodTemplateSpec{}) {
-		ways = append(ways, "spec.template")
+		ways = append(ways, templateField)
 	}
+	return ways, ref
+}
 
+func namedMoreThanOnce(ways []string) error {
+	return fmt.Errorf(`the workload is named more than once, in "%s": keep one`, strings.Join(ways, `" and "`))
+}
+
+func (r *Rollout) checkedRef(field string, ref pluginapi.WorkloadRef) (resourceplugin.WorkloadRef, error) {
 	var none resourceplugin.WorkloadRef
 	switch {
-	case len(ways) == 0:
-		return none, errors.New(`no workload is named: set "spec.resourcePlugin.workloadRef", or "spec.template" and "spec.selector"`)
-	case len(ways) > 1:
-		return none, fmt.Errorf(`the workload is named more than once, in "%s": keep one`, strings.Join(ways, `" and "`))
-	case ref == nil:
-		return resourceplugin.WorkloadRef{Name: r.Name, FromTemplate: true}, nil
 	case ref.APIVersion == "" || ref.Kind == "" || ref.Name == "":
-		return none, fmt.Errorf("%q is incomplete: set its apiVersion, kind and name", ways[0])
+		return none, fmt.Errorf("%q is incomplete: set its apiVersion, kind and name", field)
 	case ref.Namespace != "" && ref.Namespace != r.Namespace:
 		return none, fmt.Errorf("%s.namespace is %q, but a Rollout only manages workloads of its own namespace: create it in %q",
-			ways[0], ref.Namespace, ref.Namespace)
+			field, ref.Namespace, ref.Namespace)
 	}
 	return resourceplugin.WorkloadRef{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name}, nil
 }

@@ -2,6 +2,7 @@
 package rolloutplugin
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -43,15 +44,20 @@ func Aligned(owner, current *unstructured.Unstructured) (*unstructured.Unstructu
 	}
 	block, hasPlugin := wanted["plugin"].(map[string]any)
 	ref, hasRef := wanted["workloadRef"].(map[string]any)
-	if !hasPlugin || !hasRef {
-		return nil, errors.New("a RolloutPlugin needs spec.plugin and spec.workloadRef")
+	list, hasList := wanted["workloadRefs"].([]any)
+	if !hasPlugin || (!hasRef && !hasList) {
+		return nil, errors.New("a RolloutPlugin needs spec.plugin and spec.workloadRef or spec.workloadRefs")
 	}
-	if namespace, _ := ref["namespace"].(string); namespace != "" && namespace != owner.GetNamespace() {
-		return nil, fmt.Errorf("spec.workloadRef.namespace is %q, but a RolloutPlugin only manages workloads of its own namespace: create it in %q",
-			namespace, namespace)
+	if hasRef {
+		block["workloadRef"], err = ref, dropNamespace(owner, "spec.workloadRef", ref)
 	}
-	delete(ref, "namespace")
-	block["workloadRef"] = ref
+	for i, item := range list {
+		member, _ := item.(map[string]any)
+		block["workloadRefs"], err = list, cmp.Or(err, dropNamespace(owner, fmt.Sprintf("spec.workloadRefs[%d]", i), member))
+	}
+	if err != nil {
+		return nil, err
+	}
 
 	rollout := current.DeepCopy()
 	spec, _ := rollout.Object["spec"].(map[string]any)
@@ -73,6 +79,15 @@ func Aligned(owner, current *unstructured.Unstructured) (*unstructured.Unstructu
 		return strings.HasPrefix(key, subscriptionPrefix)
 	}))
 	return rollout, nil
+}
+
+// dropNamespace takes the namespace out of a reference, unless it is another than the RolloutPlugin's.
+func dropNamespace(owner *unstructured.Unstructured, field string, ref map[string]any) error {
+	if namespace, _ := ref["namespace"].(string); namespace != "" && namespace != owner.GetNamespace() {
+		return fmt.Errorf("%s.namespace is %q, but a RolloutPlugin only manages workloads of its own namespace: create it in %q", field, namespace, namespace)
+	}
+	delete(ref, "namespace")
+	return nil
 }
 
 var fieldNames = strings.NewReplacer("spec.resourcePlugin.workloadRef", "spec.workloadRef", "spec.resourcePlugin", "spec.plugin")

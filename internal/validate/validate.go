@@ -2,6 +2,7 @@
 package validate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,15 +39,16 @@ func Rollout(rollout *api.Rollout, builtIn map[string]resourceplugin.ResourcePlu
 	if err := limits(rollout); err != nil {
 		return err
 	}
-	ref, err := rollout.Workload()
-	if err != nil {
+	refs, err := rollout.Workloads()
+	if err := cmp.Or(err, list(rollout)); err != nil {
 		return err
 	}
 	var addedVolumes []string
 	if plugin, ok := builtIn[api.CanonicalPluginName(rollout.Plugin.Name)].(Checker); ok {
-		addedVolumes, err = plugin.Check(rollout.Rollout, resourceplugin.ResourceContext{Config: rollout.Plugin.Config, Workload: ref})
-		if err != nil {
-			return err
+		for _, ref := range refs {
+			if addedVolumes, err = plugin.Check(rollout.Rollout, resourceplugin.ResourceContext{Config: rollout.Plugin.Config, Workload: ref}); err != nil {
+				return err
+			}
 		}
 	}
 	if err := unsupported(rollout.Rollout); err != nil {
@@ -58,12 +60,26 @@ func Rollout(rollout *api.Rollout, builtIn map[string]resourceplugin.ResourcePlu
 	if err := runs(rollout.Spec.Strategy); err != nil {
 		return err
 	}
-	return panics.Catch(func() error { return upstreamRules(rollout.Rollout, ref, addedVolumes) })
+	return panics.Catch(func() error { return upstreamRules(rollout.Rollout, refs[0], addedVolumes) })
 }
 
 // PluginChoices says what spec.resourcePlugin.name may be, for an error message.
 func PluginChoices(builtIn map[string]resourceplugin.ResourcePlugin) string {
 	return `"` + strings.Join(slices.Sorted(maps.Keys(builtIn)), `", "`) + `" or the <org>/<name> of a registered plugin`
+}
+
+// list refuses what cannot work with several workloads.
+func list(rollout *api.Rollout) error {
+	const refused = ` cannot be used with "spec.resourcePlugin.workloadRefs", because a Service selects one revision and each member has its own: `
+	switch strategy := rollout.Spec.Strategy; {
+	case !rollout.ListsWorkloads():
+	case strategy.BlueGreen != nil:
+		return errors.New("blue-green" + refused + "use a canary")
+	case strategy.Canary != nil && rollout.MovesTraffic():
+		return errors.New("traffic routing" + refused + "remove trafficRouting, stableService, canaryService and pingPong")
+	}
+	_, err := rollout.Settle()
+	return err
 }
 
 func unsupported(rollout *v1alpha1.Rollout) error {

@@ -654,6 +654,12 @@ spec:
                       resourcePlugins in the argo-rollouts-config ConfigMap.
                     minLength: 1
                     type: string
+                  settle:
+                    description: |-
+                      Settle is how long an update of workloadRefs waits after a template has changed, so that templates which change
+                      within this time of each other are released together. The default is 5s.
+                    maxLength: 32
+                    type: string
                 required:
                 - name
                 type: object
@@ -688,7 +694,8 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               workloadRef:
-                description: WorkloadRef is the workload to update.
+                description: WorkloadRef is the workload to update. Give either this
+                  or workloadRefs.
                 properties:
                   apiVersion:
                     description: APIVersion is the workload's group and version, such
@@ -711,11 +718,45 @@ spec:
                 - kind
                 - name
                 type: object
+              workloadRefs:
+                description: 'WorkloadRefs are several workloads to update as one:
+                  in this order, and never two at once.'
+                items:
+                  description: RolloutPluginWorkloadRef names a workload in a RolloutPlugin.
+                    Unlike a WorkloadRef, it must be complete.
+                  properties:
+                    apiVersion:
+                      description: APIVersion is the workload's group and version,
+                        such as apps/v1.
+                      minLength: 1
+                      type: string
+                    kind:
+                      description: Kind is the workload's kind, such as StatefulSet.
+                      minLength: 1
+                      type: string
+                    name:
+                      description: Name is the workload's name.
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: Namespace may only repeat that of the RolloutPlugin.
+                      type: string
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  type: object
+                maxItems: 50
+                minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
             required:
             - plugin
             - strategy
-            - workloadRef
             type: object
+            x-kubernetes-validations:
+            - message: give either workloadRef or workloadRefs
+              rule: has(self.workloadRef) != has(self.workloadRefs)
           status:
             description: Status mirrors that of the Rollout.
             properties:

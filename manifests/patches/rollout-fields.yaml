@@ -617,6 +617,12 @@ spec:
                     maxLength: 253
                     minLength: 1
                     type: string
+                  settle:
+                    description: |-
+                      Settle is how long an update of workloadRefs waits after a template has changed, so that templates which change
+                      within this time of each other are released together. The default is 5s.
+                    maxLength: 32
+                    type: string
                   workloadRef:
                     description: WorkloadRef is the workload to update. Leave it out
                       when spec.workloadRef or spec.template names the workload.
@@ -636,6 +642,31 @@ spec:
                           a resource plugin refuses a workload in any other.'
                         type: string
                     type: object
+                  workloadRefs:
+                    description: 'WorkloadRefs, in place of workloadRef, are several
+                      workloads to update as one: in this order, and never two at
+                      once.'
+                    items:
+                      description: WorkloadRef names a workload in a Rollout.
+                      properties:
+                        apiVersion:
+                          description: APIVersion is the workload's group and version,
+                            such as apps/v1.
+                          type: string
+                        kind:
+                          description: Kind is the workload's kind, such as StatefulSet.
+                          type: string
+                        name:
+                          description: Name is the workload's name.
+                          type: string
+                        namespace:
+                          description: 'Namespace may only repeat that of the Rollout:
+                            a resource plugin refuses a workload in any other.'
+                          type: string
+                      type: object
+                    maxItems: 50
+                    type: array
+                    x-kubernetes-list-type: atomic
                 required:
                 - name
                 type: object
@@ -883,6 +914,66 @@ spec:
                       and the repair of traffic follow this one.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  members:
+                    description: Members are the adopted workloads of spec.resourcePlugin.workloadRefs,
+                      in the order that is in force.
+                    items:
+                      description: |-
+                        MemberStatus is one workload of spec.resourcePlugin.workloadRefs. Its revisions are the workload's own, whereas
+                        status.stableRS and status.currentPodHash each name a revision of the whole list.
+                      properties:
+                        abortedRevision:
+                          description: AbortedRevision is set during an abort, which
+                            lasts while any member's template asks for its aborted
+                            revision.
+                          type: string
+                        availableReplicas:
+                          description: AvailableReplicas is how many units are available,
+                            on any revision.
+                          format: int32
+                          type: integer
+                        desiredReplicas:
+                          description: DesiredReplicas is how many units the workload
+                            should have.
+                          format: int32
+                          type: integer
+                        keptUnits:
+                          description: KeptUnits is how many units were on the new
+                            revision when the steps last started over. No step has
+                            fewer.
+                          format: int32
+                          type: integer
+                        name:
+                          description: Name is the workload's.
+                          type: string
+                        newRevision:
+                          description: NewRevision is the one that the workload's
+                            template asks for.
+                          type: string
+                        observedGeneration:
+                          description: ObservedGeneration is the workload's generation
+                            that NewRevision was read from.
+                          format: int64
+                          type: integer
+                        selector:
+                          description: Selector selects the workload's units, in label
+                            selector syntax.
+                          type: string
+                        stableRevision:
+                          description: StableRevision is the one that an abort goes
+                            back to. It advances only when the whole update is promoted.
+                          type: string
+                        uid:
+                          description: UID identifies the workload.
+                          type: string
+                        updatedReplicas:
+                          description: UpdatedReplicas is how many units are on the
+                            new revision.
+                          format: int32
+                          type: integer
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
                   remaining:
                     description: |-
                       Remaining is the fewest units that have been out of place while working toward the target. Only a new low
@@ -898,6 +989,13 @@ spec:
                         hash:
                           description: Hash identifies the template.
                           type: string
+                        members:
+                          additionalProperties:
+                            type: string
+                          description: Members has each workload's own revision, by
+                            its name, if this is a revision of a list of workloads.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         number:
                           description: Number is what the annotation rollout.argoproj.io/revision
                             was when this revision was last the current one.
@@ -910,6 +1008,11 @@ spec:
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     type: array
+                  settlingSince:
+                    description: SettlingSince is when a member's template last changed,
+                      until spec.resourcePlugin.settle has passed.
+                    format: date-time
+                    type: string
                   stage:
                     description: 'Stage is how far a blue-green update has come: empty
                       during the preview, then Promoting, Switched and Replacing.'

@@ -31,6 +31,14 @@ type PluginSpec struct {
 	Name string `json:"name"`
 	// WorkloadRef is the workload to update. Leave it out when spec.workloadRef or spec.template names the workload.
 	WorkloadRef *WorkloadRef `json:"workloadRef,omitempty"`
+	// WorkloadRefs, in place of workloadRef, are several workloads to update as one: in this order, and never two at once.
+	// +kubebuilder:validation:MaxItems=50
+	// +listType=atomic
+	WorkloadRefs []WorkloadRef `json:"workloadRefs,omitempty"`
+	// Settle is how long an update of workloadRefs waits after a template has changed, so that templates which change
+	// within this time of each other are released together. The default is 5s.
+	// +kubebuilder:validation:MaxLength=32
+	Settle string `json:"settle,omitempty"`
 	// Config holds the plugin's own settings. Both built-in plugins take onAbort, disruptionBudgets, steadySeconds,
 	// allowOwned and blueGreen. The reference manual lists the values, and the other keys.
 	// +kubebuilder:validation:Schemaless

@@ -57,6 +57,10 @@ type Progress struct {
 	WorkloadUID string `json:"workloadUID,omitempty"`
 	// WorkloadName is its name, which stays the same if it is created again.
 	WorkloadName string `json:"workloadName,omitempty"`
+	// Members are the adopted workloads of spec.resourcePlugin.workloadRefs, in the order that is in force.
+	Members []MemberStatus `json:"members,omitempty"`
+	// SettlingSince is when a member's template last changed, until spec.resourcePlugin.settle has passed.
+	SettlingSince *metav1.MicroTime `json:"settlingSince,omitempty"`
 	// AbortedTemplate is written by the CLI along with status.abort. It is the fingerprint of the pod template that
 	// the user meant, and is cleared once the controller has taken the abort in.
 	AbortedTemplate string `json:"abortedTemplate,omitempty"`
@@ -113,6 +117,9 @@ type Revision struct {
 	Number int64 `json:"number"`
 	// WasStable is true if an update to this revision has ever been completed.
 	WasStable bool `json:"wasStable,omitempty"`
+	// Members has each workload's own revision, by its name, if this is a revision of a list of workloads.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Members map[string]string `json:"members,omitempty"`
 }
 
 // Stage is a part of a blue-green update.

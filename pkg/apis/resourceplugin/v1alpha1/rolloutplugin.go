@@ -33,10 +33,15 @@ type RolloutPluginList struct {
 
 // RolloutPluginSpec says which workload to update, and how. Its Strategy is not the type of Argo Rollouts because
 // the API server stores it unchecked, and one mistyped value would then fail a client's whole list.
+// +kubebuilder:validation:XValidation:rule="has(self.workloadRef) != has(self.workloadRefs)",message="give either workloadRef or workloadRefs"
 type RolloutPluginSpec struct {
-	// WorkloadRef is the workload to update.
-	// +required
-	WorkloadRef RolloutPluginWorkloadRef `json:"workloadRef"`
+	// WorkloadRef is the workload to update. Give either this or workloadRefs.
+	WorkloadRef RolloutPluginWorkloadRef `json:"workloadRef,omitzero"`
+	// WorkloadRefs are several workloads to update as one: in this order, and never two at once.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=50
+	// +listType=atomic
+	WorkloadRefs []RolloutPluginWorkloadRef `json:"workloadRefs,omitempty"`
 	// Plugin is the resource plugin that moves the workload.
 	// +required
 	Plugin PluginRef `json:"plugin"`
@@ -86,6 +91,10 @@ type PluginRef struct {
 	// +required
 	// +kubebuilder:validation:MinLength=1
 	Name string `json:"name"`
+	// Settle is how long an update of workloadRefs waits after a template has changed, so that templates which change
+	// within this time of each other are released together. The default is 5s.
+	// +kubebuilder:validation:MaxLength=32
+	Settle string `json:"settle,omitempty"`
 	// Config holds the plugin's own settings.
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=object
