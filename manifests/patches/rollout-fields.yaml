@@ -914,6 +914,32 @@ spec:
                       and the repair of traffic follow this one.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
+                  layout:
+                    description: Layout is what a third party's plugin has said about
+                      its workload's templates and pods, for the CLI.
+                    properties:
+                      podSelector:
+                        description: PodSelector selects every pod of every unit,
+                          in label selector syntax.
+                        type: string
+                      revisionLabel:
+                        description: |-
+                          RevisionLabel has a pod's revision as its value. An earlier revision's templates are read from a
+                          ControllerRevision that the workload controls, and that has this label or is named after the revision.
+                        type: string
+                      templates:
+                        description: |-
+                          Templates are JSON pointers to the workload's pod templates, such as /spec/template. One may lead nowhere, for a
+                          template that is optional.
+                        items:
+                          type: string
+                        type: array
+                      unitLabel:
+                        description: UnitLabel has the same value on the pods of one
+                          unit. If it is empty, each pod is a unit.
+                        type: string
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   members:
                     description: Members are the adopted workloads of spec.resourcePlugin.workloadRefs,
                       in the order that is in force.

@@ -89,6 +89,7 @@ func setWorkload(next *api.Rollout, snapshot pass.Snapshot) {
 	// The selector has been checked along with the rest of the plugin's reply.
 	selector, _ := metav1.LabelSelectorAsSelector(workload.Selector)
 	next.PluginStatus.DesiredReplicas, status.Selector = workload.Total, selector.String()
+	next.PluginStatus.Layout = workload.Layout
 	if !snapshot.Sound() {
 		return
 	}

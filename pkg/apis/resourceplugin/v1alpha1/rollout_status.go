@@ -68,6 +68,8 @@ type Progress struct {
 	KeptUnits int32 `json:"keptUnits,omitempty"`
 	// DesiredReplicas is how many units (pods, or groups of pods) the workload should have.
 	DesiredReplicas int32 `json:"desiredReplicas,omitempty"`
+	// Layout is what a third party's plugin has said about its workload's templates and pods, for the CLI.
+	Layout *Layout `json:"layout,omitempty"`
 	// Revisions are the ones seen lately, in the order they first appeared.
 	Revisions []Revision `json:"revisions,omitempty"`
 	// Stage is how far a blue-green update has come: empty during the preview, then Promoting, Switched and Replacing.

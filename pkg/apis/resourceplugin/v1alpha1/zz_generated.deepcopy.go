@@ -519,6 +519,11 @@ func (in *Progress) DeepCopyInto(out *Progress) {
 		in, out := &in.SettlingSince, &out.SettlingSince
 		*out = (*in).DeepCopy()
 	}
+	if in.Layout != nil {
+		in, out := &in.Layout, &out.Layout
+		*out = new(Layout)
+		(*in).DeepCopyInto(*out)
+	}
 	if in.Revisions != nil {
 		in, out := &in.Revisions, &out.Revisions
 		*out = make([]Revision, len(*in))
