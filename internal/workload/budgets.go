@@ -50,15 +50,35 @@ func (b Budgets) ReasonToKeep(pod *Pod, goal resourceplugin.Goal, ready int) str
 	if pod.IsLastServing(goal, ready) {
 		return fmt.Sprintf("waiting for traffic to leave pod %s, the last of revision %s", pod.Name, pod.Revision)
 	}
-	covering := b.allCovering(pod)
-	if allows := len(covering) == 0 || (len(covering) == 1 && covering[0].Status.DisruptionsAllowed > 0); allows {
-		return ""
+	rest := b
+	for _, member := range withFollowers([]*Pod{pod}) {
+		switch {
+		case !b.allow(member):
+			return b.refusal(member)
+		case !rest.allow(member):
+			return fmt.Sprintf("waiting for PodDisruptionBudget %s to allow evicting pod %s together with the rest of its unit: "+
+				"if it never allows that many, raise it or let it select one pod of each unit", b.Covering(member).Name, pod.Name)
+		case pod.Unit != nil:
+			rest = rest.lessOne(member)
+		}
 	}
-	return b.refusal(pod)
+	return ""
 }
 
-// Less returns the budgets as they will be once the pod has been evicted.
+func (b Budgets) allow(pod *Pod) bool {
+	covering := b.allCovering(pod)
+	return len(covering) == 0 || (len(covering) == 1 && covering[0].Status.DisruptionsAllowed > 0)
+}
+
+// Less returns the budgets as they will be once the pod, and with it any unit that it leads, has been evicted.
 func (b Budgets) Less(pod *Pod) Budgets {
+	for _, member := range withFollowers([]*Pod{pod}) {
+		b = b.lessOne(member)
+	}
+	return b
+}
+
+func (b Budgets) lessOne(pod *Pod) Budgets {
 	budget := b.Covering(pod)
 	if budget == nil {
 		return b

@@ -75,11 +75,16 @@ var countOrPercentage = regexp.MustCompile(`^([1-9]\d{0,8}|"([1-9]\d?|100)%")$`)
 
 // ParseConfig reads a config block that may have the common keys and the given ones.
 func ParseConfig(raw map[string]any, ownKeys ...string) (Config, error) {
+	known := append([]string{"onAbort", "allowOwned", "blueGreen", "steadySeconds", "disruptionBudgets"}, ownKeys...)
+	return parseKeys(raw, known)
+}
+
+// parseKeys reads a config block that may have only the known keys.
+func parseKeys(raw map[string]any, known []string) (Config, error) {
 	var config Config
 	if len(raw) == 0 {
 		return config, nil
 	}
-	known := append([]string{"onAbort", "allowOwned", "blueGreen", "steadySeconds", "disruptionBudgets"}, ownKeys...)
 	for _, key := range slices.Sorted(maps.Keys(raw)) {
 		if !slices.Contains(known, key) {
 			return config, fmt.Errorf("spec.resourcePlugin.config has the unknown key %.80q%s The keys are %s", key, suggestion(key, known), strings.Join(known, ", "))
@@ -141,6 +146,15 @@ func likeness(a, b string) float64 {
 		return strings.Split(strings.ToLower(text[:min(len(text), longestCompared)]), "")
 	}
 	return difflib.NewMatcher(letters(a), letters(b)).Ratio()
+}
+
+// Configure sets the call's Settings from a config that may have only the given keys, or says what is wrong with it.
+func (c *Call) Configure(keys ...string) (err error) {
+	if c.Settings, err = parseKeys(c.Config, keys); err != nil {
+		c.Settings = fallbackConfig(c.Config, c.LastValidConfig)
+		return InvalidError{err}
+	}
+	return nil
 }
 
 // fallbackConfig is what applies while the config is refused: the last valid one, but with an onAbort that can be

@@ -109,9 +109,14 @@ func (p *Plugin[T]) Terminate(rollout *v1alpha1.Rollout, input resourceplugin.Re
 const callTimeout = 25 * time.Second
 
 func (p *Plugin[T]) serve(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, handle func(*Call) error) (resourceplugin.ResourceResult, error) {
+	return p.cluster.Serve(rollout, input, handle)
+}
+
+// Serve answers one call of a plugin. The result is Successful unless handle says otherwise.
+func (c *Cluster) Serve(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, handle func(*Call) error) (resourceplugin.ResourceResult, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
-	call := &Call{Cluster: p.cluster, ResourceContext: input, Ctx: ctx, Rollout: rollout, Now: time.Now()}
+	call := &Call{Cluster: c, ResourceContext: input, Ctx: ctx, Rollout: rollout, Now: time.Now()}
 	call.Result.Phase = resourceplugin.PhaseSuccessful
 	return call.finish(handle(call))
 }
@@ -292,7 +297,12 @@ func (p *Plugin[T]) find(call *Call, source watch.Source) (T, bool, error) {
 }
 
 func (p *Plugin[T]) checkOwner(call *Call, object T) error {
-	kind, name := p.driver.Kind().Name(), object.GetName()
+	return CheckOwner(call, p.driver.Kind().Name(), object)
+}
+
+// CheckOwner refuses a workload that another Rollout holds, or that something else controls.
+func CheckOwner(call *Call, kind string, object metav1.Object) error {
+	name := object.GetName()
 	if holder := object.GetAnnotations()[api.RolloutAnnotation]; holder != "" && holder != call.Rollout.Name {
 		return Invalidf("%s %q is already managed by Rollout %q: delete one of the two Rollouts, or, if that one is gone, remove the %s's annotation %s",
 			kind, name, holder, kind, api.RolloutAnnotation)

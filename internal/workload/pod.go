@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -28,6 +29,8 @@ type Pod struct {
 	// Unsteady is set while a crash keeps the pod from being available, until it has stayed ready for steadyAfter.
 	Unsteady    *resourceplugin.UnsteadyUnit
 	steadyAfter time.Duration
+	// Unit is set if the pod leads a unit that may have other pods. The fields above then describe the whole unit.
+	Unit *Unit
 }
 
 // LoadPods reads the pods that a workload controls, and asks for another call when the next becomes available.
@@ -36,10 +39,15 @@ func (c *Call) LoadPods(source watch.Source, workload metav1.Object, facts Facts
 	if err != nil {
 		return nil, err
 	}
+	return c.Assess(source, found, workload.GetUID(), minReadySeconds), nil
+}
+
+// Assess concludes what it can about pods that were read from the source. owner controls those that we may have removed.
+func (c *Call) Assess(source watch.Source, found []*corev1.Pod, owner types.UID, minReadySeconds int32) []*Pod {
 	minReady := time.Duration(max(minReadySeconds, c.Rollout.Spec.MinReadySeconds)) * time.Second
-	removed := c.removed.of(workload.GetUID())
+	removed := c.removed.of(owner)
 	if source.Hub == c.Source.Hub {
-		c.removed.forgetCaughtUp(workload.GetUID(), found)
+		c.removed.forgetCaughtUp(owner, found)
 	}
 	pods, storage := make([]*Pod, len(found)), make([]Pod, len(found))
 	for i, object := range found {
@@ -59,7 +67,7 @@ func (c *Call) LoadPods(source watch.Source, workload metav1.Object, facts Facts
 		}
 		pods[i] = pod
 	}
-	return pods, nil
+	return pods
 }
 
 // NameRevisions renames the pods' revisions as the Rollout knows them, and returns the stable one. Until the
@@ -86,6 +94,8 @@ func (p *Pod) WaitingFor() string {
 	switch {
 	case p.Terminating:
 		return fmt.Sprintf("pod %s to shut down", p.Name)
+	case p.Unit != nil && p.Unit.waitingFor != "":
+		return p.Unit.waitingFor
 	case p.Ready && p.Unsteady != nil:
 		return fmt.Sprintf("pod %s to stay ready for %s", p.Name, p.steadyAfter)
 	case p.Ready:
@@ -125,39 +135,55 @@ func (c *Call) ReportsUpdate() bool {
 // ReportPods fills in the part of the report that is the same for both kinds, once its Revision is set. template
 // is the hash of the template's revision, and hint is for RanBefore. A pod's revision label is labelPrefix and a hash.
 func (h *Held[T]) ReportPods(pods []*Pod, history *History, template, hint, labelPrefix string) {
-	call, state, stable := h.call, &h.call.Result.Workload, h.call.Rollout.Status.StableRS
+	describe := func(revision, label string) (map[string]string, *corev1.PodTemplateSpec) {
+		return map[string]string{appsv1.ControllerRevisionHashLabelKey: labelPrefix + HashOf(label)}, history.Template(revision)
+	}
+	h.call.ReportUnits(pods, history.Canonical(template), hint, describe)
+	h.call.ReportWayBack(h.plugin.driver.Kind().Name(), history.Template(h.call.Rollout.Status.StableRS) != nil)
+}
+
+// DescribeGroup returns the labels and the pod template of a revision. label is the Label of one of its pods, or the
+// revision itself if it has none.
+type DescribeGroup func(revision, label string) (map[string]string, *corev1.PodTemplateSpec)
+
+// ReportUnits fills in the groups, the restart and, on adoption, the stable revision. The template's revision always
+// gets a group, and hint is for RanBefore.
+func (c *Call) ReportUnits(pods []*Pod, template, hint string, describe DescribeGroup) {
+	state, stable := &c.Result.Workload, c.Rollout.Status.StableRS
 	for _, pod := range pods {
-		if pod.DueForRestart(resourceplugin.Goal{RestartAt: call.Rollout.Spec.RestartAt}) {
+		if pod.DueForRestart(resourceplugin.Goal{RestartAt: c.Rollout.Spec.RestartAt}) {
 			state.AwaitingRestart++
 		}
 	}
-	state.Groups = groupByRevision(pods, history, labelPrefix, history.Canonical(template), stable)
+	state.Groups = groupByRevision(pods, describe, template, stable)
 	if stable == "" {
 		state.StableRevision = RanBefore(pods, state.Revision, hint)
 	}
-	stableLost := call.ReportsUpdate() && history.Template(stable) == nil
-	state.CannotRevert = call.Settings.OneWay() || stableLost
+}
+
+// ReportWayBack says whether an abort can put units back, given whether the stable revision can still be found.
+func (c *Call) ReportWayBack(kind string, hasStable bool) {
+	stableLost := c.ReportsUpdate() && !hasStable
+	c.Result.Workload.CannotRevert = c.Settings.OneWay() || stableLost
 	if stableLost {
-		call.Warn("StableRevisionLost", fmt.Sprintf("%s %q no longer has revision %s, so an abort can only stop: revert the template to go back",
-			h.plugin.driver.Kind().Name(), h.Object.GetName(), stable))
+		c.Warn("StableRevisionLost", fmt.Sprintf("%s %q no longer has revision %s, so an abort can only stop: revert the template to go back",
+			kind, c.Workload.Name, c.Rollout.Status.StableRS))
 	}
 }
 
 // groupByRevision makes one group for each revision, named after it. The given revisions get one even without pods.
-func groupByRevision(pods []*Pod, history *History, labelPrefix string, always ...string) []resourceplugin.Group {
+func groupByRevision(pods []*Pod, describe DescribeGroup, always ...string) []resourceplugin.Group {
 	byRevision := map[string]*resourceplugin.Group{}
-	group := func(revision, hash string) *resourceplugin.Group {
+	group := func(revision, label string) *resourceplugin.Group {
 		if byRevision[revision] == nil {
-			byRevision[revision] = &resourceplugin.Group{
-				Name: revision, Revision: revision, Template: history.Template(revision),
-				Labels: map[string]string{appsv1.ControllerRevisionHashLabelKey: labelPrefix + hash},
-			}
+			labels, template := describe(revision, label)
+			byRevision[revision] = &resourceplugin.Group{Name: revision, Revision: revision, Labels: labels, Template: template}
 		}
 		return byRevision[revision]
 	}
 	for _, pod := range pods {
 		if !pod.Terminating {
-			Count(group(pod.Revision, HashOf(pod.Label)), pod)
+			Count(group(pod.Revision, pod.Label), pod)
 		}
 	}
 	for _, revision := range always {

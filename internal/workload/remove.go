@@ -22,6 +22,10 @@ import (
 func (c *Call) Remove(pod *Pod, budgets Budgets, gracePeriod *int64) error {
 	// StatefulSet pods reuse their names.
 	options := &metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(pod.UID)), GracePeriodSeconds: gracePeriod}
+	if pod.Unit != nil {
+		// Its successor must not be created while the rest of the unit still runs.
+		options.PropagationPolicy = new(metav1.DeletePropagationForeground)
+	}
 	if !pod.Ready {
 		// It must not have become ready since we looked.
 		options.Preconditions.ResourceVersion = &pod.ResourceVersion

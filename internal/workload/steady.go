@@ -42,7 +42,7 @@ func (c *Call) MarkUnsteady(pods []*Pod, newRevision string) {
 	if onlyRestarts := c.Goal != nil && c.Goal.RestartAt != nil && len(updated) >= int(c.Goal.NewUnits); onlyRestarts {
 		return
 	}
-	for _, pod := range updated {
+	for _, pod := range withFollowers(updated) {
 		crashed := crashesOf(pod.Pod, least)
 		if crashed.wait == 0 {
 			continue

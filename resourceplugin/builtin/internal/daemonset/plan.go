@@ -135,21 +135,16 @@ func (p planner) withinBudget(candidates []move, limit int) (moves []move, reaso
 	if len(candidates) == 0 {
 		return nil, ""
 	}
-	unavailable, ready := 0, map[string]int{}
+	unavailable, pods := 0, make([]*workload.Pod, 0, len(p.nodes))
 	var cause *nodeState
 	for _, n := range p.nodes {
 		if !n.joining && !n.available() {
 			unavailable, cause = unavailable+1, nodeToName(cause, n)
 		}
-		if n.pod != nil && n.pod.Ready {
-			ready[n.pod.Revision]++
-		}
+		pods = append(pods, n.pod)
 	}
-	// A pod that waits for its traffic to leave may be waiting for one of the last to move.
-	othersMustMove := slices.ContainsFunc(candidates, func(next move) bool {
-		return next.target.rank(p.goal.Permit) <= 0 && !next.target.pod.IsLastServing(p.goal, ready[next.target.pod.Revision])
-	})
-	budgets := p.budgets
+	batch := workload.NewBatch(p.goal, p.budgets, pods)
+	othersMustMove := slices.ContainsFunc(candidates, func(next move) bool { return batch.GoesBeforeTheLast(next.target.pod) })
 	for _, next := range candidates {
 		if othersMustMove && next.target.rank(p.goal.Permit) > 0 {
 			continue
@@ -168,12 +163,11 @@ func (p planner) withinBudget(candidates []move, limit int) (moves []move, reaso
 			}
 			continue
 		}
-		if keep := budgets.ReasonToKeep(pod, p.goal, ready[pod.Revision]); keep != "" {
+		if keep := batch.ReasonToKeep(pod); keep != "" {
 			reason = cmp.Or(reason, keep+" on node "+next.target.node.Name)
 			continue
 		}
-		moves, unavailable, budgets = append(moves, next), others+1, budgets.Less(pod)
-		ready[pod.Revision]--
+		moves, unavailable, batch = append(moves, next), others+1, batch.With(pod)
 	}
 	return moves, reason
 }

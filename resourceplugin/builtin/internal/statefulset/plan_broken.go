@@ -16,12 +16,8 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
-// brokenAfter is how long a pod must be unready before it is moved forward out of turn. Until then it may only
-// be restarting, or waiting for an election.
-const brokenAfter = 10 * time.Second
-
 func (p planner) untilBroken(pod *workload.Pod) time.Duration {
-	return max(brokenAfter-p.now.Sub(pod.Since), 0)
+	return pod.UntilBroken(p.now)
 }
 
 // replaceBroken is the rule for the lowest unready pod on the wrong revision that can be replaced now. If only

@@ -14,9 +14,6 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// mostProposed bounds a batch, and so the controller's record of it.
-const mostProposed = 50
-
 // candidate is a running pod that has to be removed, with the revision that it is to come back on.
 type candidate struct {
 	*workload.Pod
@@ -87,13 +84,11 @@ func (p planner) candidates() (candidates []candidate) {
 // nextBatch returns the ready pods that could be taken together, and the wait that applies until one is.
 func (p planner) nextBatch(candidates []candidate) (batch []candidate, waiting *move) {
 	ready := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool { return !c.Ready })
-	// A pod that waits for its traffic to leave may be waiting for one of the last to move.
-	othersMustMove := slices.ContainsFunc(ready, func(c candidate) bool {
-		return p.rank(c.index) <= 0 && !c.IsLastServing(p.goal, p.readyOn(c.Revision))
-	})
+	empty := workload.NewBatch(p.goal, p.budgets, p.pods)
+	othersMustMove := slices.ContainsFunc(ready, func(c candidate) bool { return empty.GoesBeforeTheLast(c.Pod) })
 	var taken []*workload.Pod
 	for _, next := range ready {
-		isFull := len(batch) >= min(max(p.maxUnavailable, 1), mostProposed)
+		isFull := len(batch) >= min(max(p.maxUnavailable, 1), workload.MostProposed)
 		needsAnotherPin := len(batch) > 0 && next.destination != batch[0].destination
 		if isFull || needsAnotherPin || (othersMustMove && p.rank(next.index) > 0) {
 			continue

@@ -68,20 +68,10 @@ func (p planner) reasonToKeep(pod *workload.Pod, others []*workload.Pod) *move {
 	if exposed := p.highestReadyToReplace(max(p.firstNew, p.strategy.Partition), len(p.pods)); exposed >= 0 {
 		return new(waitFor("the StatefulSet controller to replace pod " + p.pods[exposed].Name))
 	}
-	budgets, ready := p.budgets, p.readyOn(pod.Revision)
-	for _, other := range others {
-		if budgets = budgets.Less(other); other.Revision == pod.Revision {
-			ready--
-		}
-	}
-	if reason := budgets.ReasonToKeep(pod, p.goal, ready); reason != "" {
+	if reason := workload.NewBatch(p.goal, p.budgets, p.pods).With(others...).ReasonToKeep(pod); reason != "" {
 		return &move{action: wait, message: reason}
 	}
 	return nil
-}
-
-func (s snapshot) readyOn(revision string) int {
-	return s.count(func(pod *workload.Pod) bool { return pod.Ready && pod.Revision == revision })
 }
 
 // restart is the rule for spec.restartAt. Unready pods go first, and then the ready ones from the top.

@@ -246,7 +246,7 @@ func TestPlan(t *testing.T) {
 func TestRelabellingDiffersFromEverySetsOwnLabel(t *testing.T) {
 	for _, name := range []string{"db", "leaving", "leaving-pod", "leaving-db"} {
 		assert.False(t, isRelabelled(&workload.Pod{Label: name + "-abc"}, name), name)
-		assert.True(t, isRelabelled(&workload.Pod{Label: relabelPrefix(name) + "abc"}, name), name)
+		assert.True(t, isRelabelled(&workload.Pod{Label: workload.RelabelPrefix(name) + "abc"}, name), name)
 	}
 }
 

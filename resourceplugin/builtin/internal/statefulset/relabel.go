@@ -12,16 +12,8 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
-// relabelPrefix takes the place of the set's name in the label, so it must differ from that name.
-func relabelPrefix(setName string) string {
-	if setName == "leaving" {
-		return "leaving-pod-"
-	}
-	return "leaving-"
-}
-
 func isRelabelled(pod *workload.Pod, setName string) bool {
-	return pod.Label == relabelPrefix(setName)+workload.HashOf(pod.Label)
+	return pod.Label == workload.RelabelPrefix(setName)+workload.HashOf(pod.Label)
 }
 
 // firstToGoBack is the removal that begins the way back from 100%, or what it waits for.
@@ -58,7 +50,7 @@ func (p planner) undoRelabel() *move {
 // mutates the pod's spec each time. A pod that is down keeps the pin from being overwritten too, so the pod is then
 // removed at once. If its replacement is created before the pin is seen, it restarts once more.
 func relabel(call *workload.Call, seen observation, pod *workload.Pod) error {
-	err := setLabelPrefix(call, pod, relabelPrefix(seen.name))
+	err := setLabelPrefix(call, pod, workload.RelabelPrefix(seen.name))
 	if !workload.IsRefusal(err) {
 		return err
 	}
