@@ -10,15 +10,6 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-func ifObeysPermit(check func(*host, context.Context) error) func(*host, context.Context) error {
-	return func(h *host, ctx context.Context) error {
-		if !h.state.ObeysPermit {
-			return nil
-		}
-		return check(h, ctx)
-	}
-}
-
 // move is an update or an abort under a permit.
 type move struct {
 	method   method
@@ -102,10 +93,14 @@ func (h *host) proposedFor(ctx context.Context, m move) (proposed []string, err 
 func (h *host) permitOneByOne(ctx context.Context, m move) error {
 	units := h.state.Group(m.from.revision).Units
 	var permitted []string
+	before := h.units
 	pass := func() (resourceplugin.ResourceResult, error) { return h.passOf(m)() }
 	err := h.until(ctx, "the permitted units to move", pass, func(result resourceplugin.ResourceResult) (bool, error) {
 		if taken := without(units, slices.Concat(permitted, h.state.Group(m.from.revision).Units)); len(taken) > 0 {
 			return false, fmt.Errorf("it took %q, where only %q were permitted", taken, permitted)
+		}
+		if taken := before.takenWithout(permitted, h.units); len(taken) > 0 {
+			return false, fmt.Errorf("the pods of %q were taken, where only %q were permitted", taken, permitted)
 		}
 		proposed, err := m.checkProposals(result.Proposed, units, permitted)
 		if err != nil {

@@ -2,187 +2,110 @@ package conformance
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-const minUnits = 3
+// step is a part of a rule.
+type step func(*host, context.Context) error
 
-// rules tell one story: each starts from where the one before left the workload.
-var rules = []struct {
-	name  string
-	check func(*host, context.Context) error
-}{
-	{"reports the workload", (*host).adopts},
-	{"holds when it has no goal", (*host).holdsFirstUpdate},
-	{"moves nothing for a goal that does not fit", (*host).ignoresStaleGoals},
-	{"takes no unit while paused", (*host).respectsPause},
-	{"converges", (*host).movesOneUnit},
-	{"is harmless when a call is repeated", (*host).repeatsHarmlessly},
-	{"aborts from any point", (*host).abortsFromAnyPoint},
-	{"never empties a serving group", (*host).keepsServing},
-	{"survives a restart and the loss of its Status", (*host).survivesRestarts},
-	{"holds again after an update", (*host).holdsSecondUpdate},
-	{"takes no ready unit without a permit", ifObeysPermit((*host).waitsForPermit)},
-	{"proposes the units that it would take", ifObeysPermit((*host).proposes)},
-	{"updates in the permit's order", ifObeysPermit((*host).updatesInOrder)},
-	{"aborts in the permit's order", ifObeysPermit((*host).abortsInOrder)},
-	{"terminates twice without error", (*host).terminatesTwice},
+type rule struct {
+	// id names the subtest, and name completes "the plugin ...".
+	id, name string
+	// given brings a new workload to where check starts.
+	given, check step
+	// unless, if set, returns a reason why the rule does not apply to the plugin, or "".
+	unless       func(resourceplugin.WorkloadState) string
+	onlyWithPods bool
 }
 
-func (h *host) adopts(ctx context.Context) error {
-	if err := h.restart(); err != nil {
-		return err
-	}
-	err := h.until(ctx, "a Revision with all units Available", h.report, func(resourceplugin.ResourceResult) (bool, error) {
-		return h.state.Revision != "" && h.state.Group(h.state.Revision).Available == h.state.Total, nil
-	})
-	if err != nil {
-		return err
-	}
-	if h.state.Total < minUnits {
-		return fmt.Errorf("it reports a Total of %d, and the check needs at least %d units", h.state.Total, minUnits)
-	}
-	if stable := h.state.StableRevision; stable != "" && stable != h.state.Revision {
-		return fmt.Errorf("it reports StableRevision %q although every unit is on %q", stable, h.state.Revision)
-	}
-	h.total, h.next = h.state.Total, version{"v1", h.state.Revision}
-	return h.rest(ctx)
+// rules are in the order of Check, which does without given: each rule that needs no pods starts from where the one
+// before left the workload.
+var rules = []rule{
+	{id: "Report", name: "reports the workload", given: untouched, check: (*host).adopts},
+	{id: "Hold", name: "holds when it has no goal", given: atRest, check: (*host).holdsFirstUpdate},
+	{id: "StaleGoal", name: "moves nothing for a goal that does not fit", given: pending, check: (*host).ignoresStaleGoals},
+	{id: "Pause", name: "takes no unit while paused", given: pending, check: (*host).respectsPause},
+	{id: "Converge", name: "converges", given: pending, check: (*host).movesOneUnit},
+	{id: "Repeat", name: "is harmless when a call is repeated", given: oneMoved, check: (*host).repeatsHarmlessly},
+	{id: "Labels", name: "gives labels that select each group's pods", given: pending, check: (*host).labelsSelectGroups, unless: noLabels, onlyWithPods: true},
+	{id: "Layout", name: "gives a layout that fits the pods", given: oneMoved, check: (*host).layoutFits, unless: noLayout, onlyWithPods: true},
+	{id: "Readiness", name: "calls a unit ready only when all of its pods are", given: oneMoved, check: (*host).seesEveryPod, onlyWithPods: true},
+	{id: "OneAtATime", name: "takes no unit while another is down", given: oneMoved, check: (*host).waitsForDownUnit, onlyWithPods: true},
+	{id: "Budget", name: "keeps to a PodDisruptionBudget", given: oneMoved, check: (*host).updatesWithinBudgets, onlyWithPods: true},
+	{id: "BudgetInAbort", name: "keeps to a PodDisruptionBudget", given: oneMoved, check: (*host).abortsWithinBudgets, unless: cannotRevert, onlyWithPods: true},
+	{id: "Abort", name: "aborts from any point", given: oneMoved, check: (*host).abortsFromOneUnit},
+	{id: "AbortMidMove", name: "aborts from any point", given: pending, check: (*host).abortsMidMove, unless: cannotRevert},
+	{id: "AbortFromFull", name: "aborts from any point", given: pending, check: (*host).abortsFromFull, unless: cannotRevert},
+	{id: "Serving", name: "never empties a serving group", given: pending, check: (*host).keepsServing},
+	{id: "LostStatus", name: "survives a restart and the loss of its Status", given: pending, check: (*host).survivesRestarts},
+	{id: "HoldAgain", name: "holds again after an update", given: pending, check: (*host).holdsSecondUpdate},
+	{id: "Permit", name: "takes no ready unit without a permit", given: pending, check: (*host).waitsForPermit, unless: noPermits},
+	{id: "Proposals", name: "proposes the units that it would take", given: pending, check: (*host).proposes, unless: noPermits},
+	{id: "PermitOrder", name: "updates in the permit's order", given: pending, check: (*host).updatesInOrder, unless: noPermits},
+	{id: "PermitOrderInAbort", name: "aborts in the permit's order", given: allMoved, check: (*host).abortsInOrder, unless: noPermits},
+	{id: "Terminate", name: "terminates twice without error", given: pending, check: (*host).terminatesTwice},
+	{id: "TerminateMidUpdate", name: "finishes no update by terminating", given: oneMoved, check: (*host).terminatesMidUpdate, onlyWithPods: true},
+	{id: "Release", name: "releases a workload at rest", given: atRest, check: (*host).releases, onlyWithPods: true},
 }
 
-func (h *host) holdsFirstUpdate(ctx context.Context) error {
-	return h.editAndHold(ctx, "v2")
-}
+// These are where a rule can start.
+var (
+	untouched step = func(*host, context.Context) error { return nil }
+	atRest    step = (*host).adopts
+	edited         = atRest.then(func(h *host, ctx context.Context) error { return h.edit(ctx, "v2") })
+	pending        = edited.then(func(h *host, ctx context.Context) error { return h.awaitRevision(ctx, "v2") })
+	oneMoved       = pending.then((*host).movesOneUnit)
+	allMoved       = pending.then(func(h *host, ctx context.Context) error { return h.moveTo(ctx, h.total) })
+)
 
-func (h *host) editAndHold(ctx context.Context, name string) error {
-	if err := h.Edit(ctx, h.Rollout, name); err != nil {
-		return fmt.Errorf("Subject.Edit: %w", err)
-	}
-	err := h.until(ctx, "a new Revision after the edit", h.report, func(resourceplugin.ResourceResult) (bool, error) {
-		return h.state.Revision != "" && h.state.Revision != h.stable.revision, nil
-	})
-	if err != nil {
-		return err
-	}
-	h.next = version{name, h.state.Revision}
-	return h.staysAt(ctx, 0, h.report)
-}
-
-func (h *host) ignoresStaleGoals(ctx context.Context) error {
-	edited, scaled := h.goal(h.total), h.goal(h.total+1)
-	edited.NewRevision, scaled.StableUnits = "superseded", 0
-	for _, goal := range []resourceplugin.Goal{edited, scaled} {
-		if err := h.staysAt(ctx, 0, unfinished(h.run(goal))); err != nil {
+func (first step) then(second step) step {
+	return func(h *host, ctx context.Context) error {
+		if err := first(h, ctx); err != nil {
 			return err
 		}
+		return second(h, ctx)
 	}
-	return nil
 }
 
-func (h *host) respectsPause(ctx context.Context) error {
-	goal := h.goal(1)
-	goal.Paused = true
-	return h.staysAt(ctx, 0, unfinished(h.run(goal)))
+func (r rule) whyNot(h *host) string {
+	if r.unless == nil {
+		return ""
+	}
+	return r.unless(h.state)
 }
 
-func (h *host) movesOneUnit(ctx context.Context) error {
-	return h.moveTo(ctx, 1)
+func (r rule) brokenBy(err error) error {
+	name := r.name
+	if errors.Is(err, errRefused) {
+		name = "gives replies that make sense"
+	}
+	return fmt.Errorf("the plugin broke the rule %q: %w", name, err)
 }
 
-func (h *host) repeatsHarmlessly(ctx context.Context) error {
-	if err := h.staysAt(ctx, 1, h.run(h.goal(1))); err != nil {
-		return err
-	}
-	return h.staysAt(ctx, 1, h.report)
+func noPermits(state resourceplugin.WorkloadState) string {
+	return reasonIf(!state.ObeysPermit, "the plugin does not report ObeysPermit")
 }
 
-func (h *host) abortsFromAnyPoint(ctx context.Context) error {
-	if err := h.rollBack(ctx); err != nil {
-		return fmt.Errorf("from one moved unit: %w", err)
-	}
-	if err := h.rollBack(ctx); err != nil {
-		return fmt.Errorf("after an abort: %w", err)
-	}
-	if h.state.CannotRevert {
-		return nil
-	}
-	if err := h.beginMove(ctx); err != nil {
-		return err
-	}
-	if err := h.rollBack(ctx); err != nil {
-		return fmt.Errorf("in the middle of a move: %w", err)
-	}
-	if err := h.moveTo(ctx, h.total); err != nil {
-		return fmt.Errorf("retrying after an abort: %w", err)
-	}
-	if err := h.rollBack(ctx); err != nil {
-		return fmt.Errorf("from 100%%: %w", err)
-	}
-	return nil
+func cannotRevert(state resourceplugin.WorkloadState) string {
+	return reasonIf(state.CannotRevert, "the plugin reports CannotRevert")
 }
 
-func (h *host) keepsServing(ctx context.Context) error {
-	if err := h.moveTo(ctx, h.total-1); err != nil {
-		return err
-	}
-	forward := h.goal(h.total)
-	forward.Serving = []string{h.state.Group(h.stable.revision).Name}
-	if err := h.staysAt(ctx, h.total-1, unfinished(h.run(forward))); err != nil || h.state.CannotRevert {
-		return err
-	}
-	back := h.goal(0)
-	back.Serving = []string{h.state.Group(h.next.revision).Name}
-	err := h.until(ctx, "Abort to bring all units but one back", h.abort(back), func(resourceplugin.ResourceResult) (bool, error) {
-		return h.state.Group(h.stable.revision).Available >= h.total-1, nil
-	})
-	if err != nil {
-		return err
-	}
-	return h.staysAt(ctx, 1, unfinished(h.abort(back)))
+func noLayout(state resourceplugin.WorkloadState) string {
+	return reasonIf(state.Layout == nil, "the plugin reports no Layout")
 }
 
-func (h *host) survivesRestarts(ctx context.Context) error {
-	if err := h.beginMove(ctx); err != nil {
-		return err
-	}
-	if err := h.restart(); err != nil {
-		return err
-	}
-	if err := h.moveTo(ctx, h.total); err != nil {
-		return err
-	}
-	if err := h.restart(); err != nil {
-		return err
-	}
-	return h.rollBack(ctx)
+func noLabels(state resourceplugin.WorkloadState) string {
+	hasLabels := slices.ContainsFunc(state.Groups, func(group resourceplugin.Group) bool { return len(group.Labels) > 0 })
+	return reasonIf(!hasLabels, "the plugin reports no Labels, so its Rollouts can name no Service")
 }
 
-func (h *host) holdsSecondUpdate(ctx context.Context) error {
-	if err := h.moveTo(ctx, h.total); err != nil {
-		return err
+func reasonIf(applies bool, reason string) string {
+	if applies {
+		return reason
 	}
-	if err := h.rest(ctx); err != nil {
-		return err
-	}
-	return h.editAndHold(ctx, "v3")
-}
-
-func (h *host) terminatesTwice(ctx context.Context) error {
-	if err := h.until(ctx, "Terminate to be Successful", h.terminate, successful); err != nil {
-		return err
-	}
-	if err := h.restart(); err != nil {
-		return err
-	}
-	if result, err := h.terminate(); err != nil {
-		return fmt.Errorf("the second Terminate: %w", err)
-	} else if result.Phase != resourceplugin.PhaseSuccessful {
-		return fmt.Errorf("the second Terminate is %s, not Successful", result.Phase)
-	}
-	if h.Context.Workload.FromTemplate {
-		return nil
-	}
-	// An update was pending, so releasing the workload must neither start that update nor remove the user's units.
-	return h.watch(ctx, h.terminate, func() error { return h.checkCount(ctx, h.stable, h.total) })
+	return ""
 }
