@@ -194,7 +194,8 @@ func (h *Held[T]) keepSavedForOrphans() error {
 		return len(revision.OwnerReferences) == 0 && revision.Name == call.Workload.Name+"-"+HashOf(revision.Name)
 	}
 	index := slices.IndexFunc(revisions, func(revision *appsv1.ControllerRevision) bool {
-		return metav1.IsControlledBy(revision, call.Rollout) && revision.Annotations[api.RevisionAnnotation] == stable
+		return metav1.IsControlledBy(revision, call.Rollout) && revision.Annotations[api.RevisionAnnotation] == stable &&
+			strings.HasPrefix(revision.Name, call.Workload.Name+"-"+stable+"-saved-")
 	})
 	if index < 0 || !slices.ContainsFunc(revisions, isOrphan) {
 		return nil
