@@ -52,7 +52,11 @@ func (c Copies) Keep(stable string, originals []*appsv1.ControllerRevision, sele
 		if slices.ContainsFunc(c.saved, func(saved *appsv1.ControllerRevision) bool { return saved.Name == name }) {
 			continue
 		}
-		kept := metav1.ObjectMeta{Name: original.Name, Labels: original.Labels, OwnerReferences: original.OwnerReferences}
+		kept := metav1.ObjectMeta{Name: original.Name, Labels: original.Labels, OwnerReferences: slices.Clone(original.OwnerReferences)}
+		for i := range kept.OwnerReferences {
+			// To set this can need a right on the owner's finalizers.
+			kept.OwnerReferences[i].BlockOwnerDeletion = nil
+		}
 		err := c.call.replaceSaved(outdated, original, metav1.ObjectMeta{
 			Name: name, Labels: unmatchedBy(selector, c.call.OwnLabels()), OwnerReferences: []metav1.OwnerReference{c.owner},
 			Annotations: map[string]string{api.RevisionAnnotation: stable, api.OriginalMetadataAnnotation: encode(kept)},

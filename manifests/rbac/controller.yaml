@@ -40,6 +40,10 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [list, watch, delete]
+  # For the LeaderWorkerSet plugin in the image, so that listing it is all that it needs.
+  - apiGroups: [leaderworkerset.x-k8s.io]
+    resources: [leaderworkersets]
+    verbs: [get, list, watch, update]
   - apiGroups: [discovery.k8s.io]
     resources: [endpointslices]
     verbs: [list]

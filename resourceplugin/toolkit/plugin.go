@@ -1,0 +1,157 @@
+// One call goes through these stages:
+//
+//	hold     reads the workload, and holds and marks it if need be (hold.go)
+//	observe  asks the Kind for its facts, and reads the pods and revisions from caches (observe.go, revisions.go)
+//	report   tells the controller what was read (observe.go)
+//	plan     chooses the next move, and touches nothing (internal/plan)
+//	act      observes and plans again without the caches, and makes that move (drive.go)
+
+package toolkit
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/layout"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// New returns the plugin for a kind. Its Init refuses an incomplete Kind, and finds the cluster through KUBECONFIG.
+func New(kind Kind) resourceplugin.ResourcePlugin {
+	return watch.CatchingUp(&plugin{kind: kind, clusters: map[string]*workload.Cluster{}})
+}
+
+type plugin struct {
+	kind    Kind
+	kube    kubernetes.Interface
+	dynamic dynamic.Interface
+
+	mu sync.Mutex
+	// clusters has caches for each namespace that has a Rollout, since the controller may have no rights in others.
+	clusters map[string]*workload.Cluster
+}
+
+const (
+	closedPartition = 1 << 30
+	// deepestField is as far as the admission policies follow a pointer.
+	deepestField = 6
+)
+
+func (k Kind) holdValue() string { return cmp.Or(k.HoldValue, strconv.Itoa(closedPartition)) }
+
+func (k Kind) check() error {
+	if k.APIVersion == "" || k.Kind == "" || k.Resource == "" || k.RevisionLabel == "" || len(k.Templates) == 0 || k.Read == nil || k.BringBack == nil {
+		return errors.New("set APIVersion, Kind, Resource, Templates, RevisionLabel, Read and BringBack")
+	}
+	for _, pointer := range append(append([]string{k.HoldField}, k.Templates...), k.Unheld...) {
+		if !strings.HasPrefix(pointer, "/spec/") || len(layout.Path(pointer)) > deepestField {
+			return fmt.Errorf("%q is not a JSON pointer into the spec with at most %d parts, such as /spec/template", pointer, deepestField)
+		}
+	}
+	switch {
+	case strings.HasPrefix(k.HoldField, k.covered()+"/"):
+		return fmt.Errorf("the Templates must be together in a field that does not also have HoldField, but share only %s", k.covered())
+	case k.Order == Partitioned && k.HoldValue != "":
+		return errors.New("a Partitioned kind has no HoldValue")
+	case !json.Valid([]byte(k.holdValue())) || strings.ContainsAny(k.holdValue()[:1], "{[n") || strings.Contains(k.HoldValue, `\`):
+		return fmt.Errorf(`the HoldValue %s is not the JSON of a whole number, a boolean or a plain string, such as true or "OnDelete" with its quotes`, k.HoldValue)
+	}
+	return nil
+}
+
+// covered is the innermost field that has all the templates.
+func (k Kind) covered() string {
+	common := k.Templates[0]
+	for _, pointer := range k.Templates {
+		for !strings.HasPrefix(pointer+"/", common+"/") {
+			common = common[:strings.LastIndexByte(common, '/')]
+		}
+	}
+	return common
+}
+
+func (p *plugin) Init() error {
+	if err := p.kind.check(); err != nil {
+		return fmt.Errorf("the toolkit.Kind is wrong: %w", err)
+	}
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), nil).ClientConfig()
+	if err != nil {
+		return err
+	}
+	config.QPS, config.Burst = 100, 200
+	if p.kube, err = kubernetes.NewForConfig(config); err != nil {
+		return err
+	}
+	p.dynamic, err = dynamic.NewForConfig(config)
+	return err
+}
+
+func (p *plugin) Run(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error) {
+	return p.serve(rollout, input, (*session).run)
+}
+
+func (p *plugin) Abort(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error) {
+	return p.serve(rollout, input, func(s *session) error {
+		s.Aborting = true
+		return s.run()
+	})
+}
+
+func (p *plugin) Terminate(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error) {
+	return p.serve(rollout, input, (*session).terminate)
+}
+
+func (p *plugin) serve(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, handle func(*session) error) (resourceplugin.ResourceResult, error) {
+	resource := schema.FromAPIVersionAndKind(p.kind.APIVersion, p.kind.Kind).GroupVersion().WithResource(p.kind.Resource)
+	return p.clusterFor(rollout.Namespace).Serve(rollout, input, func(call *workload.Call) error {
+		err := handle(&session{Call: call, kind: p.kind, dynamic: p.dynamic, client: p.dynamic.Resource(resource).Namespace(rollout.Namespace)})
+		if errors.As(err, new(waitError)) {
+			call.Wait(err.Error())
+			return nil
+		}
+		return err
+	})
+}
+
+func (p *plugin) clusterFor(namespace string) *workload.Cluster {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.clusters[namespace] == nil {
+		cluster := workload.Live(p.kube)
+		cluster.Source.Hub = watch.NewHub(context.Background(), p.kube, nil, namespace)
+		// The controller has watches of its own, and is the one to call.
+		cluster.Source.Hub.OnChange(func(cache.ObjectName) {})
+		p.clusters[namespace] = cluster
+	}
+	return p.clusters[namespace]
+}
+
+// checkReference refuses any other kind, since the rights policy has checked the user's rights for the one that is named.
+func (k Kind) checkReference(ref resourceplugin.WorkloadRef) error {
+	switch {
+	case ref.FromTemplate:
+		return workload.Invalidf("this plugin makes no workload from a template: create a %s, and name it in spec.resourcePlugin.workloadRef", k.Kind)
+	case ref.APIVersion != k.APIVersion || ref.Kind != k.Kind:
+		return workload.Invalidf("workloadRef names a %.80q of %.80q, but this plugin drives a %s %s: correct the reference or use another plugin",
+			ref.Kind, ref.APIVersion, k.APIVersion, k.Kind)
+	case len(validation.IsDNS1123Subdomain(ref.Name)) > 0:
+		return workload.Invalidf("workloadRef.name is %.80q, which no %s can be called: give its name alone, without a kind or namespace", ref.Name, k.Kind)
+	}
+	return nil
+}
