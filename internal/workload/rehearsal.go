@@ -1,0 +1,243 @@
+// A rehearsal is how `plan` asks a built-in plugin what it would do. The workload is read once, as in any call, and its
+// planner then works on a copy in memory. Nothing here writes to the cluster.
+
+package workload
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+)
+
+// Rehearsable is a built-in plugin.
+type Rehearsable interface {
+	// Rehearse reads a workload, which need not be held yet.
+	Rehearse(context.Context, *v1alpha1.Rollout, resourceplugin.ResourceContext) (*Rehearsal, error)
+}
+
+// Modeller is the part of a Driver that serves a rehearsal.
+type Modeller[T watch.Object] interface {
+	// Model reads the workload's pods, and fills in the call's report.
+	Model(*Call, Held[T], *History) (Model, error)
+}
+
+// Model is a kind's planner, along with what Kubernetes does after each of its moves.
+type Model interface {
+	// Pods are those that the report counts. They are the model's own, and the rehearsal changes them in place.
+	Pods() []*Pod
+	// Pursue follows the call's goal for as long as the planner has a move, and fills in the call's result.
+	Pursue(*Rehearsal)
+	// Heal does away with every reason to wait that is neither an unready pod nor a budget.
+	Heal(*Rehearsal)
+	Clone() Model
+}
+
+// Rehearsal implements forecast.Workload.
+type Rehearsal struct {
+	Call
+	Budgets Budgets
+
+	model      Model
+	history    *History
+	podPerNode bool
+	// report is the first, whose groups and revision later ones replace.
+	report   resourceplugin.ResourceResult
+	preview  *resourceplugin.Group
+	taken    []forecast.Taken
+	isHealed bool
+}
+
+// Rehearse implements Rehearsable.
+func (p *Plugin[T]) Rehearse(ctx context.Context, rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (_ *Rehearsal, err error) {
+	r := &Rehearsal{Call: Call{Cluster: p.cluster, ResourceContext: input, Ctx: ctx, Rollout: rollout, Now: time.Now()}}
+	if r.Settings, err = p.driver.Check(rollout, input); err != nil {
+		return nil, InvalidError{err}
+	}
+	object, found, err := p.find(&r.Call, r.Source)
+	switch kind := p.driver.Kind().Name(); {
+	case err != nil:
+		return nil, err
+	case !found && input.Workload.FromTemplate:
+		return nil, Invalidf("%s %q does not exist yet, and its first pods take no steps: plan once the Rollout has made it", kind, input.Workload.Name)
+	case !found:
+		return nil, Invalidf("%s %q was not found in namespace %q", kind, input.Workload.Name, rollout.Namespace)
+	}
+	if err := p.checkOwner(&r.Call, object); err != nil {
+		return nil, err
+	}
+	facts := p.driver.Describe(object)
+	if r.history, err = r.LoadHistory(object, facts); err != nil {
+		return nil, err
+	}
+	if r.Budgets, err = r.LoadBudgets(r.Source); err != nil {
+		return nil, err
+	}
+	r.Result.Workload = resourceplugin.WorkloadState{
+		UID: string(object.GetUID()), Generation: object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true, ObeysPermit: true,
+	}
+	held := Held[T]{Object: object, call: &r.Call, plugin: p}
+	r.Result.Workload.Checkpoint = new(held.keptCheckpoint(r.history))
+	if r.model, err = p.driver.(Modeller[T]).Model(&r.Call, held, r.history); err != nil {
+		return nil, err
+	}
+	r.report, r.podPerNode = r.Result, facts.PodPerNode
+	if i := slices.IndexFunc(r.report.Workload.Groups, func(group resourceplugin.Group) bool { return group.Temporary }); i >= 0 {
+		r.preview = &r.report.Workload.Groups[i]
+	}
+	return r, nil
+}
+
+// Report is what the plugin would say of the workload as it was read. It has no revision if the workload's controller
+// has yet to see the latest change.
+func (r *Rehearsal) Report() resourceplugin.ResourceResult { return r.report }
+
+// RevisionOf returns the revision that the workload has for a template, or forecast.NextRevision.
+func (r *Rehearsal) RevisionOf(template *corev1.PodTemplateSpec) string {
+	for _, hash := range []string{r.Rollout.Status.StableRS, r.history.RevisionOf(template)} {
+		if r.history.Matches(hash, template) {
+			return r.history.Canonical(hash)
+		}
+	}
+	return forecast.NextRevision
+}
+
+// ChangeTemplate implements forecast.Workload.
+func (r *Rehearsal) ChangeTemplate(revision string) { r.report.Workload.Revision = revision }
+
+// Answer implements forecast.Workload.
+func (r *Rehearsal) Answer(rollout *v1alpha1.Rollout, goal *resourceplugin.Goal, aborting bool, now time.Time) (resourceplugin.ResourceResult, []forecast.Taken) {
+	r.Rollout, r.Goal, r.Aborting, r.Now, r.taken = rollout, goal, aborting, now, nil
+	r.Result = resourceplugin.ResourceResult{Phase: resourceplugin.PhaseSuccessful, Workload: r.state()}
+	switch {
+	case goal == nil:
+	case !goal.Fits(r.Result.Workload):
+		r.Wait("the workload has just changed")
+	default:
+		r.model.Pursue(r)
+		r.followPreview(*goal)
+	}
+	return r.Result, r.taken
+}
+
+func (r *Rehearsal) state() resourceplugin.WorkloadState {
+	state, pods := r.report.Workload, r.model.Pods()
+	state.Groups, state.AwaitingRestart = groupByRevision(pods, r.history, "", state.Revision, r.Rollout.Status.StableRS), 0
+	if r.preview != nil {
+		state.Groups = append(state.Groups, *r.preview)
+	}
+	for _, pod := range pods {
+		if pod.DueForRestart(resourceplugin.Goal{RestartAt: r.Rollout.Spec.RestartAt}) {
+			state.AwaitingRestart++
+		}
+	}
+	return state
+}
+
+// followPreview stands in for the temporary workload of a side-by-side update, which costs no pod.
+func (r *Rehearsal) followPreview(goal resourceplugin.Goal) {
+	isWanted := goal.SideBySide && !r.Aborting
+	isObsolete := r.preview != nil && (!isWanted || r.preview.Revision != goal.NewRevision)
+	switch {
+	case isObsolete && slices.Contains(goal.Serving, r.preview.Name):
+		r.Wait("waiting for traffic to leave the preview")
+	case !isWanted:
+		r.preview = nil
+	default:
+		preview := resourceplugin.Group{Name: "preview", Revision: goal.NewRevision, Temporary: true, Ready: goal.NewUnits, Available: goal.NewUnits}
+		if r.preview != nil && !isObsolete {
+			preview.Name = r.preview.Name
+		}
+		preview.Units = make([]string, goal.NewUnits)
+		r.preview = &preview
+	}
+}
+
+// Take replaces a pod of the model with an available one.
+func (r *Rehearsal) Take(pod *Pod, revision string) {
+	r.taken = append(r.taken, forecast.Taken{Unit: r.unitOf(pod), To: revision})
+	r.Start(pod, pod.Name, pod.Spec.NodeName, revision)
+}
+
+// Start puts an available pod in the place of one, which may be a zero Pod. A daemon pod's name is made up.
+func (r *Rehearsal) Start(pod *Pod, name, node, revision string) {
+	started := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.NewTime(r.Now)},
+		Spec:       corev1.PodSpec{NodeName: node},
+	}
+	if r.podPerNode {
+		started.Name, started.GenerateName = fmt.Sprintf("%s-<%s>", r.Workload.Name, node), r.Workload.Name
+	}
+	started.UID = types.UID(fmt.Sprint(started.Name, "/", revision, "/", r.Now.UnixNano()))
+	if pod.Pod != nil {
+		started.Labels = pod.Labels
+		r.countAsHealthy(pod)
+	}
+	*pod = Pod{Pod: started, Revision: revision, Ready: true, Available: true, Since: r.Now}
+}
+
+// countAsHealthy gives a budget back what a pod that was down has cost it.
+func (r *Rehearsal) countAsHealthy(pod *Pod) {
+	budget := r.Budgets.Covering(pod)
+	if pod.Ready || budget == nil || r.Budgets.LastingObstacle(pod) != "" {
+		return
+	}
+	raised, all := *budget, slices.Clone(r.Budgets)
+	raised.Status.CurrentHealthy++
+	raised.Status.DisruptionsAllowed = max(raised.Status.CurrentHealthy-raised.Status.DesiredHealthy, 0)
+	all[slices.Index(all, budget)] = &raised
+	r.Budgets = all
+}
+
+// Units implements forecast.Workload.
+func (r *Rehearsal) Units() (units []forecast.Unit) {
+	for _, pod := range r.model.Pods() {
+		if !pod.Terminating {
+			units = append(units, r.unitOf(pod))
+		}
+	}
+	return units
+}
+
+func (r *Rehearsal) unitOf(pod *Pod) forecast.Unit {
+	unit := forecast.Unit{Name: pod.Name, Pod: pod.Name, UID: string(pod.UID), Revision: pod.Revision, Ready: pod.Ready, Created: pod.CreationTimestamp.Time}
+	if r.podPerNode {
+		unit.Node = pod.Spec.NodeName
+		if isMadeUp := pod.ResourceVersion == "" && pod.GenerateName == r.Workload.Name; isMadeUp {
+			unit.Pod = ""
+		}
+	}
+	return unit
+}
+
+// Heal implements forecast.Workload. The pods come first, since a budget may only be waiting for them.
+func (r *Rehearsal) Heal() bool {
+	if r.isHealed {
+		hadBudgets := len(r.Budgets) > 0
+		r.Budgets = nil
+		return hadBudgets
+	}
+	r.model.Heal(r)
+	for _, pod := range r.model.Pods() {
+		r.countAsHealthy(pod)
+		pod.Ready, pod.Available, pod.Unsteady = true, true, nil
+	}
+	r.isHealed = true
+	return true
+}
+
+// Clone implements forecast.Workload.
+func (r *Rehearsal) Clone() forecast.Workload {
+	clone := *r
+	clone.model = r.model.Clone()
+	return &clone
+}
