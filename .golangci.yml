@@ -37,7 +37,7 @@ linters:
           files: ["${base-path}/pkg/cli/**", "!$test"]
           deny:
             - {pkg: github.com/argoproj-labs/rollouts-resource-plugin/cmd, desc: the CLI needs no controller}
-            - {pkg: github.com/argoproj-labs/rollouts-resource-plugin/rollout, desc: the CLI needs no controller}
+            - {pkg: github.com/argoproj-labs/rollouts-resource-plugin/rollout$, desc: "the CLI needs no controller, and reaches its decisions through rollout/preview"}
         reconciler:
           files: ["${base-path}/rollout/**", "${base-path}/internal/validate/**", "!$test"]
           deny:

@@ -22,11 +22,17 @@ type Plan struct {
 	Rollout   string  `json:"rollout"`
 	Namespace string  `json:"namespace"`
 	Subject   Subject `json:"subject"`
+	// Status is the Rollout's present phase and message, if it has been applied.
+	Status string `json:"status,omitempty"`
 	// Provisional says why the pods may go in another order, if they may.
 	Provisional string `json:"provisional,omitempty"`
 	// Blockers are what would stop the update, as things are now. The steps assume that each is put right.
 	Blockers []Blocker `json:"blockers"`
 	Warnings []string  `json:"warnings,omitempty"`
+	// Checks, Before and After name what the application block asks and tells around each healthy pod.
+	Checks []string `json:"checks,omitempty"`
+	Before []string `json:"before,omitempty"`
+	After  []string `json:"after,omitempty"`
 	// AbortNow is nil unless an update is under way. If that is aborted, it is what the abort has left to do.
 	AbortNow *Abort `json:"abortNow,omitempty"`
 	// Steps begin with the present one. They end early at a blocker that the rehearsal cannot get past.
@@ -77,8 +83,11 @@ type Move struct {
 	// Broken pods are not ready, and so are replaced out of turn.
 	Broken bool `json:"broken,omitempty"`
 	Leader bool `json:"leader,omitempty"`
-	// HandoverTo is the pod that a leader hands over to first, or the node of a daemon pod that does not exist yet.
-	HandoverTo string `json:"handoverTo,omitempty"`
+	// HandsOver says that the leader steps down first. Successor is empty for a daemon pod that does not exist yet.
+	HandsOver bool   `json:"handsOver,omitempty"`
+	Successor string `json:"successor,omitempty"`
+	// Provisional says that the roles are not known at this point, so that another pod may go in this one's place.
+	Provisional bool `json:"provisional,omitempty"`
 }
 
 // Traffic is where requests go.

@@ -23,9 +23,10 @@ type Input struct {
 	Changes map[string]string
 	// Restart asks for the plan of a restart instead.
 	Restart bool
-	// Leaders are the pods that are known to lead.
-	Leaders []string
-	Now     time.Time
+	// Leaders are the pods that are known to lead. RolesUnknown says that others may, too.
+	Leaders      []string
+	RolesUnknown bool
+	Now          time.Time
 }
 
 // Workload is a copy of a workload in memory, with its plugin's planner. Each pod that is taken comes back at once, and

@@ -1,12 +1,14 @@
 package commands
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 )
 
 func (c cli) abort(call call) error {
@@ -34,7 +36,7 @@ func (c cli) setImage(call call, rollout *api.Rollout) error {
 	if err != nil {
 		return err
 	}
-	if err := c.cluster.Apply(call.Context(), changes); err != nil {
+	if err := c.apply(call.Context(), rollout, changes); err != nil {
 		return err
 	}
 	for _, change := range changes {
@@ -53,9 +55,16 @@ func (c cli) undo(call call, rollout *api.Rollout) error {
 		c.say("skipped rollback (current template already matches revision %d)", number)
 		return nil
 	}
-	if err := c.cluster.Apply(call.Context(), changes); err != nil {
+	if err := c.apply(call.Context(), rollout, changes); err != nil {
 		return err
 	}
 	c.say("rollout '%s' undo", rollout.Name)
 	return nil
+}
+
+func (c cli) apply(ctx context.Context, rollout *api.Rollout, changes []live.Change) error {
+	for _, member := range live.NotAdopted(rollout) {
+		c.warn(member + " is left as it is, because the Rollout does not hold it")
+	}
+	return c.cluster.Apply(ctx, changes)
 }

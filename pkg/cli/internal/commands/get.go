@@ -89,34 +89,56 @@ func (v view) render(noColor bool) string {
 	table := ansiterm.NewTabWriter(&out, 0, 0, 2, ' ', 0)
 	printer.PrintHeader(table)
 	writeRow(table, get.IconRollout+" "+v.ObjectMeta.Name, "Rollout", v.Icon+" "+v.Status, info.Age(*v.ObjectMeta), "")
-	indent := ""
-	if row := workloadRow(v.snapshot.Members[0]); row != nil {
-		writeRow(table, row...)
-		indent = "   "
-	}
-	numbers := info.Revisions(v.RolloutInfo)
-	for i, number := range numbers {
-		prefix, below := branch(indent, i == len(numbers)-1)
-		v.drawRevision(printer, table, number, prefix, below)
+	if members := v.snapshot.Members; live.IsList(v.snapshot.Rollout) {
+		v.drawMembers(printer, table)
+	} else if members[0].Kind == "" {
+		v.drawRevisions(printer, table, v.RolloutInfo, "")
+	} else {
+		prefix, below := branch("", true)
+		writeRow(table, workloadRow(members[0], prefix)...)
+		v.drawRevisions(printer, table, v.RolloutInfo, below)
 	}
 	_ = table.Flush()
 	return out.String()
 }
 
-func workloadRow(m *live.Member) []string {
-	if m.Kind == "" {
-		return nil
+// drawMembers has each member's revisions below it, and then the analyses and experiments, which they all share.
+func (v view) drawMembers(printer *get.GetOptions, w io.Writer) {
+	shared := &apiclient.RolloutInfo{Experiments: v.Experiments, AnalysisRuns: v.AnalysisRuns}
+	for i, m := range v.snapshot.Members {
+		own := &apiclient.RolloutInfo{ReplicaSets: slices.DeleteFunc(slices.Clone(v.ReplicaSets), func(set *apiclient.ReplicaSetInfo) bool {
+			return v.groups[set.ObjectMeta.UID].member != m
+		})}
+		prefix, below := branch("", i == len(v.snapshot.Members)-1 && len(info.Revisions(shared)) == 0)
+		writeRow(w, workloadRow(m, prefix)...)
+		v.drawRevisions(printer, w, own, below)
 	}
+	v.drawRevisions(printer, w, shared, "")
+}
+
+func workloadRow(m *live.Member, prefix string) []string {
 	status, age := "", ""
 	if m.Workload != nil {
 		age = info.Age(metav1.ObjectMeta{CreationTimestamp: m.Workload.GetCreationTimestamp()})
-	} else if m.Unreadable == nil {
-		status = info.IconWarning + " NotFound"
 	}
-	return []string{"└──" + iconWorkload + " " + m.Name, m.Kind, status, age, "plugin:" + m.Plugin}
+	switch {
+	case m.Workload == nil && m.Unreadable == nil:
+		status = info.IconWarning + " NotFound"
+	case m.NotAdopted:
+		status = info.IconWarning + " NotAdopted"
+	}
+	return []string{prefix + iconWorkload + " " + m.Name, m.Kind, status, age, "plugin:" + m.Plugin}
 }
 
-func (v view) drawRevision(printer *get.GetOptions, w io.Writer, number int, prefix, indent string) {
+func (v view) drawRevisions(printer *get.GetOptions, w io.Writer, shown *apiclient.RolloutInfo, indent string) {
+	numbers := info.Revisions(shown)
+	for i, number := range numbers {
+		prefix, below := branch(indent, i == len(numbers)-1)
+		v.drawRevision(printer, w, shown, number, prefix, below)
+	}
+}
+
+func (v view) drawRevision(printer *get.GetOptions, w io.Writer, shown *apiclient.RolloutInfo, number int, prefix, indent string) {
 	label := strconv.Itoa(number)
 	if number == 0 {
 		label = "unnumbered"
@@ -124,13 +146,13 @@ func (v view) drawRevision(printer *get.GetOptions, w io.Writer, number int, pre
 	writeRow(w, prefix+get.IconRevision+" revision:"+label, "", "", "", "")
 
 	var children []func(prefix, below string)
-	for _, set := range info.ReplicaSetsByRevision(v.RolloutInfo, number) {
+	for _, set := range info.ReplicaSetsByRevision(shown, number) {
 		children = append(children, func(prefix, below string) { v.drawGroup(printer, w, set, prefix, below) })
 	}
-	for _, experiment := range info.ExperimentsByRevision(v.RolloutInfo, number) {
+	for _, experiment := range info.ExperimentsByRevision(shown, number) {
 		children = append(children, func(prefix, below string) { printer.PrintExperimentInfo(w, *experiment, prefix, below) })
 	}
-	for _, run := range info.AnalysisRunsByRevision(v.RolloutInfo, number) {
+	for _, run := range info.AnalysisRunsByRevision(shown, number) {
 		children = append(children, func(prefix, below string) { printer.PrintAnalysisRunInfo(w, *run, prefix, below) })
 	}
 	for i, draw := range children {

@@ -1,4 +1,4 @@
-// Package commands has our versions of the commands that upstream gets wrong on a plugin Rollout, and `adopt` and `release`.
+// Package commands has our versions of the commands that upstream gets wrong on a plugin Rollout, and `adopt`, `plan` and `release`.
 package commands
 
 import (
@@ -57,7 +57,7 @@ func Extend(root *cobra.Command, shared *options.ArgoRolloutsOptions) {
 			return run(call{Command: command, args: args, upstream: func() error { return upstream(command, args) }})
 		}
 	}
-	root.AddCommand(c.newAdoptCommand(), c.newReleaseCommand())
+	root.AddCommand(c.newAdoptCommand(), c.newPlanCommand(), c.newReleaseCommand())
 }
 
 // onPluginRollout runs ours when the first argument names a plugin Rollout, and upstream's otherwise.

@@ -86,7 +86,7 @@ func (g memberGroup) asReplicaSet(rollout *api.Rollout, uid types.UID) *appsv1.R
 	return set
 }
 
-// annotate puts a set's pods in the group's order, and adds a daemon pod's node and any role.
+// annotate puts a set's pods in the group's order, and adds a daemon pod's node, the unit of a pod that leads none, and any role.
 func (g memberGroup) annotate(set *apiclient.ReplicaSetInfo) {
 	shown := map[string]*apiclient.PodInfo{}
 	for _, pod := range set.Pods {
@@ -97,11 +97,16 @@ func (g memberGroup) annotate(set *apiclient.ReplicaSetInfo) {
 		if g.member.PodPerNode {
 			row.Ready += ",node:" + cmp.Or(pod.Spec.NodeName, "<none>")
 		}
+		if pod.Unit != pod.Name {
+			row.Ready += ",unit:" + pod.Unit
+		}
 		if pod.Role != "" {
 			row.Ready += ",role:" + pod.Role
 		}
 		set.Pods[i] = row
 	}
+	// Several templates often have the same image.
+	set.Images = slices.Compact(set.Images)
 	if !g.member.ShowsPods {
 		set.Icon, set.Status = " ", ""
 	}

@@ -21,8 +21,8 @@ import (
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
-// readRollout refuses what the API server would refuse or drop. A RolloutPlugin gives the Rollout it stands for.
-func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.Rollout, err error) {
+// ReadRollout refuses what the API server would refuse or drop. A RolloutPlugin gives the Rollout it stands for.
+func ReadRollout(original *unstructured.Unstructured, namespace string) (_ *api.Rollout, err error) {
 	if version := v1alpha1.SchemeGroupVersion.String(); original.GetAPIVersion() != version {
 		return nil, fmt.Errorf("apiVersion is %q: use %q", original.GetAPIVersion(), version)
 	}
@@ -40,7 +40,7 @@ func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 	// Where the file will be applied may be unknown, and a reference's namespace is then taken to be right.
 	plain, _, _ := unstructured.NestedString(object.Object, "spec", "workloadRef", "namespace")
 	nested, _, _ := unstructured.NestedString(object.Object, "spec", "resourcePlugin", "workloadRef", "namespace")
-	object.SetNamespace(cmp.Or(object.GetNamespace(), namespace, plain, nested))
+	object.SetNamespace(cmp.Or(object.GetNamespace(), namespace, plain, nested, namespaceOfMembers(object)))
 
 	if object.GetKind() == pluginapi.RolloutPluginKind {
 		if object, err = rolloutOf(object); err != nil {
@@ -68,6 +68,18 @@ func readRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 	return api.FromUnstructured(object)
 }
 
+func namespaceOfMembers(object *unstructured.Unstructured) (namespace string) {
+	for _, path := range [][]string{{"spec", "resourcePlugin", "workloadRefs"}, {"spec", "workloadRefs"}} {
+		refs, _, _ := unstructured.NestedSlice(object.Object, path...)
+		for _, ref := range refs {
+			fields, _ := ref.(map[string]any)
+			named, _ := fields["namespace"].(string)
+			namespace = cmp.Or(namespace, named)
+		}
+	}
+	return namespace
+}
+
 func rolloutOf(owner *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	rollout, err := rolloutplugin.NewRollout(owner)
 	if err != nil {
@@ -76,7 +88,7 @@ func rolloutOf(owner *unstructured.Unstructured) (*unstructured.Unstructured, er
 	given, _ := owner.Object["spec"].(map[string]any)
 	carried, _ := rollout.Object["spec"].(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(given)) {
-		if key != "plugin" && key != "workloadRef" && given[key] != nil && (carried[key] == nil || key == "resourcePlugin") {
+		if isInBlock := slices.Contains([]string{"plugin", "workloadRef", "workloadRefs"}, key); !isInBlock && given[key] != nil && (carried[key] == nil || key == "resourcePlugin") {
 			return nil, fmt.Errorf("spec has the unknown field %q", key)
 		}
 	}

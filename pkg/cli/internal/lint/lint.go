@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -88,7 +87,7 @@ func (f file) find(rollout *api.Rollout, group, kind, name string) *unstructured
 
 // check returns the warnings, and the first reason why the controller would refuse the object.
 func (f file) check(object *unstructured.Unstructured) ([]string, error) {
-	rollout, err := readRollout(object, f.namespace)
+	rollout, err := ReadRollout(object, f.namespace)
 	if err != nil {
 		return nil, err
 	}
@@ -96,21 +95,27 @@ func (f file) check(object *unstructured.Unstructured) ([]string, error) {
 		return nil, err
 	}
 	// Validation has already refused a Rollout that names no workload.
-	ref, _ := rollout.Workload()
-	if err := errors.Join(f.checkPluginName(rollout.Plugin.Name), f.claimWorkload(rollout, ref)); err != nil {
+	refs, _ := rollout.Workloads()
+	problems := []error{f.checkPluginName(rollout.Plugin.Name)}
+	for _, ref := range refs {
+		problems = append(problems, f.claimWorkload(rollout, ref))
+	}
+	if err := errors.Join(problems...); err != nil {
 		return nil, err
 	}
 	var warnings []string
 	for _, warning := range validate.Warnings(rollout) {
 		warnings = append(warnings, warning.Message)
 	}
-	aboutWorkload, err := f.checkWorkload(rollout, ref)
-	warnings = append(warnings, aboutWorkload...)
-	if err != nil {
-		return warnings, err
+	for _, ref := range refs {
+		aboutWorkload, err := f.checkWorkload(rollout, ref)
+		if warnings = append(warnings, aboutWorkload...); err != nil {
+			return warnings, err
+		}
+		warnings = append(warnings, f.nearMisses(ref)...)
 	}
 	aboutSecret, err := f.checkSecret(rollout)
-	return slices.Concat(warnings, f.nearMisses(ref), aboutSecret), cmp.Or(err, f.checkRoutes(rollout))
+	return append(warnings, aboutSecret...), cmp.Or(err, f.checkRoutes(rollout))
 }
 
 // nearMisses warns of a likely misspelling: the file has workloads of the right kind, but none of the right name.

@@ -27,7 +27,7 @@ func (c *Client) Abort(ctx context.Context, namespace, name string) error {
 	return err
 }
 
-// fingerprint identifies the pod template, or is "" if that cannot be read. Only a built-in plugin is sure to report
+// fingerprint identifies the pod templates, or is "" if one cannot be read. Only a built-in plugin is sure to report
 // the template as its workload has it.
 func (c *Client) fingerprint(ctx context.Context, rollout *api.Rollout) string {
 	claim := rollout.WantedClaim()
@@ -38,8 +38,22 @@ func (c *Client) fingerprint(ctx context.Context, rollout *api.Rollout) string {
 		return podtemplate.Fingerprint(&rollout.Spec.Template)
 	}
 	members, err := c.Reader(rollout.Namespace).readMembers(ctx, rollout)
-	if err != nil || !members[0].BuiltIn || len(members[0].Templates) == 0 {
+	if err != nil {
 		return ""
 	}
-	return podtemplate.Fingerprint(&members[0].Templates[0].PodTemplateSpec)
+	var parts []string
+	for _, m := range members {
+		if m.NotAdopted {
+			continue
+		}
+		if !m.BuiltIn || len(m.Templates) == 0 {
+			return ""
+		}
+		fingerprint := podtemplate.Fingerprint(&m.Templates[0].PodTemplateSpec)
+		if !IsList(rollout) {
+			return fingerprint
+		}
+		parts = append(parts, api.MemberTemplate(m.Name, fingerprint))
+	}
+	return api.JoinMemberTemplates(parts)
 }

@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -17,6 +18,8 @@ type Change struct {
 	Member *Member
 	// Templates are those that the member would then have.
 	Templates []Template
+	// Revision is theirs, if they are those of an earlier one.
+	Revision string
 
 	// holder is the object that has the templates: the workload, or the Rollout that it is made from.
 	holder Target
@@ -24,13 +27,13 @@ type Change struct {
 }
 
 // newChange tries the edit on a copy, and returns its error.
-func newChange(rollout *api.Rollout, m *Member, edit func(*unstructured.Unstructured) error) (Change, error) {
+func newChange(m *Member, edit func(*unstructured.Unstructured) error) (Change, error) {
 	change := Change{Member: m, holder: m.Target, edit: edit}
 	edited := &unstructured.Unstructured{}
 	switch {
 	case m.FromTemplate:
-		change.holder = Target{Kind: "Rollout", Namespace: rollout.Namespace, Name: rollout.Name, Resource: v1alpha1.RolloutGVR}
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(rollout.Rollout)
+		change.holder = Target{Kind: "Rollout", Namespace: m.View.Namespace, Name: m.View.Name, Resource: v1alpha1.RolloutGVR}
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(m.View.Rollout)
 		if err != nil {
 			return change, err
 		}
@@ -43,8 +46,28 @@ func newChange(rollout *api.Rollout, m *Member, edit func(*unstructured.Unstruct
 		edited = m.Workload.DeepCopy()
 	}
 	err := edit(edited)
-	change.Templates = templatesIn(edited.Object, defaultTemplatePath)
+	change.Templates = templatesIn(edited.Object, m.templatePaths())
 	return change, err
+}
+
+// membersToChange leaves out those that the Rollout does not hold, whose pods would be replaced with no steps.
+func (r *Reader) membersToChange(ctx context.Context, rollout *api.Rollout, parts ...part) ([]*Member, error) {
+	members, err := r.readMembers(ctx, rollout, parts...)
+	if members = slices.DeleteFunc(members, func(m *Member) bool { return m.NotAdopted }); err == nil && len(members) == 0 {
+		return nil, fmt.Errorf("nothing was changed: Rollout %s holds none of its members yet, so their pods would be replaced with no steps", rollout.Name)
+	}
+	return members, err
+}
+
+// NotAdopted names the members of a list that SetImage and Undo leave out, because the Rollout does not hold them.
+func NotAdopted(rollout *api.Rollout) (names []string) {
+	claims, _ := Claims(rollout)
+	for _, claim := range claims {
+		if IsList(rollout) && rollout.Member(claim.Name).UID == "" {
+			names = append(names, claim.Kind+" "+claim.Name)
+		}
+	}
+	return names
 }
 
 // Holder is the object that the change writes.

@@ -28,6 +28,11 @@ type Snapshot struct {
 // Member is one workload of a Rollout. An ordinary Rollout is its own only member.
 type Member struct {
 	Target
+	// View is the Rollout as it would be if it had only this member.
+	View *api.Rollout
+	// NotAdopted is true of a list's member that the Rollout does not hold: it is missing or another Rollout's, or was
+	// added during an update.
+	NotAdopted bool
 	// Workload is nil if it does not exist or is Unreadable.
 	Workload *unstructured.Unstructured
 	// Stable and New are the hashes of the member's two revisions, as the Rollout's status has them.
@@ -39,7 +44,10 @@ type Member struct {
 	// ShowsPods is false if the plugin does not say which pods its units have.
 	ShowsPods bool
 
+	// history is that of a built-in plugin's workload.
 	history *workload.History
+	// stored returns a revision's ControllerRevision, or nil if that is lost.
+	stored func(hash string) *appsv1.ControllerRevision
 }
 
 // Template is a pod template. A workload may have several, as a leader and its workers do.
@@ -47,8 +55,6 @@ type Template struct {
 	// Path is where the workload has it, such as spec.template.
 	Path string
 	corev1.PodTemplateSpec
-	// raw keeps the fields that this build does not know, without which it would be another revision.
-	raw map[string]any
 }
 
 // Group is the pods of one revision, or of a preview set.
@@ -64,6 +70,9 @@ type Group struct {
 	// Pods are sorted by node for a DaemonSet, and then by unit and name, with db-2 before db-10.
 	Pods    []Pod
 	Preview bool
+
+	// edits take the workload back to this revision.
+	edits []fieldEdit
 }
 
 // Pod is one of a member's pods.

@@ -16,7 +16,7 @@ import (
 // readOrdinary fills in the one member of a Rollout that has no plugin, with a group for each of its ReplicaSets.
 func (r *Reader) readOrdinary(ctx context.Context, rollout *api.Rollout, m *Member) error {
 	m.Target = Target{Kind: "Rollout", Namespace: rollout.Namespace, Name: rollout.Name, Resource: v1alpha1.RolloutGVR}
-	m.Stable, m.New, m.ShowsPods = rollout.Status.StableRS, rollout.Status.CurrentPodHash, true
+	m.View, m.Stable, m.New, m.ShowsPods = rollout, rollout.Status.StableRS, rollout.Status.CurrentPodHash, true
 	sets, err := List[appsv1.ReplicaSet](ctx, r, Query{Resource: replicaSets, Labels: v1alpha1.DefaultRolloutUniqueLabelKey})
 	if err != nil {
 		return err
@@ -33,7 +33,7 @@ func (r *Reader) readOrdinary(ctx context.Context, rollout *api.Rollout, m *Memb
 		delete(template.Labels, v1alpha1.DefaultRolloutUniqueLabelKey)
 		g := &Group{
 			Name: set.Name, Kind: "ReplicaSet", Created: set.CreationTimestamp, Hash: set.Labels[v1alpha1.DefaultRolloutUniqueLabelKey],
-			Templates: []Template{{Path: defaultTemplatePath, PodTemplateSpec: *template}},
+			Templates: []Template{{Path: usualPath.String(), PodTemplateSpec: *template}},
 		}
 		g.Number, _ = strconv.ParseInt(set.Annotations[annotations.RevisionAnnotation], 10, 64)
 		for _, pod := range selected {
@@ -43,6 +43,7 @@ func (r *Reader) readOrdinary(ctx context.Context, rollout *api.Rollout, m *Memb
 		}
 		m.Groups = append(m.Groups, g)
 	}
+	m.sort()
 	if current := m.Group(m.New); current != nil {
 		m.Templates = current.Templates
 	}

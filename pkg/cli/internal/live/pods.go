@@ -1,11 +1,13 @@
 package live
 
 import (
+	"cmp"
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -13,16 +15,48 @@ import (
 )
 
 // readPods puts the member's pods into its groups, and adds a group for any that has none.
-func (r *Reader) readPods(ctx context.Context, rollout *api.Rollout, m *Member) error {
-	if !m.BuiltIn || m.Workload == nil {
+func (r *Reader) readPods(ctx context.Context, m *Member) error {
+	switch m.ShowsPods = m.Workload != nil && (m.BuiltIn || m.hasLayout()); {
+	case !m.ShowsPods:
 		return nil
+	case m.BuiltIn:
+		return r.readOwnedPods(ctx, m)
 	}
-	m.ShowsPods = true
+	rules := m.View.PluginStatus.Layout
+	selected, err := List[corev1.Pod](ctx, r, Query{Resource: pods, Labels: rules.PodSelector})
+	// A unit is named after its lead pod, which is the one that the Rollout's selector matches.
+	leads, _ := labels.Parse(m.View.Status.Selector)
+	unitNames := map[string]string{}
+	for _, object := range selected {
+		if unit := object.Labels[rules.UnitLabel]; leads != nil && leads.Matches(labels.Set(object.Labels)) {
+			unitNames[unit] = object.Name
+		}
+	}
+	for _, object := range selected {
+		g, pod := m.addGroup(object.Labels[rules.RevisionLabel]), newPod(object)
+		if unit := object.Labels[rules.UnitLabel]; unit != "" {
+			pod.Unit = cmp.Or(unitNames[unit], unit)
+		}
+		if isLead := pod.Unit == pod.Name; isLead {
+			pod.Role = roleOf(m.View, g, pod)
+		}
+		g.Pods = append(g.Pods, pod)
+	}
+	return err
+}
+
+// hasLayout reports whether a third party's plugin has said how to find the pods and their revisions.
+func (m *Member) hasLayout() bool {
+	rules := m.View.PluginStatus.Layout
+	return rules != nil && rules.PodSelector != "" && rules.RevisionLabel != ""
+}
+
+func (r *Reader) readOwnedPods(ctx context.Context, m *Member) error {
 	owner, err := Convert[PodOwner](m.Workload)
 	if err != nil {
 		return err
 	}
-	previews, err := r.readPreviews(ctx, rollout, m)
+	previews, err := r.readPreviews(ctx, m)
 	if err != nil {
 		return err
 	}
@@ -38,7 +72,7 @@ func (r *Reader) readPods(ctx context.Context, rollout *api.Rollout, m *Member) 
 		}
 		if g != nil {
 			pod := newPod(object)
-			pod.Role = roleOf(rollout, g, pod)
+			pod.Role = roleOf(m.View, g, pod)
 			g.Pods = append(g.Pods, pod)
 		}
 	}
@@ -46,14 +80,14 @@ func (r *Reader) readPods(ctx context.Context, rollout *api.Rollout, m *Member) 
 }
 
 // readPreviews adds a group for each temporary workload of a side-by-side blue-green update, and returns them by its UID.
-func (r *Reader) readPreviews(ctx context.Context, rollout *api.Rollout, m *Member) (map[types.UID]*Group, error) {
-	sets, err := List[PodOwner](ctx, r, Query{Resource: m.Resource, Labels: OwnedBy(rollout)})
+func (r *Reader) readPreviews(ctx context.Context, m *Member) (map[types.UID]*Group, error) {
+	sets, err := List[PodOwner](ctx, r, Query{Resource: m.Resource, Labels: OwnedBy(m.View)})
 	previews := map[types.UID]*Group{}
 	for _, set := range sets {
 		if hash := set.Annotations[api.RevisionAnnotation]; hash != "" && set.Name != m.Name {
 			previews[set.UID] = &Group{
-				Name: set.Name, Kind: m.Kind, Created: set.CreationTimestamp, Hash: hash, Number: rollout.PluginStatus.RevisionNumber(hash),
-				Templates: []Template{{Path: defaultTemplatePath, PodTemplateSpec: set.Spec.Template}}, Preview: true,
+				Name: set.Name, Kind: m.Kind, Created: set.CreationTimestamp, Hash: hash, Number: m.View.PluginStatus.RevisionNumber(hash),
+				Templates: []Template{{Path: usualPath.String(), PodTemplateSpec: set.Spec.Template}}, Preview: true,
 			}
 			m.Groups = append(m.Groups, previews[set.UID])
 		}

@@ -2,6 +2,7 @@ package live
 
 import (
 	"context"
+	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,7 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/layout"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 // PodOwner has the fields that the workloads of all built-in plugins share.
@@ -45,20 +48,56 @@ func (r *Reader) History(ctx context.Context, rollout *api.Rollout, object *unst
 	return owner, workload.NewHistory(owner, selected, saved), nil
 }
 
-// readRevisions gives the member a group for each numbered revision that is kept, and for the two of its update.
-func (r *Reader) readRevisions(ctx context.Context, rollout *api.Rollout, m *Member) (err error) {
-	m.history = &workload.History{}
-	if m.BuiltIn && m.Workload != nil {
-		if _, m.history, err = r.History(ctx, rollout, m.Workload); err != nil {
-			return err
-		}
+// readRevisions gives the member a group for each numbered revision that is kept, and for the two of its update. A
+// revision that is part of several releases of a list gets the number of the latest.
+func (r *Reader) readRevisions(ctx context.Context, m *Member) (err error) {
+	m.stored = func(string) *appsv1.ControllerRevision { return nil }
+	switch {
+	case m.Workload == nil:
+	case m.BuiltIn:
+		_, m.history, err = r.History(ctx, m.View, m.Workload)
+		m.stored = m.history.Stored
+	case m.hasLayout():
+		m.stored, err = r.storedByLayout(ctx, m)
 	}
-	for _, numbered := range rollout.PluginStatus.Revisions {
-		if m.history.Stored(numbered.Hash) != nil || numbered.Hash == m.Stable || numbered.Hash == m.New {
-			m.addGroup(numbered.Hash).Number = numbered.Number
+	if err != nil {
+		return err
+	}
+	for _, numbered := range m.View.PluginStatus.Revisions {
+		if hash := m.hashIn(numbered); hash != "" && (m.stored(hash) != nil || hash == m.Stable || hash == m.New) {
+			g := m.addGroup(hash)
+			g.Number = max(g.Number, numbered.Number)
 		}
 	}
 	return nil
+}
+
+// hashIn returns the member's own revision in one of the Rollout's, or "" if it was no member then.
+func (m *Member) hashIn(revision pluginapi.Revision) string {
+	if revision.Members != nil {
+		return revision.Members[m.Name]
+	}
+	return revision.Hash
+}
+
+// storedByLayout finds the revisions of a third party's workload, and else the copies that its plugin has saved.
+func (r *Reader) storedByLayout(ctx context.Context, m *Member) (func(string) *appsv1.ControllerRevision, error) {
+	rules := m.View.PluginStatus.Layout
+	own, err := List[appsv1.ControllerRevision](ctx, r, Query{Resource: controllerRevisions, Labels: rules.PodSelector})
+	if err != nil {
+		return nil, err
+	}
+	saved, err := List[appsv1.ControllerRevision](ctx, r, Query{Resource: controllerRevisions, Labels: OwnedBy(m.View)})
+	return func(hash string) *appsv1.ControllerRevision {
+		found := layout.Stored(own, m.Workload, rules.RevisionLabel, hash)
+		isCopy := func(stored *appsv1.ControllerRevision) bool {
+			return stored.Annotations[api.RevisionAnnotation] == hash
+		}
+		if i := slices.IndexFunc(saved, isCopy); found == nil && i >= 0 {
+			return saved[i]
+		}
+		return found
+	}, err
 }
 
 // addGroup returns the revision's group, which it adds if the member has none yet.
@@ -68,8 +107,14 @@ func (m *Member) addGroup(hash string) *Group {
 	}
 	g := &Group{Name: hash, Kind: "Revision", Hash: hash}
 	var data map[string]any
-	if stored := m.history.Stored(hash); stored != nil && json.Unmarshal(stored.Data.Raw, &data) == nil {
-		g.Name, g.Kind, g.Created, g.Templates = m.Name+"-"+hash, "ControllerRevision", stored.CreationTimestamp, templatesIn(data, defaultTemplatePath)
+	if stored := m.stored(hash); stored != nil && json.Unmarshal(stored.Data.Raw, &data) == nil {
+		g.Name, g.Kind, g.Created = stored.Name, "ControllerRevision", stored.CreationTimestamp
+		if m.BuiltIn {
+			g.Name = m.Name + "-" + hash
+		}
+		if g.Templates = templatesIn(data, m.templatePaths()); len(g.Templates) > 0 {
+			g.edits = editsIn(data, m.templatePaths())
+		}
 	}
 	m.Groups = append(m.Groups, g)
 	return g

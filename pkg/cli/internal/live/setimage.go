@@ -15,15 +15,15 @@ import (
 // SetImage returns the changes that give a container this image, in every member of a plugin Rollout that has the
 // container. The name "*" stands for all containers.
 func (c *Client) SetImage(ctx context.Context, rollout *api.Rollout, container, image string) ([]Change, error) {
-	members, err := c.Reader(rollout.Namespace).readMembers(ctx, rollout)
+	members, err := c.Reader(rollout.Namespace).membersToChange(ctx, rollout)
 	if err != nil {
 		return nil, err
 	}
 	var changes []Change
 	var others []string
 	for _, m := range members {
-		change, err := newChange(rollout, m, func(holder *unstructured.Unstructured) error {
-			return replaceImage(holder, []string{defaultTemplatePath}, container, image)
+		change, err := newChange(m, func(holder *unstructured.Unstructured) error {
+			return replaceImage(holder, m.templatePaths(), container, image)
 		})
 		var missing noContainerError
 		switch {
@@ -47,11 +47,11 @@ func (e noContainerError) Error() string {
 	return fmt.Sprintf("unable to find container named %q: %s", e.wanted, e.has)
 }
 
-func replaceImage(holder *unstructured.Unstructured, paths []string, wanted, image string) error {
+func replaceImage(holder *unstructured.Unstructured, paths []path, wanted, image string) error {
 	var names []string
 	for _, path := range paths {
 		for _, list := range []string{"initContainers", "containers"} {
-			for _, container := range NestedMaps(holder.Object, append(fieldsOf(path), "spec", list)...) {
+			for _, container := range NestedMaps(holder.Object, slices.Concat(path, []string{"spec", list})...) {
 				name, named := container["name"].(string)
 				if named && !slices.Contains(names, name) {
 					names = append(names, name)
@@ -64,7 +64,7 @@ func replaceImage(holder *unstructured.Unstructured, paths []string, wanted, ima
 	}
 	switch {
 	case len(names) == 0:
-		return fmt.Errorf("%s %s has no pod template at %s: edit it directly", holder.GetKind(), holder.GetName(), strings.Join(paths, " or "))
+		return fmt.Errorf("%s %s has no pod template at %s: edit it directly", holder.GetKind(), holder.GetName(), paths[0])
 	case wanted != "*" && !slices.Contains(names, wanted):
 		return noContainerError{wanted, fmt.Sprintf("%s %s has %s", holder.GetKind(), holder.GetName(), strings.Join(names, ", "))}
 	}

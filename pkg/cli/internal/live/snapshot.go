@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
@@ -29,51 +30,81 @@ func (r *Reader) Snapshot(ctx context.Context, name string) (*Snapshot, error) {
 	if object == nil {
 		return nil, apierrors.NewNotFound(v1alpha1.RolloutGVR.GroupResource(), name)
 	}
-	s := &Snapshot{}
-	if s.Rollout, err = api.FromUnstructured(object); err != nil {
+	rollout, err := api.FromUnstructured(object)
+	if err != nil {
 		return nil, err
 	}
-	if IsOrdinary(s.Rollout) {
-		s.Members = []*Member{{Workload: object}}
-		err = r.readOrdinary(ctx, s.Rollout, s.Members[0])
+	s := &Snapshot{Rollout: rollout, Members: []*Member{{Workload: object}}}
+	if IsOrdinary(rollout) {
+		err = r.readOrdinary(ctx, rollout, s.Members[0])
 	} else {
-		s.Members, err = r.readMembers(ctx, s.Rollout, r.readRevisions, r.readPods)
+		s.Members, err = r.Members(ctx, rollout)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range s.Members {
-		m.sort()
-	}
 	return s, r.readAnalysis(ctx, s)
 }
 
-// readMembers reads the workloads of a plugin Rollout, and then each part for those that exist. The commands read only
-// the parts that they need, so that they need no other right.
-func (r *Reader) readMembers(ctx context.Context, rollout *api.Rollout, parts ...func(context.Context, *api.Rollout, *Member) error) ([]*Member, error) {
+// Members reads the workloads of a plugin Rollout, which need not have been applied, with their revisions and pods.
+func (r *Reader) Members(ctx context.Context, rollout *api.Rollout) ([]*Member, error) {
+	return r.readMembers(ctx, rollout, r.readRevisions, r.readPods)
+}
+
+// part reads some of what a Member has. The commands read only the parts that they need, so that they need no other right.
+type part func(context.Context, *Member) error
+
+// readMembers reads the workloads of a plugin Rollout.
+func (r *Reader) readMembers(ctx context.Context, rollout *api.Rollout, parts ...part) ([]*Member, error) {
 	targets, err := r.Targets(rollout)
 	if err != nil {
 		return nil, err
 	}
 	members := make([]*Member, len(targets))
 	for i, t := range targets {
-		m := &Member{Target: t, Stable: rollout.Status.StableRS, New: rollout.Status.CurrentPodHash}
-		members[i] = m
-		if t.Unreadable == nil {
-			if m.Workload, err = r.find(ctx, t.Resource, t.Name); err != nil {
-				return nil, err
-			}
-		}
-		if m.Workload != nil {
-			m.Templates = templatesIn(m.Workload.Object, defaultTemplatePath)
-		}
-		for _, readPart := range parts {
-			if err := readPart(ctx, rollout, m); err != nil {
-				return nil, err
-			}
+		if members[i], err = r.readMember(ctx, ViewOf(rollout, t.Name), t, parts...); err != nil {
+			return nil, err
 		}
 	}
 	return members, nil
+}
+
+// Member reads one workload with its revisions and pods. The view is what ViewOf gives for it.
+func (r *Reader) Member(ctx context.Context, view *api.Rollout, t Target) (*Member, error) {
+	return r.readMember(ctx, view, t, r.readRevisions, r.readPods)
+}
+
+func (r *Reader) readMember(ctx context.Context, view *api.Rollout, t Target, parts ...part) (_ *Member, err error) {
+	m := &Member{Target: t, View: view, Stable: view.Status.StableRS, New: view.Status.CurrentPodHash}
+	m.NotAdopted = IsList(view) && view.PluginStatus.WorkloadUID == ""
+	if t.Unreadable == nil {
+		if m.Workload, err = r.find(ctx, t.Resource, t.Name); err != nil {
+			return nil, err
+		}
+	}
+	if m.Workload != nil {
+		m.Templates = templatesIn(m.Workload.Object, m.templatePaths())
+	}
+	for _, readPart := range parts {
+		if err := readPart(ctx, m); err != nil {
+			return nil, err
+		}
+	}
+	m.sort()
+	return m, nil
+}
+
+// ViewOf returns the Rollout as it would be if it had only the named workload.
+func ViewOf(rollout *api.Rollout, name string) *api.Rollout {
+	if !IsList(rollout) && len(rollout.PluginStatus.Members) == 0 {
+		return rollout
+	}
+	member := rollout.Member(name)
+	view := rollout.SeenBy(member)
+	if len(rollout.PluginStatus.Members) > 0 || member.UID == "" {
+		view.Status.WorkloadObservedGeneration = strconv.FormatInt(member.ObservedGeneration, 10)
+	}
+	return view
 }
 
 func (r *Reader) readAnalysis(ctx context.Context, s *Snapshot) (err error) {

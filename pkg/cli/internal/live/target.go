@@ -1,9 +1,11 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -39,26 +41,41 @@ type Target struct {
 
 func (t Target) String() string { return t.Kind + " " + t.Name }
 
-// Claims returns the plugin and workloads that the spec asks for.
-func Claims(rollout *api.Rollout) ([]api.Claim, error) {
-	if rollout.Plugin == nil {
-		if claim := rollout.Claim(); claim != nil {
-			return []api.Claim{*claim}, nil
-		}
+// Claims returns a claim for each workload that the spec asks for. A list's are in the order that is in force, which
+// an edit may have yet to change.
+func Claims(rollout *api.Rollout) (claims []api.Claim, err error) {
+	claimed := rollout.Claim()
+	if rollout.Plugin == nil && claimed == nil {
 		return nil, errors.New("spec.resourcePlugin is missing: install the Rollout CRD that has it")
 	}
-	ref, err := rollout.Workload()
-	if err != nil {
-		return nil, err
+	if rollout.Plugin == nil || claimed.IsList() {
+		for _, ref := range claimed.Workloads() {
+			claims = append(claims, *claimed.Of(ref))
+		}
 	}
-	return []api.Claim{{Plugin: rollout.Plugin.Name, WorkloadRef: ref}}, nil
+	if rollout.Plugin == nil {
+		return claims, nil
+	}
+	refs, err := rollout.Workloads()
+	for _, ref := range refs {
+		if !slices.ContainsFunc(claims, func(claim api.Claim) bool { return claim.Name == ref.Name }) {
+			claims = append(claims, api.Claim{Plugin: rollout.Plugin.Name, WorkloadRef: ref})
+		}
+	}
+	if len(claims) > 0 {
+		return claims, nil
+	}
+	return nil, err
 }
+
+// IsList reports whether the Rollout has a list of workloads, in its spec or still in force.
+func IsList(rollout *api.Rollout) bool { return rollout.ListsWorkloads() || rollout.Claim().IsList() }
 
 // Targets returns the workloads of a plugin Rollout, in order. If the spec names none, there is one that is Unreadable.
 func (c *Client) Targets(rollout *api.Rollout) ([]Target, error) {
 	claims, err := Claims(rollout)
-	if err != nil {
-		return []Target{{Unreadable: err}}, nil
+	if len(claims) == 0 {
+		return []Target{{Unreadable: cmp.Or(err, errors.New("the Rollout names no workload"))}}, nil
 	}
 	targets := make([]Target, len(claims))
 	for i, claim := range claims {

@@ -17,7 +17,7 @@ import (
 // when the controller has not seen those yet.
 func (c *Client) Undo(ctx context.Context, rollout *api.Rollout, number int64) ([]Change, error) {
 	r := c.Reader(rollout.Namespace)
-	members, err := r.readMembers(ctx, rollout, r.readRevisions)
+	members, err := r.membersToChange(ctx, rollout, r.readRevisions)
 	if err != nil {
 		return nil, err
 	}
@@ -25,8 +25,8 @@ func (c *Client) Undo(ctx context.Context, rollout *api.Rollout, number int64) (
 		switch {
 		case m.Unreadable != nil:
 			return nil, fmt.Errorf("cannot undo: %w", m.Unreadable)
-		case !m.BuiltIn:
-			return nil, fmt.Errorf("cannot undo: only the built-in plugins' earlier templates can be read: apply the earlier %s again", m.Target)
+		case !m.BuiltIn && !m.hasLayout():
+			return nil, fmt.Errorf("cannot undo: plugin %q does not say where earlier templates are kept: apply the earlier %s again", m.Plugin, m.Target)
 		case m.Workload == nil:
 			return nil, fmt.Errorf("cannot undo: %s was not found", m.Target)
 		}
@@ -34,7 +34,7 @@ func (c *Client) Undo(ctx context.Context, rollout *api.Rollout, number int64) (
 	newestFirst := slices.SortedFunc(slices.Values(rollout.PluginStatus.Revisions), func(a, b pluginapi.Revision) int { return cmp.Compare(b.Number, a.Number) })
 	var available []int64
 	for _, candidate := range newestFirst {
-		changes, isKept, err := changesTo(rollout, members, candidate)
+		changes, isKept, err := changesTo(members, candidate)
 		switch {
 		case err != nil:
 			return nil, err
@@ -51,37 +51,40 @@ func (c *Client) Undo(ctx context.Context, rollout *api.Rollout, number int64) (
 }
 
 // changesTo returns a change for each member that is not on the revision, unless one has lost its templates of that.
-func changesTo(rollout *api.Rollout, members []*Member, revision pluginapi.Revision) (changes []Change, isKept bool, err error) {
+// A member that was added later is left as it is.
+func changesTo(members []*Member, revision pluginapi.Revision) (changes []Change, isKept bool, err error) {
 	for _, m := range members {
-		g := m.Group(revision.Hash)
-		if g == nil || len(g.Templates) == 0 {
+		g := m.Group(m.hashIn(revision))
+		switch hasTemplates := g != nil && len(g.edits) > 0; {
+		case !hasTemplates && revision.Members[m.Name] != "":
 			return nil, false, nil
-		}
-		if m.asksFor(rollout, g) {
+		case !hasTemplates:
 			continue
 		}
-		change, err := newChange(rollout, m, g.restoreTemplates)
+		if isKept = true; m.AsksFor(g) {
+			continue
+		}
+		change, err := newChange(m, func(holder *unstructured.Unstructured) error { return applyEdits(holder.Object, g.edits) })
 		if err != nil {
 			return nil, false, err
 		}
+		change.Revision = g.Hash
 		changes = append(changes, change)
 	}
-	return changes, true, nil
+	return changes, isKept, nil
 }
 
-// asksFor reports whether the member's present templates are the group's.
-func (m *Member) asksFor(rollout *api.Rollout, g *Group) bool {
-	if m.FromTemplate {
-		return m.history.Matches(g.Hash, &rollout.Spec.Template)
+// AsksFor reports whether the member's present templates are known to be the group's.
+func (m *Member) AsksFor(g *Group) bool {
+	switch {
+	case m.Workload == nil:
+		return false
+	case m.BuiltIn && m.FromTemplate:
+		return m.history.Matches(g.Hash, &m.View.Spec.Template)
+	case m.BuiltIn:
+		return len(m.Templates) > 0 && m.history.Matches(g.Hash, &m.Templates[0].PodTemplateSpec)
+	case m.observedGeneration() == m.Workload.GetGeneration():
+		return g.Hash == m.New
 	}
-	return len(m.Templates) > 0 && m.history.Matches(g.Hash, &m.Templates[0].PodTemplateSpec)
-}
-
-func (g *Group) restoreTemplates(holder *unstructured.Unstructured) error {
-	for _, template := range g.Templates {
-		if err := unstructured.SetNestedMap(holder.Object, template.raw, fieldsOf(template.Path)...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return len(g.edits) > 0 && !slices.ContainsFunc(g.edits, func(edit fieldEdit) bool { return edit.changes(m.Workload.Object) })
 }

@@ -8,8 +8,6 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
 	rolloututil "github.com/argoproj/argo-rollouts/utils/rollout"
-
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
 
 // Verdict is a phase and its message.
@@ -60,7 +58,7 @@ func (s *Snapshot) Verdict() Verdict {
 		return stated
 	}
 	for _, m := range s.Members {
-		if verdict := m.judge(s.Rollout, stated); verdict != stated {
+		if verdict := m.judge(stated); verdict != stated {
 			return verdict
 		}
 	}
@@ -68,12 +66,11 @@ func (s *Snapshot) Verdict() Verdict {
 }
 
 // judge returns the stated verdict if the controller gave it for the workload as it is now.
-func (m *Member) judge(rollout *api.Rollout, stated Verdict) Verdict {
+func (m *Member) judge(stated Verdict) Verdict {
 	isDegraded := stated.Phase == v1alpha1.RolloutPhaseDegraded
-	observed, _ := strconv.ParseInt(rollout.Status.WorkloadObservedGeneration, 10, 64)
-	adopted := rollout.PluginStatus.WorkloadUID
+	observed, adopted := m.observedGeneration(), m.View.PluginStatus.WorkloadUID
 	switch {
-	case m.Unreadable != nil, observed == 0 && (!m.BuiltIn || isDegraded), m.Workload == nil && isDegraded:
+	case m.Unreadable != nil, m.NotAdopted, observed == 0 && (!m.BuiltIn || isDegraded), m.Workload == nil && isDegraded:
 		return stated
 	case m.Workload == nil:
 		return progressing("waiting for %s, which does not exist", m.Target)
@@ -84,4 +81,10 @@ func (m *Member) judge(rollout *api.Rollout, stated Verdict) Verdict {
 		return progressing("waiting for the controller to see the latest change to %s", m.Target)
 	}
 	return stated
+}
+
+// observedGeneration is the workload's generation that the Rollout's status is about, or 0.
+func (m *Member) observedGeneration() int64 {
+	observed, _ := strconv.ParseInt(m.View.Status.WorkloadObservedGeneration, 10, 64)
+	return observed
 }

@@ -51,6 +51,6 @@ func TestVerdict(t *testing.T) {
 		if test.invalid {
 			rollout.Status.Conditions = []v1alpha1.RolloutCondition{{Type: v1alpha1.InvalidSpec}}
 		}
-		assert.Equal(t, test.want, (&Snapshot{Rollout: rollout, Members: []*Member{{Target: test.target, Workload: test.workload}}}).Verdict().Phase, name)
+		assert.Equal(t, test.want, (&Snapshot{Rollout: rollout, Members: []*Member{{Target: test.target, View: rollout, Workload: test.workload}}}).Verdict().Phase, name)
 	}
 }
