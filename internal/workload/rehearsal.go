@@ -130,17 +130,16 @@ func (r *Rehearsal) Answer(rollout *v1alpha1.Rollout, goal *resourceplugin.Goal,
 }
 
 func (r *Rehearsal) state() resourceplugin.WorkloadState {
-	state, pods := r.report.Workload, r.model.Pods()
-	state.Groups, state.AwaitingRestart = groupByRevision(pods, r.history, "", state.Revision, r.Rollout.Status.StableRS), 0
+	reporting := Call{Rollout: r.Rollout, Result: r.report}
+	state := &reporting.Result.Workload
+	state.AwaitingRestart = 0
+	reporting.ReportUnits(r.model.Pods(), state.Revision, state.StableRevision, func(revision, _ string) (map[string]string, *corev1.PodTemplateSpec) {
+		return nil, r.history.Template(revision)
+	})
 	if r.preview != nil {
 		state.Groups = append(state.Groups, *r.preview)
 	}
-	for _, pod := range pods {
-		if pod.DueForRestart(resourceplugin.Goal{RestartAt: r.Rollout.Spec.RestartAt}) {
-			state.AwaitingRestart++
-		}
-	}
-	return state
+	return *state
 }
 
 // followPreview stands in for the temporary workload of a side-by-side update, which costs no pod.

@@ -226,14 +226,14 @@ func TestPlanPredictsTheLeaderAndItsHandover(t *testing.T) {
 	rollout.WaitPausedAt(2)
 	_, moved := actual.next()
 	assert.Equal(t, predictedUpTo(plan, -1), moved)
-	assert.Equal(t, []string{plan.Steps[1].Moves[2].Successor}, members.Leaders())
+	assert.Equal(t, []string{plan.Steps[1].Moves[2].Successor + ":v2"}, members.Leaders())
 
 	rollout.Abort()
 	db.WaitVersions("v1 v1 v1")
 	putBack, _ := actual.next()
 	abort := plan.Steps[2].Abort.Moves
 	assert.Equal(t, placesOf(abort), putBack)
-	assert.Equal(t, []string{abort[2].Successor}, members.Leaders())
+	assert.Equal(t, []string{abort[2].Successor + ":v1"}, members.Leaders())
 }
 
 func TestPlanPredictsTraffic(t *testing.T) {

@@ -43,7 +43,7 @@ func (m *model) Pursue(r *workload.Rehearsal) {
 		m.strategy = closed
 	}
 	// A pod that is down now still is once it has been for long enough to count as broken.
-	m.template, m.now = r.Goal.NewRevision, r.Now.Add(brokenAfter)
+	m.template, m.now = r.Goal.NewRevision, r.Now.Add(workload.BrokenAfter)
 	// No pod takes more than a few moves, so the limit only ends a planner that would go round in circles.
 	for range 8 * (len(m.pods) + 1) {
 		m.budgets = r.Budgets
