@@ -36,13 +36,14 @@ const (
 	serveArgument   = "serve-unwatchable"
 	serveStrict     = "serve-strict"
 	servePermitless = "serve-permitless"
+	serveMisleading = "serve-misleading"
 )
 
 // scratch is a folder outside the checkout, which goes with the cluster.
 var scratch string
 
 func TestMain(m *testing.M) {
-	plugins := map[string]resourceplugin.ResourcePlugin{serveArgument: &unwatchable{}, serveStrict: &strict{}, servePermitless: &permitless{}}
+	plugins := map[string]resourceplugin.ResourcePlugin{serveArgument: &unwatchable{}, serveStrict: &strict{}, servePermitless: &permitless{}, serveMisleading: &misleading{}}
 	if plugin := plugins[os.Args[len(os.Args)-1]]; plugin != nil {
 		resourceplugin.Serve(plugin)
 		return
@@ -130,6 +131,7 @@ func otherEntries(ctx context.Context, sample, serverURL string) (string, error)
 		"unwatchable": fmt.Sprintf("exec '%s' %s", self, serveArgument),
 		"strict":      fmt.Sprintf("exec '%s' %s", self, serveStrict),
 		"permitless":  fmt.Sprintf("exec '%s' %s", self, servePermitless),
+		"misleading":  fmt.Sprintf("exec '%s' %s", self, serveMisleading),
 		"dying":       fmt.Sprintf("[ -e '%s' ] && exit 1\nexec '%s'", filepath.Join(scratch, "dead"), statefulSet),
 		"future":      "echo '1|2|unix|none|netrpc|'",
 		"late":        fmt.Sprintf("[ -e '%s' ] || export KUBECONFIG=/\nexec '%s'", filepath.Join(scratch, "repaired"), sample),

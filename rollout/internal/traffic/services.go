@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/argoproj/argo-rollouts/utils/weightutil"
@@ -69,35 +68,6 @@ func (r *Router) service(ctx context.Context, namespace, name string, live bool)
 	}
 	r.written.Record(service)
 	return service, nil
-}
-
-func (r *Router) narrowServices(ctx context.Context, snapshot pass.Snapshot, route *pass.Route, live bool) (events []pass.Event, _ error) {
-	rollout := snapshot.Rollout
-	main, trial := rollout.Services()
-	for _, name := range slices.Concat(main, trial) {
-		group := route.Trial
-		if slices.Contains(main, name) {
-			group = route.Main
-		}
-		service, err := r.service(ctx, rollout.Namespace, name, live)
-		switch {
-		case err != nil:
-			return events, err
-		case service == nil && snapshot.Sound():
-			return events, fmt.Errorf("waiting for Service %q, which has been deleted", name)
-		case service == nil || isAnothers(service, rollout.Name):
-			// That is what makes the Rollout invalid. The rest of the route is still kept right.
-			continue
-		}
-		written, err := r.write(ctx, service, services.Narrowed(service, rollout.Name, group.Labels))
-		if err != nil {
-			return events, err
-		}
-		if !maps.Equal(written.Spec.Selector, service.Spec.Selector) {
-			events = append(events, pass.Normalf("SwitchService", "Service %q now selects revision %s", name, group.Revision))
-		}
-	}
-	return events, r.restoreOtherServices(ctx, rollout, slices.Concat(main, trial))
 }
 
 func isAnothers(service *corev1.Service, rollout string) bool {

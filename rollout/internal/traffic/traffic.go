@@ -54,6 +54,8 @@ type Router struct {
 	// checked is the generation whose unwatched routing objects were found in order.
 	checked int64
 	written watch.Writes[*corev1.Service]
+	// labelChecks are by Service.
+	labelChecks map[string]labelCheck
 }
 
 // Apply puts the plan's route into force. A route that is new to this process is applied from live reads; a known
@@ -89,7 +91,12 @@ func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Pl
 			return failed(nil, err)
 		}
 	}
-	events, err := r.narrowServices(ctx, snapshot, route, isNew)
+	narrowed, err := r.narrowServices(ctx, snapshot, plan, isNew)
+	// A refused Service does not hold up units that are going back, since it then selects every revision.
+	events, isRefused := narrowed.events, narrowed.refusal != nil && !unitsAreGoingBack(snapshot, plan)
+	if err == nil && isRefused && !lowersWeight(plan) {
+		err = narrowed.refusal
+	}
 	if err == nil {
 		err = r.awaitEndpoints(ctx, snapshot, plan)
 	}
@@ -98,6 +105,9 @@ func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Pl
 	}
 	if err == nil {
 		err = routers.each(func(router router) error { return setRoute(router, shown, route, addSteps) })
+	}
+	if err == nil && isRefused {
+		err = narrowed.refusal
 	}
 	if err != nil {
 		return failed(events, err)
@@ -122,7 +132,15 @@ func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Pl
 	} else if !ptr.Deref(verified, true) || awaitedTargets != "" {
 		outcome.RecheckAfter = defaults.GetRolloutVerifyRetryInterval()
 	}
+	if narrowed.refusal != nil {
+		outcome.RecheckAfter = pass.Soonest(outcome.RecheckAfter, mismatchPoll)
+	}
 	return outcome
+}
+
+// lowersWeight is true of a route that takes traffic from the canary, which no refused Service may keep it from doing.
+func lowersWeight(plan pass.Plan) bool {
+	return plan.Route.Weights != nil && plan.Weights != nil && plan.Route.Weights.Canary.Weight < plan.Weights.Canary.Weight
 }
 
 func failed(events []pass.Event, err error) pass.Outcome {
