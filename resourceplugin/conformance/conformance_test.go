@@ -150,9 +150,13 @@ func check(t *testing.T, quirk string, units int) error {
 
 func checkPlugin(t *testing.T, model plugin, units int) error {
 	t.Helper()
+	return conformance.Check(t.Context(), subjectOf(model, units))
+}
+
+func subjectOf(model plugin, units int) conformance.Subject {
 	workload := &fleet{template: "v1", units: slices.Repeat([]string{"v1"}, units)}
 	model.fleet = workload
-	return conformance.Check(t.Context(), conformance.Subject{
+	return conformance.Subject{
 		New:     func() resourceplugin.ResourcePlugin { return new(model) },
 		Rollout: &v1alpha1.Rollout{},
 		Edit: func(_ context.Context, _ *v1alpha1.Rollout, version string) error {
@@ -161,7 +165,7 @@ func checkPlugin(t *testing.T, model plugin, units int) error {
 		},
 		Count:    func(_ context.Context, version string) (int, error) { return workload.count(version), nil },
 		Interval: time.Nanosecond,
-	})
+	}
 }
 
 func TestCorrectPluginsPass(t *testing.T) {

@@ -1,6 +1,6 @@
 package conformance
 
-// This file has the rules on readiness and on letting go, which need pods.
+// This file has the rules that need pods, but for those on labels and budgets.
 
 import (
 	"context"
@@ -32,6 +32,13 @@ func (h *host) awaitPods(ctx context.Context) error {
 		h.pods.unitSize = len(slices.MinFunc(h.units, func(a, b unit) int { return len(a.pods) - len(b.pods) }).pods)
 	}
 	return err
+}
+
+// respectsPauseInAbort is for a Rollout with several workloads, which go back in turn.
+func (h *host) respectsPauseInAbort(ctx context.Context) error {
+	goal := h.goal(0)
+	goal.Paused = true
+	return h.staysAt(ctx, 1, unfinished(h.abort(goal)))
 }
 
 func (h *host) seesEveryPod(ctx context.Context) error {

@@ -31,6 +31,7 @@ var rules = []rule{
 	{id: "Pause", name: "takes no unit while paused", given: pending, check: (*host).respectsPause},
 	{id: "Converge", name: "converges", given: pending, check: (*host).movesOneUnit},
 	{id: "Repeat", name: "is harmless when a call is repeated", given: oneMoved, check: (*host).repeatsHarmlessly},
+	{id: "PauseInAbort", name: "takes no unit while paused", given: oneMoved, check: (*host).respectsPauseInAbort, unless: cannotRevert, onlyWithPods: true},
 	{id: "Labels", name: "gives labels that select each group's pods", given: pending, check: (*host).labelsSelectGroups, unless: noLabels, onlyWithPods: true},
 	{id: "Layout", name: "gives a layout that fits the pods", given: oneMoved, check: (*host).layoutFits, unless: noLayout, onlyWithPods: true},
 	{id: "Readiness", name: "calls a unit ready only when all of its pods are", given: oneMoved, check: (*host).seesEveryPod, onlyWithPods: true},
