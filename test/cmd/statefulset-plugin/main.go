@@ -26,5 +26,5 @@ func main() {
 	hub.OnChange(func(cache.ObjectName) {})
 	plugin := builtin.Plugins(kube)["statefulset"]
 	plugin.(watch.Reader).ReadFrom(watch.Source{Kube: kube, Hub: hub})
-	resourceplugin.Serve(newCatchingUp(plugin))
+	resourceplugin.Serve(watch.CatchingUp(plugin))
 }
