@@ -29,6 +29,7 @@ type Hub struct {
 	wake      func(cache.ObjectName)
 	// subscriptions has one subscription for each Rollout.
 	subscriptions cache.ThreadSafeStore
+	replacing     sync.Mutex
 
 	mu        sync.Mutex
 	informers map[kindID]*informer
@@ -50,6 +51,11 @@ func (h *Hub) OnChange(wake func(rollout cache.ObjectName)) { h.wake = wake }
 func (h *Hub) informerOf(k *kind) *informer {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	return h.started(k)
+}
+
+// started is informerOf for a caller that has the lock.
+func (h *Hub) started(k *kind) *informer {
 	if h.informers[k.kindID] == nil {
 		h.informers[k.kindID] = h.startInformer(k)
 	}
@@ -57,7 +63,10 @@ func (h *Hub) informerOf(k *kind) *informer {
 }
 
 // kindOf returns the narrowest cache that has every object of a watch.
-func (h *Hub) kindOf(w resourceplugin.Watch, selector labels.Selector) (*kind, error) {
+func (h *Hub) kindOf(namespace string, w resourceplugin.Watch, selector labels.Selector) (*kind, error) {
+	if single := singleKindOf(namespace, w); single != nil {
+		return single, nil
+	}
 	for _, k := range typedKinds {
 		if k.apiVersion == w.APIVersion && k.name == w.Kind && (k.label == "" || requiresLabel(selector, k.label)) {
 			return k, nil

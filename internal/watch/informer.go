@@ -2,6 +2,7 @@ package watch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"reflect"
 	"sync/atomic"
@@ -30,6 +31,9 @@ type informer struct {
 	cache.SharedIndexInformer
 	kind        *kind
 	lastRefusal atomic.Pointer[refusal]
+	stop        context.CancelFunc
+	// filters counts the subscriptions' filters that use it, under the hub's lock.
+	filters int
 }
 
 type refusal struct {
@@ -46,7 +50,8 @@ func (i *informer) refused() error {
 }
 
 func (h *Hub) startInformer(k *kind) *informer {
-	i := &informer{SharedIndexInformer: h.newInformer(k), kind: k}
+	running, stop := context.WithCancel(h.ctx)
+	i := &informer{SharedIndexInformer: h.newInformer(k), kind: k, stop: stop}
 	changed := func(item any) {
 		if tombstone, isTombstone := item.(cache.DeletedFinalStateUnknown); isTombstone {
 			item = tombstone.Obj
@@ -81,7 +86,7 @@ func (h *Hub) startInformer(k *kind) *informer {
 			}
 		},
 	})
-	go i.RunWithContext(h.ctx)
+	go i.RunWithContext(running)
 	return i
 }
 
@@ -104,7 +109,7 @@ func sameButForVersion(before, after any) bool {
 // every pod of the cluster would be in memory at full size. Their first list may also come from an API server that
 // lags, and a restarted controller would then act on the past.
 func (h *Hub) newInformer(k *kind) cache.SharedIndexInformer {
-	namespace := h.namespace
+	namespace := cmp.Or(k.single.Namespace, h.namespace)
 	if k.clusterScoped {
 		namespace = metav1.NamespaceAll
 	}
@@ -118,11 +123,11 @@ func (h *Hub) newInformer(k *kind) cache.SharedIndexInformer {
 	return cache.NewSharedIndexInformer(&cache.ListWatch{
 		// A list without a resourceVersion is consistent. The pager starts again if its continue token expires.
 		ListWithContextFunc: func(ctx context.Context, _ metav1.ListOptions) (runtime.Object, error) {
-			list, _, err := pages.ListWithAlloc(ctx, metav1.ListOptions{LabelSelector: k.label, Limit: listPageSize})
+			list, _, err := pages.ListWithAlloc(ctx, metav1.ListOptions{LabelSelector: k.label, FieldSelector: k.fieldSelector(), Limit: listPageSize})
 			return list, err
 		},
 		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (apiwatch.Interface, error) {
-			options.LabelSelector, options.Watch = k.label, true
+			options.LabelSelector, options.FieldSelector, options.Watch = k.label, k.fieldSelector(), true
 			return k.request(h.kube, namespace).VersionedParams(&options, scheme.ParameterCodec).Watch(ctx)
 		},
 	}, k.newItem(), 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc, ownerIndex: indexByOwner})

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -31,6 +32,8 @@ type kindID struct {
 	apiVersion, name string
 	// label, if set, limits the cache to objects that have it.
 	label string
+	// single, if set, limits it to one object. See single.go.
+	single cache.ObjectName
 }
 
 type kind struct {
@@ -50,13 +53,14 @@ var (
 	DaemonSets   = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "DaemonSet"}, resource: "daemonsets", client: apps}, keepAppliedFields[*appsv1.DaemonSet])
 	Revisions    = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "ControllerRevision"}, resource: "controllerrevisions", client: apps}, dropManagedFields[*appsv1.ControllerRevision])
 	RevisionPods = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod", label: appsv1.ControllerRevisionHashLabelKey}, resource: "pods", client: core}, trimPod)
+	PullPods     = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod", label: api.PrePullLabel}, resource: "pods", client: core}, dropManagedFields[*corev1.Pod])
 	AllPods      = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod"}, resource: "pods", client: core}, trimPod)
 	Nodes        = define(kind{kindID: kindID{apiVersion: "v1", name: "Node"}, resource: "nodes", client: core, clusterScoped: true}, trimNode)
 	OwnClaims    = define(kind{kindID: kindID{apiVersion: "v1", name: "PersistentVolumeClaim", label: api.OwnerLabel}, resource: "persistentvolumeclaims", client: core}, dropManagedFields[*corev1.PersistentVolumeClaim])
 	Budgets      = define(kind{kindID: kindID{apiVersion: "policy/v1", name: "PodDisruptionBudget"}, resource: "poddisruptionbudgets", client: policy}, dropManagedFields[*policyv1.PodDisruptionBudget])
 
 	// typedKinds is searched in order, so a narrow cache comes before a wide one.
-	typedKinds = []*kind{StatefulSets.kind, DaemonSets.kind, Revisions.kind, RevisionPods.kind, AllPods.kind, Nodes.kind, OwnClaims.kind, Budgets.kind}
+	typedKinds = []*kind{StatefulSets.kind, DaemonSets.kind, Revisions.kind, RevisionPods.kind, PullPods.kind, AllPods.kind, Nodes.kind, OwnClaims.kind, Budgets.kind}
 )
 
 func apps(kube kubernetes.Interface) rest.Interface   { return kube.AppsV1().RESTClient() }

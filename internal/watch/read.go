@@ -39,7 +39,7 @@ func (s Source) cached(k *kind) cache.Indexer {
 	if s.Hub == nil {
 		return nil
 	}
-	if informer := s.Hub.informerOf(k); informer.HasSynced() {
+	if informer := s.Hub.readerOf(k); informer != nil && informer.HasSynced() {
 		return informer.GetIndexer()
 	}
 	return nil

@@ -30,12 +30,11 @@ type filter struct {
 // Subscribe replaces a Rollout's watches. It reports whether every later change is sure to wake the Rollout;
 // if not, the caller must poll, and the error, if any, says why that will last.
 func (h *Hub) Subscribe(rollout cache.ObjectName, watches []resourceplugin.Watch) (bool, error) {
-	item, _ := h.subscriptions.Get(rollout.String())
-	current, _ := item.(subscription)
+	current := h.subscriptionOf(rollout)
 	if !slices.Equal(current.watches, watches) {
 		var err error
 		current, err = h.newSubscription(rollout, watches)
-		h.subscriptions.Update(rollout.String(), current)
+		h.replace(rollout, &current)
 		if err != nil {
 			return false, err
 		}
@@ -53,7 +52,26 @@ func (h *Hub) Subscribe(rollout cache.ObjectName, watches []resourceplugin.Watch
 }
 
 // Unsubscribe drops a Rollout's watches.
-func (h *Hub) Unsubscribe(rollout cache.ObjectName) { h.subscriptions.Delete(rollout.String()) }
+func (h *Hub) Unsubscribe(rollout cache.ObjectName) { h.replace(rollout, nil) }
+
+func (h *Hub) subscriptionOf(rollout cache.ObjectName) subscription {
+	item, _ := h.subscriptions.Get(rollout.String())
+	current, _ := item.(subscription)
+	return current
+}
+
+// replace stores a Rollout's next subscription, or none, and releases the filters of the one before.
+func (h *Hub) replace(rollout cache.ObjectName, next *subscription) {
+	h.replacing.Lock()
+	defer h.replacing.Unlock()
+	earlier := h.subscriptionOf(rollout)
+	if next == nil {
+		h.subscriptions.Delete(rollout.String())
+	} else {
+		h.subscriptions.Update(rollout.String(), *next)
+	}
+	h.release(earlier.filters)
+}
 
 // newSubscription keeps the watches that work, even if others do not.
 func (h *Hub) newSubscription(rollout cache.ObjectName, watches []resourceplugin.Watch) (subscription, error) {
@@ -63,13 +81,13 @@ func (h *Hub) newSubscription(rollout cache.ObjectName, watches []resourceplugin
 		var k *kind
 		selector, err := labels.Parse(w.Selector)
 		if err == nil {
-			k, err = h.kindOf(w, selector)
+			k, err = h.kindOf(rollout.Namespace, w, selector)
 		}
 		if err != nil {
 			s.watches, errs = nil, append(errs, fmt.Errorf("%s %s: %w", w.APIVersion, w.Kind, err))
 			continue
 		}
-		s.filters = append(s.filters, filter{h.informerOf(k), w.Name, selector})
+		s.filters = append(s.filters, filter{h.acquire(k), w.Name, selector})
 	}
 	return s, errors.Join(errs...)
 }
