@@ -42,6 +42,7 @@ func write(dir, image string, chart bool) error {
 		{"rbac.yaml", rendered.RBAC},
 		{"namespace-rbac.yaml", rendered.NamespaceRBAC},
 		{"rights.yaml", rendered.Rights},
+		{"restore-secrets.yaml", rendered.RestoreSecrets},
 		{"guard.yaml", rendered.Guard},
 		{"hold-policy.yaml", rendered.HoldPolicy},
 		{"hold-policy-v1beta1.yaml", rendered.HoldPolicyBeta},

@@ -29,6 +29,7 @@ func (r *Rendered) WriteChart(root, dir string) error {
 		"shared.yaml":              slices.DeleteFunc(slices.Clone(r.NamespaceInstall), isOwn),
 		"cluster-wide.yaml":        slices.DeleteFunc(slices.Clone(r.Install), isShared),
 		"namespaced.yaml":          slices.DeleteFunc(slices.Clone(r.NamespaceInstall), isShared),
+		"restore-secrets.yaml":     r.RestoreSecrets[:1],
 		"guard.yaml":               r.Guard,
 		"hold-policy.yaml":         r.HoldPolicy,
 		"hold-policy-v1beta1.yaml": r.HoldPolicyBeta,

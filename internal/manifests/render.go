@@ -41,6 +41,8 @@ type Rendered struct {
 	// Rights is the admission policy that checks who may name a workload. Both installs and RBAC include it.
 	// NamespaceRBAC does not, because it holds nothing that is cluster-wide.
 	Rights Objects
+	// RestoreSecrets is the optional right to keep copies of Secrets.
+	RestoreSecrets Objects
 	// Guard is the optional admission policy.
 	Guard Objects
 	// HoldPolicy keeps the hold on whatever a manifest declares. HoldPolicyBeta is the same for Kubernetes before 1.36.
@@ -76,6 +78,7 @@ func Render(root, image string) (*Rendered, error) {
 	namespaced, namespacedErr := Read(filepath.Join(upstream, "manifests", "namespace-install.yaml"))
 	rbac, rbacErr := Read(filepath.Join(ours, "rbac", "controller.yaml"))
 	userRoles, usersErr := Read(filepath.Join(ours, "rbac", "users.yaml"))
+	restoreSecrets, secretsErr := Read(filepath.Join(ours, "rbac", "restore-secrets.yaml"))
 	rights, rightsErr := Read(filepath.Join(ours, "rights.yaml"))
 	guard, guardErr := Read(filepath.Join(ours, "guard.yaml"))
 	holdPolicy, holdErr := Read(filepath.Join(ours, "hold-policy.yaml"))
@@ -83,7 +86,7 @@ func Render(root, image string) (*Rendered, error) {
 	crdPatch, patchErr := os.ReadFile(filepath.Join(ours, "patches", "rollout-crd.yaml"))
 	rolePatch, roleErr := os.ReadFile(filepath.Join(ours, "patches", "namespace-role.yaml"))
 	bindingPatch, bindingErr := os.ReadFile(filepath.Join(ours, "patches", "namespace-binding.yaml"))
-	if err := errors.Join(crdErr, clusterErr, namespacedErr, rbacErr, usersErr, rightsErr, guardErr, holdErr, fieldsErr, patchErr, roleErr, bindingErr); err != nil {
+	if err := errors.Join(crdErr, clusterErr, namespacedErr, rbacErr, usersErr, secretsErr, rightsErr, guardErr, holdErr, fieldsErr, patchErr, roleErr, bindingErr); err != nil {
 		return nil, err
 	}
 
@@ -119,6 +122,7 @@ func Render(root, image string) (*Rendered, error) {
 		RBAC:             slices.Concat(rbac, userRoles, rights),
 		NamespaceRBAC:    namespacedRBAC,
 		Rights:           rights,
+		RestoreSecrets:   restoreSecrets,
 		Guard:            guard,
 		HoldPolicy:       holdPolicy,
 		HoldPolicyBeta:   holdPolicyBeta,

@@ -47,12 +47,27 @@ func (n NewerFields) EncodePod(pod *corev1.Pod) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.addTo(whole)
+	return json.Marshal(whole)
+}
+
+// EncodeRevision returns the data of a ControllerRevision that has the template, with the fields back in their places.
+func (n NewerFields) EncodeRevision(template *corev1.PodTemplateSpec) ([]byte, error) {
+	whole, err := runtime.DefaultUnstructuredConverter.ToUnstructured(template)
+	if err != nil {
+		return nil, err
+	}
+	n.addTo(whole)
+	whole["$patch"] = "replace"
+	return json.Marshal(map[string]any{"spec": map[string]any{"template": whole}})
+}
+
+func (n NewerFields) addTo(whole map[string]any) {
 	for path, value := range n {
 		if parent, name := locate(whole, path); parent != nil {
 			parent[name] = value
 		}
 	}
-	return json.Marshal(whole)
 }
 
 // locate returns the object that a path's last field belongs in, or nil if there is none, and that field's name.

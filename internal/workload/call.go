@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -84,6 +86,22 @@ func (c *Call) Once(key string, write func() error) error {
 	return nil
 }
 
+// Remember keeps a value about the workload for a while. It may be lost at any time, so it must only save requests.
+func (c *Call) Remember(key, value string, duration time.Duration) {
+	c.done.Set(c.memoryKey(key), value, duration)
+}
+
+// Recall returns what Remember was given, and whether it is still known.
+func (c *Call) Recall(key string) (string, bool) {
+	value, known := c.done.Get(c.memoryKey(key))
+	text, _ := value.(string)
+	return text, known
+}
+
+func (c *Call) memoryKey(key string) string {
+	return "memory/" + string(c.Rollout.UID) + "/" + c.Workload.Name + "/" + key
+}
+
 // InvalidError is a reason why the Rollout cannot work as written.
 type InvalidError struct{ error }
 
@@ -110,4 +128,12 @@ func (c *Call) finish(err error) (resourceplugin.ResourceResult, error) {
 		c.Result.Phase, c.Result.Message = resourceplugin.PhaseError, err.Error()
 	}
 	return c.Result, nil
+}
+
+// WorkloadKey identifies the call's workload in a label's value, also once it has been created again.
+func (c *Call) WorkloadKey(kind string) string { return Digest([]byte(kind + "/" + c.Workload.Name)) }
+
+// NameFor returns a valid name, of at most 63 characters, that begins like the given one and ends in the suffix.
+func NameFor(name, suffix string) string {
+	return strings.TrimRight(name[:min(len(name), validation.DNS1123LabelMaxLength-len(suffix)-1)], ".-") + "-" + suffix
 }

@@ -30,6 +30,10 @@ type Config struct {
 
 	SteadySeconds *int32 `json:"steadySeconds"`
 
+	Restore   Restore `json:"restore"`
+	Preflight *bool   `json:"preflight"`
+	PrePull   bool    `json:"prePull"`
+
 	MaxUnavailable *intstr.IntOrString `json:"maxUnavailable"`
 
 	CanaryNodeSelector map[string]string `json:"canaryNodeSelector"`
@@ -47,6 +51,9 @@ func (c Config) OneWay() bool { return c.OnAbort == "hold" }
 
 // IgnoresBudgets reports whether pods are deleted and never evicted, as Kubernetes' own controllers do.
 func (c Config) IgnoresBudgets() bool { return c.DisruptionBudgets == "ignore" }
+
+// ChecksReplacements reports whether the pre-flight check is on.
+func (c Config) ChecksReplacements() bool { return ptr.Deref(c.Preflight, true) }
 
 // SideBySide reports whether blue-green runs a second workload.
 func (c Config) SideBySide() bool { return c.BlueGreen == "sideBySide" }
@@ -91,7 +98,7 @@ func parseKeys(raw map[string]any, known []string) (Config, error) {
 		}
 	}
 	data, err := json.Marshal(raw)
-	if err := cmp.Or(err, checkMaxUnavailable(raw["maxUnavailable"])); err != nil {
+	if err := cmp.Or(err, checkMaxUnavailable(raw["maxUnavailable"]), checkRestore(raw["restore"])); err != nil {
 		return config, err
 	}
 	unknown, err := strictjson.UnmarshalStrict(data, &config)
@@ -105,7 +112,7 @@ func parseKeys(raw map[string]any, known []string) (Config, error) {
 	if config.steadyTime() < 0 {
 		return config, fmt.Errorf("spec.resourcePlugin.config.steadySeconds is %d: give a number of seconds, or 0 to turn the wait off", *config.SteadySeconds)
 	}
-	return config, errors.Join(oneOf("onAbort", config.OnAbort, "rollback", "hold"), oneOf("blueGreen", config.BlueGreen, "inPlace", "sideBySide"),
+	return config, errors.Join(config.Restore.check(), oneOf("onAbort", config.OnAbort, "rollback", "hold"), oneOf("blueGreen", config.BlueGreen, "inPlace", "sideBySide"),
 		oneOf("disruptionBudgets", config.DisruptionBudgets, "respect", "ignore"))
 }
 
@@ -164,7 +171,10 @@ func fallbackConfig(refused, lastValid map[string]any) Config {
 	var config Config
 	// The config was read without a fault when it was accepted.
 	_ = runtime.DefaultUnstructuredConverter.FromUnstructured(lastValid, &config)
-	// This is the way out of a blocked abort, so it counts at once.
+	// These are the ways out of a blocked abort, so they count at once.
+	if value, readable := refused["preflight"].(bool); readable {
+		config.Preflight = &value
+	}
 	if value, _ := refused["disruptionBudgets"].(string); value == "respect" || value == "ignore" {
 		config.DisruptionBudgets = value
 	}

@@ -48,7 +48,7 @@ func (c Copies) Keep(stable string, originals []*appsv1.ControllerRevision, sele
 		return saved.Annotations[api.RevisionAnnotation] == stable
 	})
 	for _, original := range originals {
-		name := fmt.Sprintf("%.230s-saved-%s", original.Name, digest([]byte(original.Name+string(c.owner.UID))))
+		name := fmt.Sprintf("%.230s-saved-%s", original.Name, Digest([]byte(original.Name+string(c.owner.UID))))
 		if slices.ContainsFunc(c.saved, func(saved *appsv1.ControllerRevision) bool { return saved.Name == name }) {
 			continue
 		}
@@ -58,7 +58,7 @@ func (c Copies) Keep(stable string, originals []*appsv1.ControllerRevision, sele
 			kept.OwnerReferences[i].BlockOwnerDeletion = nil
 		}
 		err := c.call.replaceSaved(outdated, original, metav1.ObjectMeta{
-			Name: name, Labels: unmatchedBy(selector, c.call.OwnLabels()), OwnerReferences: []metav1.OwnerReference{c.owner},
+			Name: name, Labels: UnmatchedBy(selector, c.call.OwnLabels()), OwnerReferences: []metav1.OwnerReference{c.owner},
 			Annotations: map[string]string{api.RevisionAnnotation: stable, api.OriginalMetadataAnnotation: encode(kept)},
 		})
 		if c.call.Aborting {

@@ -19,6 +19,8 @@ type History struct {
 	own, saved map[string]revision
 	// copies are all the saved copies, of which one revision may briefly have two.
 	copies []*appsv1.ControllerRevision
+	// derived are those of own that we made so that a revision's pods read copies of its configuration.
+	derived map[string]*appsv1.ControllerRevision
 	// preferred are the names that win when two revisions have the same template.
 	preferred []string
 }
@@ -60,7 +62,7 @@ func NewHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevi
 }
 
 func newHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevision, decode func(*appsv1.ControllerRevision) *decoded) *History {
-	history := &History{own: map[string]revision{}, saved: map[string]revision{}, copies: saved}
+	history := &History{own: map[string]revision{}, saved: map[string]revision{}, copies: saved, derived: map[string]*appsv1.ControllerRevision{}}
 	for _, object := range selected {
 		// A DaemonSet's pods carry this label's value, whatever the revision is called.
 		hash, labelled := object.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
@@ -76,7 +78,27 @@ func newHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevi
 			history.saved[object.Annotations[api.RevisionAnnotation]] = revision{object, content}
 		}
 	}
+	// A derived revision counts as a duplicate of its original.
+	for hash, candidate := range history.own {
+		if from := candidate.object.Annotations[api.DerivedFromAnnotation]; from != "" {
+			history.derived[hash] = candidate.object
+			if original, known := history.find(from); known {
+				history.own[hash] = revision{candidate.object, original.decoded}
+			}
+		}
+	}
 	return history
+}
+
+// Derived returns the derived revisions by hash. It must not be changed.
+func (h *History) Derived() map[string]*appsv1.ControllerRevision { return h.derived }
+
+// originalOf returns the hash that a revision was derived from, or else its own.
+func (h *History) originalOf(hash string) string {
+	if derived := h.derived[hash]; derived != nil {
+		return derived.Annotations[api.DerivedFromAnnotation]
+	}
+	return hash
 }
 
 // decode is decodeRevision with a cache, which is safe because a revision's data never changes.
@@ -121,6 +143,7 @@ func (h *History) find(hash string) (revision, bool) {
 // Canonical returns the name that the Rollout knows a revision by. A control-plane upgrade can create a second
 // revision of an unchanged template, and that is no update.
 func (h *History) Canonical(hash string) string {
+	hash = h.originalOf(hash)
 	subject, known := h.find(hash)
 	if !known {
 		return hash
@@ -191,7 +214,7 @@ func (h *History) Number(hash string) int64 {
 func (h *History) RevisionOf(template *corev1.PodTemplateSpec) string {
 	fingerprint, newest := podtemplate.Fingerprint(template), ""
 	for hash, candidate := range h.own {
-		if candidate.fingerprint == fingerprint && (newest == "" || h.Number(hash) > h.Number(newest)) {
+		if candidate.fingerprint == fingerprint && h.derived[hash] == nil && (newest == "" || h.Number(hash) > h.Number(newest)) {
 			newest = hash
 		}
 	}

@@ -30,7 +30,7 @@ import (
 // desired is the workload that the Rollout's template asks for, with its marks.
 func (p *Plugin[T]) desired(call *Call) T {
 	object := p.driver.Build(call)
-	hash := podtemplate.Fingerprint(p.driver.Describe(object).Template) + "-" + digest([]byte(encode(object)))
+	hash := podtemplate.Fingerprint(p.driver.Describe(object).Template) + "-" + Digest([]byte(encode(object)))
 	object.SetName(call.Workload.Name)
 	object.SetNamespace(call.Rollout.Namespace)
 	object.SetOwnerReferences(call.Owner())
@@ -186,7 +186,8 @@ func IgnoreNotFound(err error) error {
 	return err
 }
 
-func digest(data []byte) string {
+// Digest is a short hash that fits in a name or a label. Its values are stored in clusters, so they must never change.
+func Digest(data []byte) string {
 	hash := fnv.New64a()
 	hash.Write(data)
 	return strconv.FormatUint(hash.Sum64(), 36)

@@ -203,7 +203,7 @@ func (p *Plugin[T]) run(call *Call) error {
 			call.Result.Invalid = err.Error()
 		}
 	} else if err != nil {
-		return err
+		return p.abandonIfInvalid(call, err)
 	}
 	if err := held.checkSize(); err != nil {
 		return err
@@ -231,6 +231,22 @@ func (p *Plugin[T]) run(call *Call) error {
 	err = p.driver.Drive(call, held, history)
 	goalMet := err == nil && call.Goal != nil && call.Result.Phase == resourceplugin.PhaseSuccessful
 	return cmp.Or(err, call.warnIfRefused("PodsNotRelabelled", held.mergeDuplicates(history, goalMet)))
+}
+
+// Abandoner is a Driver that creates things during an update which must not outlast the workload.
+type Abandoner interface {
+	// Abandon deletes them, in a call that has no workload to drive.
+	Abandon(*Call) error
+}
+
+// abandonIfInvalid returns the error that it is given.
+func (p *Plugin[T]) abandonIfInvalid(call *Call, err error) error {
+	if abandoner, creates := p.driver.(Abandoner); creates && call.Settings.PrePull && errors.As(err, new(InvalidError)) {
+		if failure := abandoner.Abandon(call); failure != nil {
+			call.Warn("PrePullPodNotRemoved", failure.Error())
+		}
+	}
+	return err
 }
 
 // findAndHold finds or creates the workload and holds it. problem is what is wrong with the Rollout, if anything.

@@ -75,7 +75,7 @@ func (c *Call) Assess(source watch.Source, found []*corev1.Pod, owner types.UID,
 func (c *Call) NameRevisions(history *History, pods []*Pod, template, hint string) string {
 	stable := c.Rollout.Status.StableRS
 	if stable == "" {
-		stable = RanBefore(pods, template, hint)
+		stable = history.originalOf(RanBefore(pods, template, hint))
 		history.Prefer(stable)
 	}
 	// Neighbours mostly share a revision, so the last answer is kept.

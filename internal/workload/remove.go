@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,8 +12,11 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 )
 
@@ -67,6 +71,20 @@ func (c *Call) PatchPod(pod *Pod, patchType types.PatchType, patch string) error
 // SetRevisionLabel changes a pod's controller-revision-hash. The UID keeps the patch off a successor of the same name.
 func (c *Call) SetRevisionLabel(pod *Pod, value string) error {
 	return c.PatchPod(pod, types.MergePatchType, fmt.Sprintf(`{"metadata":{"uid":%q,"labels":{%q:%q}}}`, pod.UID, hashLabel, value))
+}
+
+// PostPod sends a pod as JSON, which unlike the typed client can carry fields that are newer than our API types.
+// A pod of that name that exists already is no error.
+func PostPod(ctx context.Context, request *rest.Request, pod *corev1.Pod, newerFields podtemplate.NewerFields) error {
+	body, err := newerFields.EncodePod(pod)
+	if err != nil {
+		return err
+	}
+	err = request.Namespace(pod.Namespace).Resource("pods").SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx).Error()
+	if apierrors.IsAlreadyExists(err) {
+		return nil
+	}
+	return err
 }
 
 // IsRefusal reports whether the API server has turned a write down for what it is, so that repeating it is no use.

@@ -68,7 +68,7 @@ func (h *Held[T]) saveStable(history *History, stable string) error {
 		return nil
 	}
 	checkpoint := h.call.partingCheckpoint()
-	name := fmt.Sprintf("%s-%s-saved-%s", workload.GetName(), stable, digest([]byte(string(h.call.Rollout.UID+workload.GetUID())+checkpoint[api.CheckpointAnnotation])))
+	name := fmt.Sprintf("%s-%s-saved-%s", workload.GetName(), stable, Digest([]byte(string(h.call.Rollout.UID+workload.GetUID())+checkpoint[api.CheckpointAnnotation])))
 	if len(history.copies) == 1 && history.copies[0].Name == name {
 		return nil
 	}
@@ -79,7 +79,7 @@ func (h *Held[T]) saveStable(history *History, stable string) error {
 	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: h.plugin.driver.Kind().Name(), Name: workload.GetName(), UID: workload.GetUID()}
 	err := h.call.replaceSaved(history.copies, source, metav1.ObjectMeta{
 		Name:            name,
-		Labels:          unmatchedBy(h.plugin.driver.Describe(workload).PodSelector(), h.call.OwnLabels()),
+		Labels:          UnmatchedBy(h.plugin.driver.Describe(workload).PodSelector(), h.call.OwnLabels()),
 		OwnerReferences: append(h.call.Owner(), owner),
 		Annotations:     labels.Merge(checkpoint, labels.Set{api.RevisionAnnotation: stable, api.OriginalMetadataAnnotation: original}),
 	})
@@ -109,8 +109,8 @@ func (h *Held[T]) keptCheckpoint(history *History) string {
 	return checkpoint
 }
 
-// unmatchedBy adds a label if the selector would match these, as one does that only excludes.
-func unmatchedBy(selector labels.Selector, own labels.Set) labels.Set {
+// UnmatchedBy adds a label if the selector would match these, as one does that only excludes.
+func UnmatchedBy(selector labels.Selector, own labels.Set) labels.Set {
 	requirements, _ := selector.Requirements()
 	if len(requirements) == 0 || !selector.Matches(own) {
 		return own

@@ -30,7 +30,7 @@ func TestNoWorkloadSelectsItsSavedRevision(t *testing.T) {
 	for _, text := range []string{"app=db", "app", "!legacy", "tier notin (web,cache)", "!legacy,tier notin (web)"} {
 		selector, err := labels.Parse(text)
 		require.NoError(t, err)
-		saved := unmatchedBy(selector, labels.Set{api.OwnerLabel: "uid"})
+		saved := UnmatchedBy(selector, labels.Set{api.OwnerLabel: "uid"})
 		assert.False(t, selector.Matches(saved), text)
 		assert.True(t, madeByAnyRollout.Matches(saved), text)
 	}

@@ -23,6 +23,8 @@ plugins:
   stepPlugins: []
 # RBAC rules for what those plugins read and write.
 extraRules: []
+# Let the controller keep copies of the Secrets that a Rollout names in config.restore.secrets.
+restoreSecrets: false
 
 # Serve only the release's namespace. The controller may then still list and watch nodes, for DaemonSets.
 namespaced: false

@@ -30,9 +30,14 @@ rules:
     resources: [controllerrevisions]
     verbs: [get, list, watch, create, delete]
   # create is for rolling a DaemonSet back, since its own controller only makes pods of the new template.
+  # It is also for the dry runs of the pre-flight check, and for the pods of config.prePull.
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, create, patch, delete]
+  # Only the copies of config.restore are written. The same for Secrets is in restore-secrets.yaml.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create, patch, delete]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: [list, watch]

@@ -16,6 +16,9 @@
 
 {{- if and $object.rules (eq $object.metadata.name "argo-rollouts-resource-plugin") }}
   {{- $_ := set $object "rules" (concat $object.rules $values.extraRules) }}
+  {{- if $values.restoreSecrets }}
+    {{- $_ := set $object "rules" (concat $object.rules ($.Files.Get "files/restore-secrets.yaml" | fromYaml).rules) }}
+  {{- end }}
 {{- else if and (eq $object.kind "ServiceAccount") $values.serviceAccountAnnotations }}
   {{- $_ := set $object.metadata "annotations" $values.serviceAccountAnnotations }}
 {{- else if eq $object.kind "Service" }}

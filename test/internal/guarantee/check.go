@@ -160,7 +160,7 @@ func Check(history History) Report {
 	r.checkStalls(history.Ended, true)
 	for _, w := range r.named {
 		for _, last := range w.latest {
-			r.checkNeedlessTake(w, last)
+			r.checkNeedlessTake(w, last, last)
 		}
 	}
 	return r.Report

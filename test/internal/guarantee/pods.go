@@ -205,7 +205,7 @@ func (r *replay) podCreated(w *workload, p *pod) {
 		return
 	}
 	if p.version == w.stable {
-		r.checkNeedlessTake(w, previous)
+		r.checkNeedlessTake(w, previous, p)
 		return
 	}
 	p.moved = previous.takenStable || (previous.moved && previous.version == p.version)
@@ -217,8 +217,10 @@ func (r *replay) podCreated(w *workload, p *pod) {
 	}
 }
 
-func (r *replay) checkNeedlessTake(w *workload, p *pod) {
-	if p.takenAtRest && w.atRest() && p.version == w.stable {
+func (r *replay) checkNeedlessTake(w *workload, p, successor *pod) {
+	// At rest a pod may be taken to get onto the copies of config.restore, or off them.
+	changesConfig := (p.Annotations[api.ConfigCopiesAnnotation] == "") != (successor.Annotations[api.ConfigCopiesAnnotation] == "")
+	if p.takenAtRest && w.atRest() && p.version == w.stable && !changesConfig {
 		r.violate(Held, "pod %s was taken from the stable revision while the Rollout was at rest", p.Name)
 	}
 }

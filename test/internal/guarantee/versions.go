@@ -49,6 +49,10 @@ func versionsByHash(changes []Change) map[string]version {
 			if versions[hash] == "" {
 				versions[hash], _ = versionIn(revision)
 			}
+			// A derived revision differs from its original only in which copy of the configuration it names.
+			if original := revision.Annotations[api.DerivedFromAnnotation]; original != "" {
+				versions[hash] = versions[original]
+			}
 		}
 	}
 	return versions

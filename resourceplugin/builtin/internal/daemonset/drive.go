@@ -3,6 +3,7 @@
 //	observe  reads the pods, and pairs them with the nodes that take part (nodes.go)
 //	report   tells the reconciler what was read
 //	plan     chooses the moves, and touches nothing (plan.go)
+//	check    keeps the ready pods whose replacements could not start (preflight.go)
 //	confirm  drops the moves that a fresh read does not bear out, since the cache may be behind
 //	act      makes the moves (swap.go)
 //
@@ -26,6 +27,8 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/prepull"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
 )
 
 type heldSet = workload.Held[*appsv1.DaemonSet]
@@ -39,7 +42,12 @@ type observation struct {
 	template string
 	pods     []*workload.Pod
 	// nodes are those that take part.
-	nodes []*nodeState
+	nodes     []*nodeState
+	diversion restore.Diversion
+}
+
+func (o observation) selector() labels.Selector {
+	return driver{}.Describe(o.held.Object).PodSelector()
 }
 
 func (d driver) Drive(call *workload.Call, held heldSet, history *workload.History) error {
@@ -59,6 +67,7 @@ func (d driver) Drive(call *workload.Call, held heldSet, history *workload.Histo
 		return err
 	}
 	report(call, seen)
+	prepull.Watch(call, "DaemonSet")
 	d.endDecidedRaces(set, seen.nodes)
 	if _, err := d.liftGates(call, set, seen.pods); err != nil {
 		return err
@@ -67,6 +76,10 @@ func (d driver) Drive(call *workload.Call, held heldSet, history *workload.Histo
 		if err := freeAbortedPods(call, oldEnoughToFree(call, seen.pods), revision); err != nil {
 			return err
 		}
+	}
+	seen.diversion, err = restore.Follow(call, restore.Workload{Kind: "DaemonSet", Object: set, Selector: seen.selector(), History: history, Pods: seen.pods})
+	if err != nil {
+		return err
 	}
 	return held.PursueGoal(history, "DaemonSet "+set.Name+" or its nodes have just changed", func() error { return d.advance(call, seen) })
 }
@@ -131,7 +144,10 @@ func (d driver) advance(call *workload.Call, seen observation) error {
 	if err != nil {
 		return err
 	}
-	moves, proposed, waitingFor := newPlanner(call, seen, budgets).plan()
+	moves, proposed, waitingFor, err := planChecked(call, seen, budgets)
+	if err != nil {
+		return err
+	}
 	call.Result.Proposed = proposed
 	if waitingFor != "" {
 		call.Wait(waitingFor)
@@ -175,12 +191,14 @@ func newPlanner(call *workload.Call, seen observation, budgets workload.Budgets)
 	// The API server and our validation refuse a malformed limit; none at all gives 0.
 	maxUnavailable, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(limit, intstr.FromInt32(1)), int(call.Result.Workload.Total), true)
 	// A large DaemonSet at rest is planned for often, and is not worth sorting.
-	needsAttention := func(n *nodeState) bool { return !n.available() || n.pod.Revision != goal.StableRevision }
+	needsAttention := func(n *nodeState) bool {
+		return !n.available() || n.pod.Revision != goal.StableRevision || seen.diversion.NeedsRestart(n.pod)
+	}
 	if updating || goal.RestartAt != nil || slices.ContainsFunc(nodes, needsAttention) {
 		nodes = inUpdateOrder(nodes, call.Settings.CanaryNodeSelector)
 		slices.SortStableFunc(nodes, func(a, b *nodeState) int { return a.rank(goal.Permit) - b.rank(goal.Permit) })
 	}
-	return planner{nodes: nodes, goal: goal, maxUnavailable: max(maxUnavailable, 1), budgets: budgets, oneWay: oneWay}
+	return planner{nodes: nodes, goal: goal, maxUnavailable: max(maxUnavailable, 1), budgets: budgets, oneWay: oneWay, diversion: seen.diversion}
 }
 
 // confirm returns the moves that a fresh read bears out, with that read. For the others the cache is behind,

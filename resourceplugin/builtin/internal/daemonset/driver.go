@@ -18,6 +18,8 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/prepull"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
 )
 
 // New returns the plugin.
@@ -31,7 +33,7 @@ func (driver) Check(_ *v1alpha1.Rollout, input resourceplugin.ResourceContext) (
 	if err := workload.CheckKind(input.Workload, "DaemonSet"); err != nil {
 		return workload.Config{}, err
 	}
-	config, err := workload.ParseConfig(input.Config, "canaryNodeSelector", "gateAbortedPods")
+	config, err := workload.ParseConfig(input.Config, "canaryNodeSelector", "gateAbortedPods", "restore", "preflight", "prePull")
 	if err != nil {
 		return config, err
 	}
@@ -96,4 +98,9 @@ func (driver) Revise(live, desired *appsv1.DaemonSet) (*appsv1.DaemonSet, error)
 	return revised, nil
 }
 
-func (driver) RemoveExtras(*workload.Call) error { return nil }
+func (d driver) RemoveExtras(call *workload.Call) error {
+	return errors.Join(prepull.Remove(call, "DaemonSet"), restore.Release(call, d))
+}
+
+// Abandon implements workload.Abandoner.
+func (driver) Abandon(call *workload.Call) error { return prepull.Remove(call, "DaemonSet") }

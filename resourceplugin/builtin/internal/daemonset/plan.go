@@ -21,6 +21,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
 )
 
 // movesPerCall keeps a call short on a large cluster.
@@ -49,7 +50,8 @@ type planner struct {
 	maxUnavailable int
 	budgets        workload.Budgets
 	// oneWay forbids putting a node back on the stable revision.
-	oneWay bool
+	oneWay    bool
+	diversion restore.Diversion
 }
 
 // plan returns the next moves and the proposal, and what is being waited for. That is empty once the goal is met.
@@ -271,8 +273,9 @@ func (p planner) nextFor(n *nodeState, toNew bool) (move, bool) {
 	if toNew {
 		wanted = p.goal.NewRevision
 	}
-	// At rest the template is the stable revision, so the DaemonSet controller makes the right pod where it can.
-	needsOurPod := !toNew && (!atRest || !n.schedulable)
+	// At rest the template is the stable revision, so the DaemonSet controller makes the right pod where it can,
+	// unless that is to read copies of its configuration.
+	needsOurPod := !toNew && (!atRest || !n.schedulable || p.diversion.IsOn())
 	// A step waits for its own pods. A rollback, a restart and a Rollout at rest wait for all.
 	mustBeAvailable := toNew || p.goal.NewUnits == 0 || atRest || p.goal.RestartAt != nil
 	pending := !n.available() && mustBeAvailable && !n.joining
@@ -295,7 +298,7 @@ func (p planner) nextFor(n *nodeState, toNew bool) (move, bool) {
 	case n.pod.Revision != wanted && !toNew && p.oneWay:
 		// Going back is forbidden, so the pod stays as it is.
 		return move{}, false
-	case n.pod.Revision == wanted && (irreplaceable || !n.pod.DueForRestart(p.goal)):
+	case n.pod.Revision == wanted && (irreplaceable || !p.isDueForRestart(n.pod)):
 		// The node has the right pod.
 		return move{}, pending || (isGated(n.pod) && !n.joining)
 	case cannotTakeNow:
@@ -305,6 +308,10 @@ func (p planner) nextFor(n *nodeState, toNew bool) (move, bool) {
 		return move{}, !n.joining
 	}
 	return move{target: n, remove: true, createStable: needsOurPod}, true
+}
+
+func (p planner) isDueForRestart(pod *workload.Pod) bool {
+	return pod.DueForRestart(p.goal) || p.diversion.NeedsRestart(pod)
 }
 
 // waitingFor completes "waiting for ..." for a node that is not where the goal wants it.

@@ -4,20 +4,18 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
@@ -33,8 +31,8 @@ type podMaker struct {
 }
 
 // newPodMaker returns false if the revision is lost.
-func newPodMaker(call *workload.Call, set *appsv1.DaemonSet, history *workload.History, hash string, node *corev1.Node) (podMaker, bool) {
-	maker := podMaker{kube: call.Kube, set: set, node: node, hash: hash, template: history.Template(hash), newerFields: history.NewerFields(hash)}
+func newPodMaker(call *workload.Call, set *appsv1.DaemonSet, history *workload.History, hash string, copies podconfig.Copies, node *corev1.Node) (podMaker, bool) {
+	maker := podMaker{kube: call.Kube, set: set, node: node, hash: hash, template: copies.Apply(history.Template(hash)), newerFields: history.NewerFields(hash)}
 	return maker, maker.template != nil
 }
 
@@ -86,25 +84,6 @@ func (m podMaker) twin() *corev1.Pod {
 	return twin
 }
 
-// placeholder builds a gated pod that asks a quota for no CPU or memory, and never runs. See quota.go.
-func (m podMaker) placeholder(predecessor types.UID) *corev1.Pod {
-	pod := m.gated(predecessor)
-	pod.Finalizers, pod.Spec.Resources = nil, nil
-	pod.Spec.SchedulingGates = append(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: api.PlaceholderGate})
-	// The zeros are spelt out, because a quota refuses a container that leaves them out and a LimitRange fills them in.
-	nothing := corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}, corev1.ResourceEphemeralStorage: {}}
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i := range containers {
-			containers[i].Resources = corev1.ResourceRequirements{Requests: nothing, Limits: nothing}
-		}
-	}
-	return pod
-}
-
-func isPlaceholder(pod *workload.Pod) bool {
-	return slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: api.PlaceholderGate})
-}
-
 // nodeKey names a node and its DaemonSet in the driver's memory.
 func nodeKey(set *appsv1.DaemonSet, node *corev1.Node) string {
 	return string(set.UID) + "/" + node.Name
@@ -131,13 +110,8 @@ func (m podMaker) dryRun(ctx context.Context, pod *corev1.Pod) error {
 	return m.send(ctx, m.kube.CoreV1().RESTClient().Post().Param("dryRun", metav1.DryRunAll), pod)
 }
 
-// send writes JSON, which unlike the typed client can carry fields that are newer than our API types.
 func (m podMaker) send(ctx context.Context, request *rest.Request, pod *corev1.Pod) error {
-	body, err := m.newerFields.EncodePod(pod)
-	if err == nil {
-		err = request.Namespace(pod.Namespace).Resource("pods").SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx).Error()
-	}
-	if err != nil && !apierrors.IsAlreadyExists(err) {
+	if err := workload.PostPod(ctx, request, pod, m.newerFields); err != nil {
 		return fmt.Errorf("creating stable pod %s on node %s: %w", cmp.Or(pod.Name, pod.GenerateName), m.node.Name, err)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package daemonset
 
 import (
-	"errors"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/kubernetes"
@@ -50,25 +48,11 @@ func TestStablePodIsSentWithTheFieldsThatOurTypesLack(t *testing.T) {
 	set, call := &appsv1.DaemonSet{}, &workload.Call{Cluster: workload.Live(kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}))}
 	set.Name, set.Namespace = "agent", "default"
 
-	maker, known := newPodMaker(call, set, workload.NewHistory(set, nil, []*appsv1.ControllerRevision{revision}), "v1", nodesOf("v2")[0].node)
+	maker, known := newPodMaker(call, set, workload.NewHistory(set, nil, []*appsv1.ControllerRevision{revision}), "v1", nil, nodesOf("v2")[0].node)
 	require.True(t, known)
 	require.NoError(t, maker.create(t.Context(), maker.gated("uid")))
 
 	assert.Contains(t, string(<-sent), `"containers":[{"later":"field","name":"app"`)
-}
-
-func TestOldPodIsTakenOnlyIfThatMakesRoomInTheQuota(t *testing.T) {
-	cpu := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}
-	old := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: cpu, Limits: cpu}}}}}
-	for amounts, want := range map[string]bool{
-		"requested: count/pods=1,pods=1, used: count/pods=5,pods=5, limited: count/pods=5,pods=5": true,
-		"requested: pods=1, used: pods=6, limited: pods=5":                                        false,
-		"requested: requests.cpu=2, used: requests.cpu=3, limited: requests.cpu=4":                true,
-		"requested: limits.cpu=1500m, used: limits.cpu=4, limited: limits.cpu=4":                  false,
-		"requested: memory=1Gi, used: memory=4Gi, limited: memory=4Gi":                            false,
-	} {
-		assert.Equal(t, want, freesEnough(old, errors.New("exceeded quota: team, "+amounts)), amounts)
-	}
 }
 
 func TestStablePodLeavesTheSharedTemplateAlone(t *testing.T) {

@@ -10,67 +10,30 @@
 package daemonset
 
 import (
-	"regexp"
-	"strings"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	resourcehelpers "k8s.io/component-helpers/resource"
+	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
-// quotaRefusal is the API server's wording, which has no structured form. Each list has only the resources that are short.
-var quotaRefusal = regexp.MustCompile(`exceeded quota: \S+, requested: (\S+), used: (\S+), limited: (\S+)`)
-
-func isOverQuota(err error) bool {
-	return apierrors.IsForbidden(err) && quotaRefusal.MatchString(err.Error())
-}
-
-// fitsInPlaceOf reports whether a quota has refused a pod that it will admit once the old one has gone.
-func fitsInPlaceOf(call *workload.Call, old *workload.Pod, refusal error) bool {
-	if !isOverQuota(refusal) {
-		return false
-	}
-	// A cached pod lacks its containers' resources.
-	whole, err := call.Kube.CoreV1().Pods(old.Namespace).Get(call.Ctx, old.Name, metav1.GetOptions{})
-	return err == nil && freesEnough(whole, refusal)
-}
-
-// freesEnough reports whether the pod uses at least what a quota's refusal says is missing.
-func freesEnough(pod *corev1.Pod, refusal error) bool {
-	lists := quotaRefusal.FindStringSubmatch(refusal.Error())
-	requested, used, limited := parseAmounts(lists[1]), parseAmounts(lists[2]), parseAmounts(lists[3])
-	for name, needed := range requested {
-		needed.Add(used[name])
-		needed.Sub(quotaUsage(pod, name))
-		if needed.Cmp(limited[name]) > 0 {
-			return false
+// placeholder builds a gated pod that asks a quota for no CPU or memory, and never runs.
+func (m podMaker) placeholder(predecessor types.UID) *corev1.Pod {
+	pod := m.gated(predecessor)
+	pod.Finalizers, pod.Spec.Resources = nil, nil
+	pod.Spec.SchedulingGates = append(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: api.PlaceholderGate})
+	// The zeros are spelt out, because a quota refuses a container that leaves them out and a LimitRange fills them in.
+	nothing := corev1.ResourceList{corev1.ResourceCPU: {}, corev1.ResourceMemory: {}, corev1.ResourceEphemeralStorage: {}}
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i := range containers {
+			containers[i].Resources = corev1.ResourceRequirements{Requests: nothing, Limits: nothing}
 		}
 	}
-	return len(requested) > 0
+	return pod
 }
 
-// parseAmounts reads a list such as "pods=1,requests.cpu=100m". What it cannot read counts as nothing.
-func parseAmounts(list string) map[string]resource.Quantity {
-	pairs, _ := labels.ConvertSelectorToLabelsMap(list)
-	amounts := map[string]resource.Quantity{}
-	for name, text := range pairs {
-		amounts[name], _ = resource.ParseQuantity(text)
-	}
-	return amounts
-}
-
-// quotaUsage is what a pod uses of a resource, by the name that a quota has for it.
-func quotaUsage(pod *corev1.Pod, name string) resource.Quantity {
-	if name == "pods" || name == "count/pods" {
-		return resource.MustParse("1")
-	}
-	if limit, isLimit := strings.CutPrefix(name, "limits."); isLimit {
-		return resourcehelpers.PodLimits(pod, resourcehelpers.PodResourcesOptions{})[corev1.ResourceName(limit)]
-	}
-	return resourcehelpers.PodRequests(pod, resourcehelpers.PodResourcesOptions{})[corev1.ResourceName(strings.TrimPrefix(name, "requests."))]
+func isPlaceholder(pod *workload.Pod) bool {
+	return slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: api.PlaceholderGate})
 }

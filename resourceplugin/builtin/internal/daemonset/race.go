@@ -22,6 +22,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/quota"
 )
 
 // raceAttempts last about a second in all. They start close together, as the DaemonSet controller's do.
@@ -98,7 +99,7 @@ func createOnceStopped(ctx context.Context, maker podMaker, oldPod apiwatch.Inte
 	}
 	// The client's rate limit is shared with every Rollout, so these requests must neither wait for it nor use it up.
 	create := func() error { return maker.send(ctx, maker.kube.CoreV1().RESTClient().Post().Throttle(nil), pod) }
-	if err := retry.OnError(raceAttempts, isOverQuota, create); err != nil || len(pod.Spec.SchedulingGates) == 0 {
+	if err := retry.OnError(raceAttempts, quota.IsExceeded, create); err != nil || len(pod.Spec.SchedulingGates) == 0 {
 		return err
 	}
 	// If the DaemonSet has been released in the meantime, nothing would lift the pod's gate.

@@ -30,8 +30,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/quota"
 )
 
 // raceCheckTimeout is the age at which a gated pod that is alone on its node starts without the check.
@@ -142,7 +144,7 @@ func (d driver) addTwin(call *workload.Call, set *appsv1.DaemonSet, pod *workloa
 		return err
 	}
 	// A quota that has no room for the twin has none for a pod of the DaemonSet controller's either.
-	if err := maker.create(call.Ctx, maker.twin()); err != nil && !isOverQuota(err) {
+	if err := maker.create(call.Ctx, maker.twin()); err != nil && !quota.IsExceeded(err) {
 		return err
 	}
 	d.raceChecks.Set(pod.UID, twinCreated, raceCheckTimeout)
@@ -161,7 +163,7 @@ func (d driver) podMakerFor(call *workload.Call, set *appsv1.DaemonSet, pod *wor
 	if i < 0 {
 		return podMaker{}, false, err
 	}
-	maker, known := newPodMaker(call, set, history, pod.Label, nodes[i])
+	maker, known := newPodMaker(call, set, history, pod.Label, podconfig.CopiesOf(pod), nodes[i])
 	return maker, known, nil
 }
 
@@ -182,10 +184,10 @@ func (d driver) start(call *workload.Call, set *appsv1.DaemonSet, pod *workload.
 	}
 	err = call.Once("displace/"+string(pod.UID), func() error { return maker.create(call.Ctx, maker.bound(pod.UID)) })
 	switch {
-	case isOverQuota(err) && (!isPlaceholder(pod) || fitsInPlaceOf(call, pod, err)):
+	case quota.IsExceeded(err) && (!isPlaceholder(pod) || quota.FitsInPlaceOf(call, pod, err)):
 		// The gated pod has the room itself. Even a placeholder counts as a pod.
 		return false, d.raceForRoom(call, maker, pod, maker.ungated(pod.UID), remove)
-	case isOverQuota(err) && !hasWaitedTooLong(call, pod):
+	case quota.IsExceeded(err) && !hasWaitedTooLong(call, pod):
 		// The quota takes a moment to see that the old pod has gone.
 		call.LookAgainIn(250 * time.Millisecond)
 		return false, nil

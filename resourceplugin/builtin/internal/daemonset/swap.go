@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/quota"
 )
 
 // minGracePeriod is the least time, in seconds, that a pod is given to shut down in a swap. With none it would
@@ -31,7 +32,7 @@ func (d driver) act(call *workload.Call, seen observation, budgets workload.Budg
 	if !next.createStable {
 		return call.Remove(n.pod, budgets, nil)
 	}
-	maker, known := newPodMaker(call, seen.held.Object, seen.history, hashInUse(seen.pods, call.Goal.StableRevision), n.node)
+	maker, known := newPodMaker(call, seen.held.Object, seen.history, hashInUse(seen.pods, call.Goal.StableRevision), seen.diversion.Copies, n.node)
 	d.retries.GC()
 	switch {
 	case !known:
@@ -76,7 +77,7 @@ func (d driver) swap(call *workload.Call, maker podMaker, old *workload.Pod, bud
 	// If the stable pod would be refused, the node is better off with the one it has.
 	pod := maker.gated(old.UID)
 	err := maker.dryRun(call.Ctx, pod)
-	if fitsInPlaceOf(call, old, err) {
+	if quota.FitsInPlaceOf(call, old, err) {
 		pod = maker.placeholder(old.UID)
 		if maker.dryRun(call.Ctx, pod) != nil {
 			return d.raceForRoom(call, maker, old, maker.gated(old.UID), remove)
@@ -94,7 +95,7 @@ func (d driver) swap(call *workload.Call, maker podMaker, old *workload.Pod, bud
 func (d driver) succeed(call *workload.Call, maker podMaker, old *workload.Pod) error {
 	pod := maker.gated(old.UID)
 	return call.Once("create/"+pod.Name, func() error {
-		if err := maker.create(call.Ctx, pod); !fitsInPlaceOf(call, old, err) {
+		if err := maker.create(call.Ctx, pod); !quota.FitsInPlaceOf(call, old, err) {
 			return err
 		}
 		if maker.create(call.Ctx, maker.placeholder(old.UID)) == nil {

@@ -3,18 +3,21 @@
 //	observe  reads the set's pods and budgets (observe.go)
 //	report   tells the reconciler what was read (observe.go)
 //	plan     chooses one move, and touches nothing (plan.go)
+//	check    keeps a ready pod whose replacement could not start (preflight.go)
 //	confirm  checks that move against a fresh read, since the cache may be behind
 //	act      makes the move
 
 package statefulset
 
 import (
+	"errors"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/prepull"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
 )
 
 type heldSet = workload.Held[*appsv1.StatefulSet]
@@ -33,7 +36,12 @@ func (driver) Drive(call *workload.Call, held heldSet, history *workload.History
 		return err
 	}
 	preview.report()
+	prepull.Watch(call, "StatefulSet")
+	if seen, err = followConfig(call, seen); err != nil {
+		return err
+	}
 	return held.PursueGoal(history, "StatefulSet "+held.Object.Name+" has just changed", func() error {
+		deleteUnusedDerived(call, seen)
 		if err := advance(call, seen); err != nil {
 			return err
 		}
@@ -42,7 +50,10 @@ func (driver) Drive(call *workload.Call, held heldSet, history *workload.History
 }
 
 func advance(call *workload.Call, seen observation) error {
-	next := planFor(call, seen)
+	next, err := planChecked(call, seen)
+	if err != nil {
+		return err
+	}
 	call.LookAgainIn(next.recheck)
 	call.Result.Proposed = next.proposed
 	if next.action == done {
@@ -100,6 +111,7 @@ func confirm(call *workload.Call, seen observation, next move) (observation, *mo
 	if err != nil {
 		return seen, nil, err
 	}
+	fresh = fresh.withDiversion(seen.diversion)
 	again := planFor(call, fresh)
 	if !again.sameAs(next) || (needsStatusCheck && !statusConfirmsCache(fresh)) {
 		return seen, nil, nil
@@ -129,7 +141,7 @@ func act(call *workload.Call, seen observation, next move) error {
 		}
 		return next.strategy.write(call, &seen.held)
 	case pinRevision:
-		return writePin(call, &seen.held, seen.history, next.revision)
+		return writePin(call, &seen.held, seen, next.revision)
 	case relabelPod:
 		return relabel(call, seen, next.pod)
 	default:
@@ -139,14 +151,12 @@ func act(call *workload.Call, seen observation, next move) error {
 
 // writePin also turns observedGeneration back. The StatefulSet controller then writes the status once more,
 // which shows that it has seen the pin before any pod is removed.
-func writePin(call *workload.Call, held *heldSet, history *workload.History, revision string) error {
-	set := held.Object
-	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: "StatefulSet", Name: set.Name, UID: set.UID, Controller: new(true)}
-	name, err := call.Restore(history, revision, owner)
+func writePin(call *workload.Call, held *heldSet, seen observation, revision string) error {
+	name, err := revisionToPin(call, seen, revision)
 	if err != nil {
 		return err
 	}
-	return held.PatchStatus(map[string]any{"currentRevision": name, "observedGeneration": set.Generation - 1})
+	return held.PatchStatus(map[string]any{"currentRevision": name, "observedGeneration": held.Object.Generation - 1})
 }
 
 // HoldOneWay implements workload.OneWayHolder.
@@ -167,7 +177,7 @@ func (d driver) HoldOneWay(call *workload.Call, held *heldSet, templateChanges b
 	case !isObserved(set) && reliesOnPin:
 		return false, nil
 	case next.action == pinRevision:
-		return false, writePin(call, held, history, next.revision)
+		return false, writePin(call, held, seen, next.revision)
 	case next.strategy == seen.strategy && holdStateOf(set) == workload.HoldIntact:
 		return true, nil
 	}
@@ -199,13 +209,20 @@ func (d driver) PrepareRelease(call *workload.Call, held heldSet, history *workl
 		return nil
 	}
 	call.Wait(pinTo(stable).message)
-	return writePin(call, &held, history, stable)
+	seen, err := followConfig(call, observation{snapshot: snapshot{stable: stable}, held: held, history: history, allPods: pods})
+	if err != nil {
+		return err
+	}
+	return writePin(call, &held, seen, stable)
 }
 
-func (driver) RemoveExtras(call *workload.Call) error {
+func (d driver) RemoveExtras(call *workload.Call) error {
 	preview, err := observePreview(call)
 	if err != nil {
 		return err
 	}
-	return preview.remove()
+	return errors.Join(preview.remove(), prepull.Remove(call, "StatefulSet"), restore.Release(call, d))
 }
+
+// Abandon implements workload.Abandoner.
+func (driver) Abandon(call *workload.Call) error { return prepull.Remove(call, "StatefulSet") }

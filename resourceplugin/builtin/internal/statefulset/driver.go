@@ -29,7 +29,7 @@ func (driver) Check(rollout *v1alpha1.Rollout, input resourceplugin.ResourceCont
 	if err := workload.CheckKind(input.Workload, "StatefulSet"); err != nil {
 		return workload.Config{}, err
 	}
-	config, err := workload.ParseConfig(input.Config, append([]string{"maxUnavailable"}, templateKeys...)...)
+	config, err := workload.ParseConfig(input.Config, append([]string{"maxUnavailable", "restore", "preflight", "prePull"}, templateKeys...)...)
 	if err != nil {
 		return config, err
 	}

@@ -8,10 +8,12 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
 )
 
 // snapshot is all that the planner knows about a set.
@@ -36,6 +38,9 @@ type snapshot struct {
 	countedAsUpdated int
 	budgets          workload.Budgets
 	now              time.Time
+	// diversion says what stable pods are to read. pinIsOutdated says that one made from the current revision would not.
+	diversion     restore.Diversion
+	pinIsOutdated bool
 }
 
 func newSnapshot(set *appsv1.StatefulSet, pods []*workload.Pod, history *workload.History, budgets workload.Budgets, now time.Time) snapshot {
@@ -131,6 +136,23 @@ type observation struct {
 	snapshot
 	held    heldSet
 	history *workload.History
+	allPods []*workload.Pod
+}
+
+func (o observation) selector() labels.Selector {
+	return driver{}.Describe(o.held.Object).PodSelector()
+}
+
+// withDiversion returns a copy that also knows what the stable pods are to read.
+func (o observation) withDiversion(diversion restore.Diversion) observation {
+	o.diversion, o.pinIsOutdated = diversion, pinIsOutdated(o.held.Object, o.history, o.stable, diversion)
+	return o
+}
+
+// followConfig keeps the copies of config.restore up to date.
+func followConfig(call *workload.Call, seen observation) (observation, error) {
+	diversion, err := restore.Follow(call, restore.Workload{Kind: "StatefulSet", Object: seen.held.Object, Selector: seen.selector(), History: seen.history, Pods: seen.allPods})
+	return seen.withDiversion(diversion), err
 }
 
 func observe(call *workload.Call, held heldSet, history *workload.History, podSource, budgetSource watch.Source) (observation, error) {
@@ -150,7 +172,7 @@ func observe(call *workload.Call, held heldSet, history *workload.History, podSo
 	if s.parallel {
 		s.maxUnavailable = call.Settings.MostUnavailable(len(s.pods))
 	}
-	return observation{s, held, history}, err
+	return observation{s, held, history, pods}, err
 }
 
 // report fills in the call's description of the workload, and its warnings.

@@ -184,7 +184,7 @@ func (p planner) checkGoal() move {
 			return waitFor("the Rollout to be resumed before replacing pod " + pod.Name)
 		case mustReplace:
 			return waitFor(p.firstUnavailable(0, size, nil))
-		case pod != nil && p.goal.Paused && pod.DueForRestart(p.goal):
+		case pod != nil && p.goal.Paused && p.isDueForRestart(pod):
 			return waitFor("the Rollout to be resumed before restarting pod " + pod.Name)
 		}
 	}

@@ -64,7 +64,7 @@ func (p planner) candidates() (candidates []candidate) {
 		switch pod := p.running(index); {
 		case p.toReplace(index) != nil:
 			candidates = append(candidates, candidate{pod, index, p.wantedRevision(index)})
-		case pod == nil || !pod.DueForRestart(p.goal):
+		case pod == nil || !p.isDueForRestart(pod):
 		// A restart changes no pod's revision, so a pod that a one-way pin has passed is left.
 		case !p.oneWay || pod.Revision == restingPin:
 			candidates = append(candidates, candidate{pod, index, pod.Revision})

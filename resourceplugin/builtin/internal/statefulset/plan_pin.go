@@ -52,8 +52,10 @@ func (p planner) pinPromotedWithoutPods() *move {
 // keepPinAt returns the next move toward a pin. firstToGoBack gives the removal, or the wait, that would come next.
 func (p planner) keepPinAt(wanted string, firstToGoBack func() *move) *move {
 	size := len(p.pods)
-	mustGoBack := p.firstNew > 0 && wanted == p.stable && wanted != p.template
-	alreadyPinned := p.current == wanted && (!mustGoBack || !p.currentMayAdvance())
+	// A derived revision is another one to the StatefulSet controller, also at rest.
+	isTemplate := wanted == p.template && (wanted != p.stable || !p.diversion.IsOn())
+	mustGoBack := p.firstNew > 0 && wanted == p.stable && !isTemplate
+	alreadyPinned := p.current == wanted && !p.pinIsOutdated && (!mustGoBack || !p.currentMayAdvance())
 	if size == 0 || alreadyPinned || !p.canPin(wanted) {
 		return nil
 	}
@@ -63,7 +65,7 @@ func (p planner) keepPinAt(wanted string, firstToGoBack func() *move) *move {
 	}
 	someLabelDiffers := p.count(func(pod *workload.Pod) bool { return pod.Label == p.updateLabel }) < size
 	switch {
-	case wanted == p.template, someLabelDiffers && p.countedAsUpdated < size:
+	case isTemplate, someLabelDiffers && p.countedAsUpdated < size:
 		return pinTo(wanted)
 	case someLabelDiffers:
 		return new(waitFor("the StatefulSet controller to count its pods"))

@@ -74,12 +74,17 @@ func (p planner) reasonToKeep(pod *workload.Pod, others []*workload.Pod) *move {
 	return nil
 }
 
-// restart is the rule for spec.restartAt. Unready pods go first, and then the ready ones from the top.
+func (p planner) isDueForRestart(pod *workload.Pod) bool {
+	return pod.DueForRestart(p.goal) || p.diversion.NeedsRestart(pod)
+}
+
+// restart is the rule for spec.restartAt, and for a pod that reads the wrong configuration. Unready pods go first,
+// and then the ready ones from the top.
 func (p planner) restart() *move {
 	highest := -1
 	for index := range p.pods {
 		// A restart changes no pod's revision, so a pod that would come back on another is left.
-		if pod := p.running(index); pod != nil && pod.DueForRestart(p.goal) && pod.Revision == p.comesBackOn(index) {
+		if pod := p.running(index); pod != nil && p.isDueForRestart(pod) && pod.Revision == p.comesBackOn(index) {
 			if !pod.Ready {
 				return &move{action: removePod, pod: pod, message: "restarting pod " + pod.Name}
 			}

@@ -18,6 +18,10 @@ func isRelabelled(pod *workload.Pod, setName string) bool {
 
 // firstToGoBack is the removal that begins the way back from 100%, or what it waits for.
 func (p planner) firstToGoBack() *move {
+	// At rest a pod goes back only to read copies of its configuration.
+	if p.stable == p.template {
+		return p.restart()
+	}
 	if broken := p.replaceBroken(); broken != nil {
 		return broken
 	}
@@ -39,7 +43,8 @@ func (p planner) undoRelabel() *move {
 		if pod == nil || !isRelabelled(pod, p.name) {
 			continue
 		}
-		if lacksPermit := pod.Ready && !p.goal.Permit.Allows(pod.Name); p.toReplace(index) == nil || p.goal.Paused || lacksPermit {
+		hasToGo := p.toReplace(index) != nil || (p.diversion.IsOn() && p.isDueForRestart(pod))
+		if lacksPermit := pod.Ready && !p.goal.Permit.Allows(pod.Name); !hasToGo || p.goal.Paused || lacksPermit {
 			return &move{action: restoreLabel, pod: pod, message: "keeping pod " + pod.Name}
 		}
 	}
@@ -54,12 +59,12 @@ func relabel(call *workload.Call, seen observation, pod *workload.Pod) error {
 	if !workload.IsRefusal(err) {
 		return err
 	}
-	if pod.Ready || seen.current == seen.stable {
+	if pod.Ready || (seen.current == seen.stable && !seen.pinIsOutdated) {
 		if err := call.Remove(pod, seen.budgets, nil); err != nil {
 			return err
 		}
 	}
-	return writePin(call, &seen.held, seen.history, seen.stable)
+	return writePin(call, &seen.held, seen, seen.stable)
 }
 
 func setLabelPrefix(call *workload.Call, pod *workload.Pod, prefix string) error {
