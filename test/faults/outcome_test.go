@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
@@ -146,6 +147,11 @@ func (r *run) state() sets.Set[string] {
 			// A DaemonSet's template names its namespace, so its hashes differ between runs.
 			if hash := object.GetLabels()[appsv1.DefaultDaemonSetUniqueLabelKey]; hash != "" {
 				aliases = append(aliases, hash, fmt.Sprint("REVISION", object.Object["revision"]))
+			}
+			// The number of a record of the configuration tells by how many writes it was reached.
+			if object.GetLabels()[api.ConfigOfLabel] != "" {
+				object.SetName("record")
+				delete(object.Object, "revision")
 			}
 			flatten("", object.Object, func(field, value string) {
 				if (fields.MatchString(field) || comparedMetadata.MatchString(field)) && !incidental.MatchString(field) {

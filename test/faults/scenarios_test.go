@@ -38,6 +38,7 @@ var scenarios = []*scenario{
 	{name: "abort", play: abortAtFullWeight, restarts: map[string]int{"app-0": 2, "app-1": 2}, checkClean: confirmsByListing},
 	{name: "large", play: abortLargeSet, restarts: map[string]int{"app-49": 2, "app-50": 2}, checkClean: confirmsByStatus, costly: true},
 	{name: "oneway", play: abortOneWay, restarts: map[string]int{"app-0": 1, "app-1": 1, "app-2": 2}},
+	{name: "restore", play: abortBadConfig, restarts: map[string]int{"app-0": 2, "app-1": 2}},
 	{name: "daemonset", play: abortDaemonSet},
 	{name: "routed", play: routedCanary, restarts: map[string]int{"app-0": 1, "app-1": 1, "app-2": 1}},
 	{name: "sidebyside", play: sideBySide, restarts: map[string]int{"app-0": 1, "app-1": 1}},
@@ -144,6 +145,22 @@ func abortOneWay(r *run) {
 	r.promote()
 	r.awaitPhase(harness.Healthy)
 	r.awaitVersions("v2 v2 v2")
+}
+
+// abortBadConfig takes a release that edits a ConfigMap to every pod, with its images pulled first, and aborts it.
+func abortBadConfig(r *run) {
+	r.SetConfig("settings", "good")
+	r.statefulSet(2, func(set *appsv1.StatefulSet) { harness.MountConfig(&set.Spec.Template.Spec, "settings") })
+	r.begin()
+	r.adopt(`prePull: true, restore: {configMaps: ["*"]}`, `canary: {steps: [{setWeight: 100}, {pause: {}}]}`)
+	r.await(func() error { return harness.Equal("copies", r.Copies(), "good") })
+	r.SetConfig("settings", "bad")
+	r.workload.SetImage("v2")
+	r.awaitPause(1)
+	r.abort()
+	r.await(func() error { return harness.Equal("pods", r.workload.Configs(), "v1:good v1:good") })
+	r.awaitPhase(harness.Degraded)
+	r.await(func() error { return harness.Equal("copies", r.Copies(), "bad good") })
 }
 
 func abortDaemonSet(r *run) {

@@ -16,6 +16,7 @@ import (
 var (
 	sandbox  nodes.Sandbox
 	machines []*nodes.Node
+	registry *nodes.Registry
 )
 
 // controllerOptions undo the harness's short wait for traffic, since a real router needs the product's default.
@@ -34,11 +35,15 @@ func TestMain(m *testing.M) {
 			if machines, err = sandbox.StartNodes(ctx, c); err != nil {
 				return err
 			}
+			if registry, err = nodes.StartRegistry(); err != nil {
+				return err
+			}
 			return installTraefikKinds(ctx, c)
 		},
 		Finish: func() {
 			printTable()
 			printComparisons()
+			printPrePullFigures()
 		},
 	})
 }

@@ -9,12 +9,14 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 )
 
 // Request is one call that a controller under test made, as the API server logged it.
 type Request struct {
-	Verb      string
-	ObjectRef struct{ Resource, Subresource, Namespace, Name string }
+	Verb       string
+	RequestURI string
+	ObjectRef  struct{ Resource, Subresource, Namespace, Name string }
 }
 
 // String gives the verb and resource, as in "patch rollouts/status".
@@ -22,9 +24,9 @@ func (r Request) String() string {
 	return r.Verb + " " + path.Join(r.ObjectRef.Resource, r.ObjectRef.Subresource)
 }
 
-// IsWrite reports whether the request asked for a change, even if it was refused.
+// IsWrite reports whether the request asked for a change, even if it was refused. A dry run asks for none.
 func (r Request) IsWrite() bool {
-	return !slices.Contains([]string{"get", "list", "watch"}, r.Verb)
+	return !slices.Contains([]string{"get", "list", "watch"}, r.Verb) && !strings.Contains(r.RequestURI, "dryRun=All")
 }
 
 // Audit reads the audit log of a cluster that was started with Options.Audit.

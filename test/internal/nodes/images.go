@@ -32,6 +32,13 @@ func writeImages(dir, userland string) error {
 	}
 	failures := []error{writeImage(dir, "pause:local", ocispec.ImageConfig{Entrypoint: []string{"/sleep", "inf"}},
 		ociimage.Regular("sleep", 0o755, busybox))}
+	for _, tag := range imageTags {
+		failures = append(failures, writeImage(dir, "app:"+tag, appConfig(tag), appFiles()...))
+	}
+	return errors.Join(failures...)
+}
+
+func appFiles() []ociimage.File {
 	app := []ociimage.File{
 		ociimage.Folder("tmp", 0o1777, 0), ociimage.Folder("etc", 0o755, 0), ociimage.Folder("etc/ssl", 0o755, 0), ociimage.Folder("etc/ssl/certs", 0o755, 0),
 		ociimage.Regular("etc/passwd", 0o644, []byte(accounts)), ociimage.Regular("entrypoint", 0o755, file("entrypoint.sh")),
@@ -39,21 +46,25 @@ func writeImages(dir, userland string) error {
 	for _, dir := range linksIntoUsr {
 		app = append(app, ociimage.Link(dir, "usr/"+dir))
 	}
-	for _, tag := range imageTags {
-		config := ocispec.ImageConfig{Entrypoint: []string{"/entrypoint"}, Env: []string{searchPath, "VERSION=" + tag}}
-		failures = append(failures, writeImage(dir, "app:"+tag, config, app...))
+	return app
+}
+
+func appConfig(tag string) ocispec.ImageConfig {
+	return ocispec.ImageConfig{Entrypoint: []string{"/entrypoint"}, Env: []string{searchPath, "VERSION=" + tag}}
+}
+
+func archiveOf(image string, config ocispec.ImageConfig, root ...ociimage.File) ([]byte, error) {
+	name, err := reference.ParseNormalizedNamed(image)
+	if err != nil {
+		return nil, err
 	}
-	return errors.Join(failures...)
+	return ociimage.Archive(name.(reference.NamedTagged), root, ocispec.Image{
+		Created: new(time.Unix(0, 0)), Platform: ocispec.Platform{OS: "linux", Architecture: runtime.GOARCH}, Config: config,
+	})
 }
 
 func writeImage(dir, image string, config ocispec.ImageConfig, root ...ociimage.File) error {
-	name, err := reference.ParseNormalizedNamed(image)
-	if err != nil {
-		return err
-	}
-	archive, err := ociimage.Archive(name.(reference.NamedTagged), root, ocispec.Image{
-		Created: new(time.Unix(0, 0)), Platform: ocispec.Platform{OS: "linux", Architecture: runtime.GOARCH}, Config: config,
-	})
+	archive, err := archiveOf(image, config, root...)
 	if err != nil {
 		return err
 	}

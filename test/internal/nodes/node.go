@@ -81,6 +81,7 @@ func (n *Node) formatDisk() error {
 		write(n.disk()+"/etc/kubernetes/kubelet.yaml", string(file("kubelet.yaml"))),
 		write(n.disk()+"/etc/containerd/config.toml", string(file("containerd.toml"))),
 		write(n.disk()+"/etc/containerd/registries/docker.io/hosts.toml", noRegistry),
+		write(n.disk()+"/etc/containerd/registries/"+RegistryAddress+"/hosts.toml", plainHTTP),
 		write(n.disk()+"/etc/cni/net.d/pods.conflist", strings.Replace(string(file("cni.json")), "POD_RANGE", n.podRange(), 1)),
 		write(n.disk()+"/etc/hosts", "127.0.0.1 localhost\n"),
 		write(n.disk()+"/etc/resolv.conf", ""),
