@@ -292,12 +292,16 @@ spec:
         params.spec.?resourcePlugin.?config.?gateAbortedPods.orValue(false) == true &&
         params.spec.resourcePlugin.config.?onAbort.orValue('') != 'hold' &&
         params.?status.?abort.orValue(false) && !has(params.metadata.deletionTimestamp)
-    - name: rollout-holds-the-owner
+    # Each member of a list has a stable revision of its own. The status alone is not believed about what is held.
+    - name: rollout-holds-the-owner-and-the-pod-is-not-stable
       expression: >-
-        object.metadata.?ownerReferences.orValue([]).exists(owner, owner.uid == params.?status.?resourcePlugin.?workloadUID.orValue('') &&
-        owner.name == params.spec.?resourcePlugin.?workloadRef.?name.orValue(params.spec.?workloadRef.?name.orValue(params.metadata.name)))
-    - name: pod-is-not-stable
-      expression: object.metadata.?labels['controller-revision-hash'].orValue('') != params.?status.?stableRS.orValue('')
+        [object.metadata.?labels['controller-revision-hash'].orValue('')].all(revision,
+        object.metadata.?ownerReferences.orValue([]).exists(owner, params.?status.?resourcePlugin.?members.hasValue() ?
+        params.spec.resourcePlugin.?workloadRefs.orValue([]).exists(ref, ref.?name.orValue('') == owner.name) &&
+        params.status.resourcePlugin.members.exists(member, member.?uid.orValue('') == owner.uid &&
+        member.?newRevision.orValue('') != member.?stableRevision.orValue('') && revision != member.?stableRevision.orValue('')) :
+        owner.uid == params.?status.?resourcePlugin.?workloadUID.orValue('') && revision != params.?status.?stableRS.orValue('') &&
+        owner.name == params.spec.?resourcePlugin.?workloadRef.?name.orValue(params.spec.?workloadRef.?name.orValue(params.metadata.name))))
     # Kubernetes allows no gate on a pod that names its node.
     - name: pod-is-unbound
       expression: "!has(object.spec.nodeName)"

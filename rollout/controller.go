@@ -129,7 +129,7 @@ func (c *Controller) newPipeline(object *unstructured.Unstructured) *pipeline {
 		claims:   &claim.Keeper{Store: stored, Rivals: c.rivals, Plugins: plugins, BuiltIn: c.config.BuiltIn, Kube: kube, Router: router, Announce: announce},
 		observer: observe.Observer{Source: c.source, Calls: calls, Plugins: plugins, Analyses: c.analyses, Router: router},
 		actor: act.Actor{Store: stored, Plugins: plugins, Analyses: c.analyses, Calls: calls, Router: router,
-			Labeller: &podlabels.Labeller{Kube: kube, Source: c.source}},
+			Labeller: &podlabels.Labeller{Kube: kube, Source: c.source}, Confirmer: &act.Confirmer{Source: c.source}},
 	}
 }
 

@@ -78,6 +78,7 @@ func (r *Rollout) Members() []pluginapi.MemberStatus {
 	return []pluginapi.MemberStatus{{
 		Name: stored.WorkloadName, UID: stored.WorkloadUID, StableRevision: r.Status.StableRS, NewRevision: r.Status.CurrentPodHash,
 		DesiredReplicas: stored.DesiredReplicas, UpdatedReplicas: r.Status.UpdatedReplicas, AvailableReplicas: r.Status.AvailableReplicas, Selector: r.Status.Selector,
+		Layout: stored.Layout,
 	}}
 }
 
@@ -107,6 +108,7 @@ func (r *Rollout) SeenBy(member pluginapi.MemberStatus) *Rollout {
 		status.Abort, status.AbortedAt = false, nil
 	}
 	stored.WorkloadName, stored.WorkloadUID, stored.DesiredReplicas, stored.Members = member.Name, member.UID, member.DesiredReplicas, nil
+	stored.Layout = member.Layout
 	return &view
 }
 

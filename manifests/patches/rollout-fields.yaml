@@ -969,6 +969,32 @@ spec:
                             fewer.
                           format: int32
                           type: integer
+                        layout:
+                          description: Layout is what a third party's plugin has said
+                            about the workload's templates and pods, for the CLI.
+                          properties:
+                            podSelector:
+                              description: PodSelector selects every pod of every
+                                unit, in label selector syntax.
+                              type: string
+                            revisionLabel:
+                              description: |-
+                                RevisionLabel has a pod's revision as its value. An earlier revision's templates are read from a
+                                ControllerRevision that the workload controls, and that has this label or is named after the revision.
+                              type: string
+                            templates:
+                              description: |-
+                                Templates are JSON pointers to the workload's pod templates, such as /spec/template. One may lead nowhere, for a
+                                template that is optional.
+                              items:
+                                type: string
+                              type: array
+                            unitLabel:
+                              description: UnitLabel has the same value on the pods
+                                of one unit. If it is empty, each pod is a unit.
+                              type: string
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         name:
                           description: Name is the workload's.
                           type: string

@@ -21,12 +21,13 @@ import (
 
 // Actor acts for one Rollout.
 type Actor struct {
-	Store    *store.Store
-	Plugins  plugincall.Caller
-	Analyses *analysis.Runner
-	Calls    *appcall.Caller
-	Router   *traffic.Router
-	Labeller *podlabels.Labeller
+	Store     *store.Store
+	Plugins   plugincall.Caller
+	Analyses  *analysis.Runner
+	Calls     *appcall.Caller
+	Router    *traffic.Router
+	Labeller  *podlabels.Labeller
+	Confirmer *Confirmer
 }
 
 // Act goes on after a fault, so that no failing part keeps an abort from the plugin.
@@ -37,7 +38,8 @@ func (a Actor) Act(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) 
 	}
 	callsErr := a.CallApplication(ctx, snapshot, plan)
 	// Pods are labelled first, because a mesh may select on those labels.
-	labelled, labelErr := a.Labeller.Mark(ctx, snapshot.Rollout, snapshot.Workload, plan.PodMetadata)
+	pods, metadata := podsToMark(snapshot, plan)
+	labelled, labelErr := a.Labeller.Mark(ctx, snapshot.Rollout, pods, metadata)
 	labels := pass.Outcome{Err: labelErr}
 	if !labelled && labelErr == nil {
 		labels.RecheckAfter = pass.AtOnce
@@ -52,7 +54,7 @@ func (a Actor) Act(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) 
 		runs = contained("starting an analysis or experiment", func() pass.Outcome { return a.startRuns(ctx, snapshot, plan) })
 	}
 	steps := contained("calling a step plugin", func() pass.Outcome { return stepplugin.Drive(snapshot, plan) })
-	units := a.moveUnits(snapshot, plan, route.Err != nil)
+	units := a.moveUnits(ctx, snapshot, plan, route.Err != nil)
 	tidyErr := panics.Catch(func() error { return a.Analyses.Tidy(ctx, snapshot.Rollout) })
 
 	return pass.Outcome{
@@ -87,14 +89,24 @@ func (a Actor) defaultReplicas(ctx context.Context, snapshot pass.Snapshot) erro
 }
 
 // moveUnits lets an abort go on even if the traffic is behind, since the goal protects every side that may have some.
-func (a Actor) moveUnits(snapshot pass.Snapshot, plan pass.Plan, trafficIsBehind bool) pass.Outcome {
+func (a Actor) moveUnits(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan, trafficIsBehind bool) pass.Outcome {
 	if plan.Goal == nil || snapshot.Claim == nil {
 		return pass.Outcome{}
 	}
-	method, goal := resourceplugin.ResourcePlugin.Abort, *plan.Goal
-	if !plan.RollingBack() {
-		method, goal.Paused = resourceplugin.ResourcePlugin.Run, goal.Paused || trafficIsBehind
+	plan.Goal = new(*plan.Goal)
+	plan.Goal.Paused = plan.Goal.Paused || (trafficIsBehind && !plan.RollingBack())
+	var answer pass.Answer
+	if snapshot.HasList() {
+		answer = a.moveMembers(ctx, snapshot, plan)
+	} else {
+		answer = a.Plugins.Call(methodFor(plan.RollingBack()), snapshot.Rollout, *snapshot.Claim, plan.Goal)
 	}
-	answer := a.Plugins.Call(method, snapshot.Rollout, *snapshot.Claim, &goal)
 	return pass.Outcome{Answer: &answer, Err: answer.Err, RecheckAfter: answer.RequeueAfter}
+}
+
+func methodFor(aborting bool) plugincall.Method {
+	if aborting {
+		return resourceplugin.ResourcePlugin.Abort
+	}
+	return resourceplugin.ResourcePlugin.Run
 }

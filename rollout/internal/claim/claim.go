@@ -41,15 +41,22 @@ func (k *Keeper) Ensure(ctx context.Context) (*api.Claim, error) {
 	present, wanted := k.present(), k.Store.Rollout.WantedClaim()
 	if err := k.checkSpec(); err != nil {
 		// A Rollout that has been created again with a mistake must still be able to abort its predecessor's update.
-		if present == nil && wanted != nil && k.Store.Rollout.Status.Abort && k.canCall(wanted) && k.claim(ctx, wanted, wanted) == nil {
-			present = wanted
+		if present == nil && wanted != nil && k.Store.Rollout.Status.Abort && k.canCall(wanted) {
+			present, _ = k.follow(ctx, nil, wanted)
 		}
-		return present, pass.Invalid(err)
+		return inUse(present), pass.Invalid(err)
 	}
+	return k.follow(ctx, present, wanted)
+}
+
+func (k *Keeper) follow(ctx context.Context, present, wanted *api.Claim) (*api.Claim, error) {
 	if present != nil && present.Next != nil && !present.Next.Is(wanted) {
 		if err := k.dropNext(ctx, *present); err != nil {
 			return present, err
 		}
+	}
+	if present.IsList() || wanted.IsList() {
+		return k.followList(ctx, present, wanted)
 	}
 	if present != nil && (present.Plugin != wanted.Plugin || !sameWorkload(present, wanted)) {
 		return k.switchTo(ctx, *present, wanted)
@@ -65,12 +72,16 @@ func (k *Keeper) canCall(claim *api.Claim) bool {
 	return err == nil
 }
 
-// present is the Rollout's claim, unless another Rollout has a better right to that workload.
+// present is the Rollout's claim, less any workload that another Rollout has a better right to.
 func (k *Keeper) present() *api.Claim {
-	if claim := k.Store.Rollout.Claim(); claim != nil && !k.Rivals.hasBetterRight(k.Store.Rollout, claim) {
-		return claim
+	rollout, claim := k.Store.Rollout, k.Store.Rollout.Claim()
+	switch {
+	case claim.IsList():
+		claim.Members = slices.DeleteFunc(claim.Members, func(ref resourceplugin.WorkloadRef) bool { return k.Rivals.hasBetterRight(rollout, claim.Of(ref)) })
+	case claim != nil && k.Rivals.hasBetterRight(rollout, claim):
+		return nil
 	}
-	return nil
+	return claim
 }
 
 // switchTo has the plugin take the next workload on before it releases the present one.

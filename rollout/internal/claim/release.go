@@ -42,6 +42,9 @@ func (k *Keeper) Finalize(ctx context.Context) error {
 	if claim == nil || (sameWorkload(claim, wanted) && claim.Plugin == wanted.Plugin && claim.FromTemplate) {
 		claim = wanted
 	}
+	if claim.IsList() {
+		return k.finalizeList(ctx, *claim)
+	}
 	if claim == nil || k.Rivals.hasBetterRight(rollout, claim) {
 		return k.removeFinalizer(ctx)
 	}
@@ -57,11 +60,18 @@ func (k *Keeper) removeFinalizer(ctx context.Context) error {
 
 func (k *Keeper) release(ctx context.Context, claim api.Claim, removeFinalizer func(context.Context) error) error {
 	rollout := k.Store.Rollout
+	return k.runRelease(ctx, claim.Name, rollout.Status.Selector, removeFinalizer, func() pass.Answer {
+		return k.Plugins.Call(resourceplugin.ResourcePlugin.Terminate, rollout, claim, nil)
+	})
+}
+
+func (k *Keeper) runRelease(ctx context.Context, name, podSelector string, removeFinalizer func(context.Context) error, terminate func() pass.Answer) error {
+	rollout := k.Store.Rollout
 	result, err := release.Procedure{
-		Kube: k.Kube, Rollout: rollout, PodSelector: rollout.Status.Selector, PodTimeout: podTimeout,
+		Kube: k.Kube, Rollout: rollout, PodSelector: podSelector, PodTimeout: podTimeout,
 		RestoreRoutes: k.restoreRoutes, RemoveFinalizer: removeFinalizer,
 		Terminate: func(context.Context) (resourceplugin.ResourceResult, error) {
-			answer := k.Plugins.Call(resourceplugin.ResourcePlugin.Terminate, rollout, claim, nil)
+			answer := terminate()
 			return answer.ResourceResult, answer.Err
 		},
 	}.Run(ctx)
@@ -72,7 +82,7 @@ func (k *Keeper) release(ctx context.Context, claim api.Claim, removeFinalizer f
 		}
 		return err
 	case result.Invalid != "":
-		return pass.Invalid(fmt.Errorf("workload %q cannot be released, because %s; or run: kubectl argo rollouts release %s", claim.Name, result.Invalid, rollout.Name))
+		return pass.Invalid(fmt.Errorf("workload %q cannot be released, because %s; or run: kubectl argo rollouts release %s", name, result.Invalid, rollout.Name))
 	}
 	return fmt.Errorf("releasing the workload: %w", cmp.Or[error](err, pass.Waiting(result.Message)))
 }

@@ -2,6 +2,8 @@ package claim
 
 import (
 	"cmp"
+	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
@@ -17,11 +19,13 @@ type Rivals struct {
 	rollouts cache.Indexer
 	newest   func(cached *unstructured.Unstructured) *unstructured.Unstructured
 	locks    keymutex.KeyMutex
+	// all is held for writing by a list, which would otherwise need several of the locks at once.
+	all sync.RWMutex
 }
 
 // NewRivals indexes an informer that has not been started. newest makes up for a cache that lacks our latest write.
 func NewRivals(rollouts cache.SharedIndexInformer, newest func(*unstructured.Unstructured) *unstructured.Unstructured) (*Rivals, error) {
-	return &Rivals{rollouts.GetIndexer(), newest, keymutex.NewHashed(64)}, rollouts.AddIndexers(cache.Indexers{workloadIndex: indexByWorkload})
+	return &Rivals{rollouts: rollouts.GetIndexer(), newest: newest, locks: keymutex.NewHashed(64)}, rollouts.AddIndexers(cache.Indexers{workloadIndex: indexByWorkload})
 }
 
 // indexByWorkload files a Rollout under every name that may be its workload's.
@@ -33,8 +37,15 @@ func indexByWorkload(item any) ([]string, error) {
 	inBlock, _, _ := unstructured.NestedString(object.Object, "spec", "resourcePlugin", "workloadRef", "name")
 	inSpec, _, _ := unstructured.NestedString(object.Object, "spec", "workloadRef", "name")
 	keys := []string{object.GetNamespace() + "/" + cmp.Or(inBlock, inSpec, object.GetName())}
+	field, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "resourcePlugin", "workloadRefs")
+	listed, _ := field.([]any)
+	for _, item := range listed {
+		ref, _ := item.(map[string]any)
+		name, _ := ref["name"].(string)
+		keys = append(keys, object.GetNamespace()+"/"+name)
+	}
 	text, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", api.ClaimAnnotation)
-	if claim := api.ParseClaim(text); claim != nil {
+	for _, claim := range claimed(api.ParseClaim(text)) {
 		keys = append(keys, object.GetNamespace()+"/"+claim.Name)
 	}
 	return keys, nil
@@ -43,16 +54,29 @@ func indexByWorkload(item any) ([]string, error) {
 // lock keeps two Rollouts from each finding no rival and then both storing a claim.
 func (r *Rivals) lock(own *api.Rollout, workload *api.Claim) (unlock func()) {
 	key := own.Namespace + "/" + workload.Name
+	r.all.RLock()
 	r.locks.LockKey(key)
-	return func() { _ = r.locks.UnlockKey(key) }
+	return func() {
+		_ = r.locks.UnlockKey(key)
+		r.all.RUnlock()
+	}
+}
+
+// lockAll is lock for any number of workloads.
+func (r *Rivals) lockAll() (unlock func()) {
+	r.all.Lock()
+	return r.all.Unlock
 }
 
 // find names a Rollout that has a better right to the workload, if there is one.
 func (r *Rivals) find(own *api.Rollout, workload *api.Claim) string {
 	items, _ := r.rollouts.ByIndex(workloadIndex, own.Namespace+"/"+workload.Name)
 	for _, item := range items {
-		other, err := api.FromUnstructured(r.newest(item.(*unstructured.Unstructured)))
-		if err == nil && other.Name != own.Name && outranks(other, own, workload) {
+		cached := item.(*unstructured.Unstructured)
+		if cached.GetName() == own.Name {
+			continue
+		}
+		if other, err := api.FromUnstructured(r.newest(cached)); err == nil && outranks(other, own, workload) {
 			return other.Name
 		}
 	}
@@ -66,15 +90,15 @@ func (r *Rivals) hasBetterRight(own *api.Rollout, claim *api.Claim) bool {
 
 // hasAdopted asks the status, which is not copied along with the annotations. The first release stored no name there.
 func hasAdopted(rollout *api.Rollout, workload *api.Claim) bool {
-	if name := rollout.PluginStatus.WorkloadName; name != "" {
-		return rollout.Status.StableRS != "" && name == workload.Name
+	if len(rollout.Members()) > 0 {
+		return rollout.Status.StableRS != "" && rollout.Member(workload.Name).NewRevision != ""
 	}
 	return rollout.Status.StableRS != "" && sameWorkload(rollout.Claim(), workload)
 }
 
 // outranks prefers the Rollout that has claimed the workload, and between two that have not, the older.
 func outranks(other, own *api.Rollout, workload *api.Claim) bool {
-	otherClaims, ownClaims := claims(other, workload), claims(own, workload)
+	otherClaims, ownClaims := covers(other.Claim(), workload), covers(own.Claim(), workload)
 	switch {
 	case otherClaims && ownClaims:
 		// This happens when a Rollout is copied along with its annotations.
@@ -82,12 +106,25 @@ func outranks(other, own *api.Rollout, workload *api.Claim) bool {
 	case otherClaims || ownClaims:
 		return otherClaims
 	}
-	return other.DeletionTimestamp == nil && sameWorkload(other.WantedClaim(), workload) && isOlder(other, own)
+	return other.DeletionTimestamp == nil && covers(other.WantedClaim(), workload) && isOlder(other, own)
 }
 
-func claims(rollout *api.Rollout, workload *api.Claim) bool {
-	claim := rollout.Claim()
-	return claim != nil && (sameWorkload(claim, workload) || sameWorkload(claim.Next, workload))
+func covers(claim, workload *api.Claim) bool {
+	return slices.ContainsFunc(claimed(claim), func(each *api.Claim) bool { return sameWorkload(each, workload) })
+}
+
+// claimed returns a claim for each workload that this one, which may be nil, keeps from other Rollouts.
+func claimed(claim *api.Claim) (each []*api.Claim) {
+	if claim == nil {
+		return nil
+	}
+	for _, ref := range claim.Workloads() {
+		each = append(each, claim.Of(ref))
+	}
+	for _, former := range claim.Leaving {
+		each = append(each, claim.Of(former.WorkloadRef))
+	}
+	return append(each, claimed(claim.Next)...)
 }
 
 func isOlder(a, b *api.Rollout) bool {

@@ -3,7 +3,8 @@ package decide
 // This file begins and ends an attempt at an update: start over, abort, retry and promote.
 //
 // An abort belongs to a template. The user may abort a template that we have not seen yet, so an abort is bound to
-// the new revision only once the plugin has said which that is. From then on, another template ends it.
+// the new revision only once the plugin has said which that is. From then on, another template ends it. That of
+// a list lasts until no member has its aborted template.
 
 import (
 	"fmt"
@@ -45,7 +46,7 @@ func followUser(s state) state {
 
 func endAbort(s state) state {
 	s.Aborted, s.AbortedAt, s.AbortedTemplate = false, nil, ""
-	return s
+	return withEachMember(s, func(member *pluginapi.MemberStatus) { member.AbortedRevision = "" })
 }
 
 // skipsSteps says that steps, pauses and analysis are left out.
@@ -75,14 +76,18 @@ func abortIfAPluginFailed(s state) state {
 func abort(s state, cause string) state {
 	s.Aborted, s.AbortedAt, s.PromoteFull, s.abortCause = true, new(metav1.NewTime(s.Now)), false, cause
 	s.AbortedTemplate = ""
-	return rewind(s)
+	return rewind(withEachMember(s, func(member *pluginapi.MemberStatus) {
+		if member.KeptUnits = 0; member.Changed() {
+			member.AbortedRevision = member.NewRevision
+		}
+	}))
 }
 
 // startOver begins the first attempt at the new revision. An abort that is not bound yet is for this revision, unless
 // the CLI has recorded that the user meant another template.
 func startOver(s state) state {
 	meantAnother := s.AbortedTemplate != "" && s.Template != "" && s.AbortedTemplate != s.Template
-	if s.AbortedAt != nil || meantAnother {
+	if (s.AbortedAt != nil || meantAnother) && !hasAbortedTemplate(s) {
 		s = endAbort(s)
 	}
 	// Steps that change along with the template are simply those of the new update.
@@ -108,6 +113,7 @@ func promote(s state, reason string) state {
 		}
 	}
 	s.PromoteFull, s.KeptUnits = false, 0
+	s = withEachMember(s, func(member *pluginapi.MemberStatus) { member.StableRevision, member.KeptUnits = member.NewRevision, 0 })
 	return announceCompleted(endChecks(enterStage(makeStable(s, s.New), pluginapi.StagePreview)), reason)
 }
 

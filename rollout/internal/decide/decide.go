@@ -23,9 +23,12 @@ type state struct {
 
 // rules bring the stored position up to date with what has happened since, in this order.
 var rules = []func(state) state{
+	leaveList,
+	followMembers,
 	followWorkload,
 	adopt,
 	followTemplate,
+	endSettling,
 	followSteps,
 	followUser,
 	skipToEnd,
@@ -36,6 +39,7 @@ var rules = []func(state) state{
 	followTurns,
 	advance,
 	abortIfOverdue,
+	rememberMembers,
 }
 
 // Decide returns what to do next.
@@ -56,7 +60,7 @@ func Decide(snapshot pass.Snapshot) pass.Plan {
 	}
 	if hasGoal(s) {
 		plan.Goal = new(goalOf(s, route))
-		plan.Goal.Permit = plan.Application.Permit
+		plan.Goal.Permit, plan.Shares = plan.Application.Permit, sharesOf(s)
 	}
 	return plan
 }

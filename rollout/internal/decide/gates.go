@@ -20,7 +20,7 @@ import (
 type gate func(state) *pass.Wait
 
 // commonGates stand before every step and stage.
-var commonGates = []gate{specIsValid, factsAreKnown, notPausedByUser, nothingNeedsTheUser, newUnitsAreSteady}
+var commonGates = []gate{specIsValid, factsAreKnown, notPausedByUser, nothingNeedsTheUser, templatesHaveSettled, newUnitsAreSteady}
 
 func firstClosed(s state, gates []gate) *pass.Wait {
 	for _, gate := range gates {

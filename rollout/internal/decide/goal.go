@@ -19,12 +19,13 @@ func unitsOf(s state) resourceplugin.Goal {
 	total := s.Workload.Total
 	goal := resourceplugin.Goal{StableRevision: cmp.Or(s.Stable, s.New), NewRevision: s.New, NewUnits: total}
 	if s.Updating() {
-		goal.NewUnits = unitsOnNew(s)
+		goal.NewUnits = withKeptUnits(s)
 	}
 	goal.SideBySide = s.Advancing() && s.Rollout.Spec.Strategy.BlueGreen != nil && s.Workload.SideBySide && s.Stage != pluginapi.StageReplacing
 	goal.StableUnits = total
 	if !goal.SideBySide {
-		goal.StableUnits -= goal.NewUnits
+		// A missing member has a share of the new units, and no part in the total.
+		goal.StableUnits = max(total-goal.NewUnits, 0)
 	}
 	return goal
 }
@@ -35,7 +36,7 @@ func unitsOnNew(s state) int32 {
 	case !s.Advancing() || keepsLoneUnit(s):
 		return 0
 	case isFrozen(s):
-		return min(s.KeptUnits, s.Workload.Total)
+		return min(s.KeptUnits, s.weighedUnits())
 	case s.Rollout.Spec.Strategy.BlueGreen != nil:
 		return blueGreenUnits(s, s.Stage)
 	}
@@ -45,7 +46,7 @@ func unitsOnNew(s state) int32 {
 // keepsLoneUnit is true if a canary has been scaled down to one stable unit during a pause. Following the count
 // would replace all that is left of the workload, which no one has approved.
 func keepsLoneUnit(s state) bool {
-	return s.Workload.Total == 1 && len(s.newGroup().Units) == 0 && len(s.stableGroup().Units) == 1 && s.Rollout.Spec.Strategy.BlueGreen == nil &&
+	return s.weighedUnits() == 1 && len(s.newGroup().Units) == 0 && len(s.stableGroup().Units) == int(s.Workload.Total) && s.Rollout.Spec.Strategy.BlueGreen == nil &&
 		(s.currentStep().Pause != nil || isFrozen(s))
 }
 
@@ -64,7 +65,7 @@ func pausesPlugin(s state) bool {
 	// At a step that moves nothing there is nothing to stop, and the count goes on following the replicas.
 	betweenMoves := s.Advancing() && step < steps.length() && steps.unitsAt(step) == steps.unitsAt(step-1)
 	stopped := !betweenMoves && firstClosed(s, []gate{notPausedByUser, nothingNeedsTheUser}) != nil
-	return !s.Aborted && (stopped || (s.Advancing() && !s.Sound()))
+	return !s.Aborted && (stopped || isSettling(s) || (s.Advancing() && !s.Sound()))
 }
 
 // servingGroups lists the groups that have traffic, had it a moment ago or are about to get it.

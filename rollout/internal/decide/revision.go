@@ -22,7 +22,8 @@ func followWorkload(s state) state {
 	}
 	renamed := s.WorkloadName != "" && s.WorkloadName != s.Claim.Name
 	recreated := s.WorkloadUID != "" && s.WorkloadUID != s.Workload.UID
-	if renamed || (recreated && !carriesOn(s)) {
+	// Each member of a list is followed by itself.
+	if !s.HasList() && (renamed || (recreated && !carriesOn(s))) {
 		s.Stable, s.Traffic, s.Weights = "", nil, nil
 	}
 	s.WorkloadUID, s.WorkloadName = s.Workload.UID, s.Claim.Name
@@ -79,8 +80,12 @@ func makeNew(s state, revision string) state {
 	if revision == s.New {
 		return s
 	}
+	if joinsUpdate(s, revision) {
+		s.New, s.History = revision, historyAfterJoining(s, revision)
+		return beginSettling(s)
+	}
 	s.New, s.History = revision, historyWith(s, revision)
-	return announce(s, pass.Normalf(conditions.RolloutUpdatedReason, conditions.RolloutUpdatedMessage, strconv.FormatInt(s.RevisionNumber(), 10)))
+	return announce(beginSettling(s), pass.Normalf(conditions.RolloutUpdatedReason, conditions.RolloutUpdatedMessage, strconv.FormatInt(s.RevisionNumber(), 10)))
 }
 
 func makeStable(s state, revision string) state {
@@ -94,8 +99,9 @@ func announceCompleted(s state, reason string) state {
 	return announce(s, pass.Normalf(conditions.RolloutCompletedReason, conditions.RolloutCompletedMessage, s.RevisionNumber(), s.New, reason))
 }
 
-// longestHistory keeps the status small whatever revisionHistoryLimit says.
-const longestHistory = 100
+// longestHistory keeps the status small whatever revisionHistoryLimit says. So does mostMemberRevisions, since each
+// revision of a list names one of every member.
+const longestHistory, mostMemberRevisions = 100, 1000
 
 // historyWith returns a copy of the history in which the revision has the highest number, less what is over the limit.
 func historyWith(s state, hash string) []pluginapi.Revision {
@@ -117,7 +123,7 @@ func historyWith(s state, hash string) []pluginapi.Revision {
 	}
 	// The stable and the new revision are kept beside the limit.
 	isOld := func(revision pluginapi.Revision) bool { return revision.Hash != hash && revision.Hash != s.Stable }
-	for len(history) > max(min(limit, longestHistory), 0)+2 && slices.ContainsFunc(history, isOld) {
+	for len(history) > max(min(limit, longestHistory, mostMemberRevisions/max(len(s.Members), 1)), 0)+2 && slices.ContainsFunc(history, isOld) {
 		oldest := slices.IndexFunc(history, isOld)
 		history = slices.Delete(history, oldest, oldest+1)
 	}

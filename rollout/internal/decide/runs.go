@@ -109,7 +109,7 @@ func wantsBackgroundRun(s state) bool {
 }
 
 func backgroundRunToStart(s state) []pass.RunKind {
-	if s.Sound() && wantsBackgroundRun(s) && s.Analyses[pass.BackgroundRun].Name == "" && len(s.newGroup().Units) > 0 {
+	if s.Sound() && !isSettling(s) && wantsBackgroundRun(s) && s.Analyses[pass.BackgroundRun].Name == "" && len(s.newGroup().Units) > 0 {
 		return []pass.RunKind{pass.BackgroundRun}
 	}
 	return nil

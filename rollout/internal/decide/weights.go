@@ -21,7 +21,8 @@ type canary struct {
 var noCanary v1alpha1.CanaryStrategy
 
 func (s state) canary() canary {
-	return canary{cmp.Or(s.Rollout.Spec.Strategy.Canary, &noCanary), s.Workload.Total, max(weightutil.MaxTrafficWeight(s.Rollout.Rollout), 1), min(s.KeptUnits, s.Workload.Total)}
+	total := s.weighedUnits()
+	return canary{cmp.Or(s.Rollout.Spec.Strategy.Canary, &noCanary), total, max(weightutil.MaxTrafficWeight(s.Rollout.Rollout), 1), min(s.KeptUnits, total)}
 }
 
 func (c canary) length() int32   { return int32(len(c.Steps)) }

@@ -3,6 +3,7 @@ package observe
 // This file reads what spec.resourcePlugin.application needs: the pods, and what has come of the calls to them.
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -58,15 +59,23 @@ func (o Observer) withApplication(ctx context.Context, snapshot pass.Snapshot, a
 		return snapshot
 	}
 	rollout, spec := snapshot.Rollout, application.Resolve(block)
-	isSwitching := snapshot.Claim != nil && snapshot.Invalid == "" && !snapshot.Claim.Is(rollout.WantedClaim()) && !rollout.Status.Abort
+	// An edit of a list gives nothing up until the update and its actions are over.
+	claim, wanted := snapshot.Claim, rollout.WantedClaim()
+	isSwitching := claim != nil && !claim.IsList() && !wanted.IsList() && snapshot.Invalid == "" && !claim.Is(wanted) && !rollout.Status.Abort
 	seen := pass.Application{Spec: spec, Leaving: removed || isSwitching, Answer: answer, Readings: o.Calls.Readings(spec)}
 	maps.Copy(seen.Readings, o.Analyses.Readings(rollout, spec))
 
 	var err error
 	switch turns := pass.ApplicationStatusOf(rollout).Turns; {
 	case snapshot.Reported:
-		seen.Members, err = o.reportedMembers(ctx, rollout.Namespace, snapshot.Workload)
-	case answer != nil && answer.HasReport() && rollout.Status.Abort:
+		for _, report := range snapshot.Reports() {
+			found, readErr := o.reportedMembers(ctx, rollout.Namespace, report)
+			for i := 0; i < len(found) && snapshot.HasList(); i++ {
+				found[i].Workload, found[i].Alone = report.UID, report.Total == 1
+			}
+			seen.Members, err = append(seen.Members, found...), cmp.Or(err, readErr)
+		}
+	case answer != nil && answer.HasReport() && rollout.Status.Abort && !snapshot.HasList():
 		// An abort goes on for as long as the plugin's Abort answers.
 		seen.Members, err = o.reportedMembers(ctx, rollout.Namespace, answer.Workload)
 	case len(turns) > 0 && (seen.Leaving || rollout.DeletionTimestamp != nil || snapshot.Invalid != ""):

@@ -37,12 +37,14 @@ type Observer struct {
 // It goes on whatever it finds wrong.
 func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.Claim, claimErr error, proposal *pass.Answer) pass.Snapshot {
 	snapshot := withProblem(pass.Snapshot{Rollout: rollout, Claim: claim}, claimErr)
-	if claim != nil {
+	if claim.IsList() {
+		snapshot = o.withMembers(snapshot, *claim)
+	} else if claim != nil {
 		// Even with no goal, this call has the plugin repair its hold.
 		snapshot = withReport(snapshot, o.Plugins.Call(resourceplugin.ResourcePlugin.Run, rollout, *claim, nil))
 	}
 	if snapshot.Sound() {
-		checkErr := panics.Catch(func() error { return o.checkStrategy(ctx, rollout, snapshot.Workload) })
+		checkErr := panics.Catch(func() error { return o.checkStrategy(ctx, snapshot) })
 		snapshot = withProblem(snapshot, checkErr)
 	}
 	readErr := panics.Catch(func() error {
@@ -69,10 +71,10 @@ func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.
 	if snapshot.Reported {
 		var warnings []resourceplugin.Warning
 		snapshot.Unselected, warnings = o.Router.Unselected(snapshot.Rollout, snapshot.Workload)
-		snapshot.Warnings, snapshot.Template = append(snapshot.Warnings, warnings...), templateToAbort(rollout, *claim, snapshot.Workload)
+		snapshot.Warnings, snapshot.Template = append(snapshot.Warnings, warnings...), templateToAbort(snapshot)
 	}
 	snapshot.Now = time.Now()
-	return snapshot
+	return withWaitingEdit(snapshot)
 }
 
 // Unsound returns the snapshot as it would be had the pass met this error while observing.
@@ -107,9 +109,15 @@ func withReport(snapshot pass.Snapshot, answer pass.Answer) pass.Snapshot {
 }
 
 // checkStrategy finds a strategy that does not fit the workload or the objects that it names.
-func (o Observer) checkStrategy(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState) error {
+func (o Observer) checkStrategy(ctx context.Context, snapshot pass.Snapshot) error {
+	rollout, workload := snapshot.Rollout, snapshot.Workload
+	for _, report := range snapshot.Reports() {
+		if err := validate.Workload(rollout, report); err != nil {
+			return pass.Invalid(err)
+		}
+	}
 	filled := standin.Rollout(rollout, workload)
-	if err := cmp.Or(validate.Workload(rollout, workload), o.Analyses.Check(filled)); err != nil {
+	if err := o.Analyses.Check(filled); err != nil {
 		return pass.Invalid(err)
 	}
 	if spec := application.Resolve(rollout.Plugin.Application); spec != nil {
@@ -121,9 +129,13 @@ func (o Observer) checkStrategy(ctx context.Context, rollout *api.Rollout, workl
 }
 
 // templateToAbort looks where the CLI's abort does.
-func templateToAbort(rollout *api.Rollout, claim api.Claim, workload resourceplugin.WorkloadState) string {
+func templateToAbort(snapshot pass.Snapshot) string {
+	if snapshot.HasList() {
+		return listTemplateToAbort(snapshot)
+	}
+	rollout, workload := snapshot.Rollout, snapshot.Workload
 	template := workload.Group(workload.Revision).Template
-	if claim.FromTemplate {
+	if snapshot.Claim.FromTemplate {
 		template = &rollout.Spec.Template
 	}
 	if rollout.PluginStatus.AbortedTemplate == "" || template == nil {

@@ -45,6 +45,9 @@ type Member struct {
 	ReadySince time.Time
 	// Temporary is true in the preview of a side-by-side update.
 	Temporary bool
+	// Workload is the UID of the pod's workload if that is one of a list, and Alone says that it has no other pod.
+	Workload string
+	Alone    bool
 }
 
 // CallID tells one call from another. A call's state lasts for as long as each pass asks for the same ID.

@@ -26,6 +26,9 @@ type Checkpoint struct {
 	PausedByUser bool `json:"pausedByUser,omitempty"`
 	// Released says that the Rollout was giving the workload up, so someone may have finished the update by hand.
 	Released bool `json:"released,omitempty"`
+	// ListRevision and MemberKeptUnits are set for a member of a list. The first is the new revision of the whole list.
+	ListRevision    string `json:"listRevision,omitempty"`
+	MemberKeptUnits int32  `json:"memberKeptUnits,omitempty"`
 }
 
 // CheckpointOf returns the stored position as text. That is empty at rest, and for an update that nothing can stop,
@@ -38,6 +41,23 @@ func CheckpointOf(rollout *api.Rollout, released bool) string {
 	if stopped := position.Aborted || rollout.Spec.Paused || len(position.Pauses) > 0; !position.Updating() || (onlyMoves && !stopped) {
 		return ""
 	}
+	return newCheckpoint(rollout, released).String()
+}
+
+// MemberCheckpointOf is CheckpointOf for a member of a list. Every changed member has one, even in an update that
+// nothing can stop, since the pods of one that has finished do not show which revision it would go back to.
+func MemberCheckpointOf(rollout *api.Rollout, member pluginapi.MemberStatus, released bool) string {
+	if !member.Changed() {
+		return ""
+	}
+	checkpoint := newCheckpoint(rollout, released)
+	checkpoint.ListRevision, checkpoint.MemberKeptUnits = checkpoint.New, member.KeptUnits
+	checkpoint.Workload, checkpoint.Stable, checkpoint.New = member.Name, member.StableRevision, member.NewRevision
+	return checkpoint.String()
+}
+
+func newCheckpoint(rollout *api.Rollout, released bool) Checkpoint {
+	position := PositionOf(rollout)
 	checkpoint := Checkpoint{
 		Workload: position.WorkloadName, Stable: position.Stable, New: position.New, StepsHash: position.StepsHash, Step: position.Step,
 		KeptUnits: position.KeptUnits, Stage: position.Stage, Aborted: position.Aborted, PausedByUser: rollout.Spec.Paused, Released: released,
@@ -45,6 +65,17 @@ func CheckpointOf(rollout *api.Rollout, released bool) string {
 	for _, pause := range position.Pauses {
 		checkpoint.Pauses = append(checkpoint.Pauses, pause.Reason)
 	}
-	text, _ := json.Marshal(checkpoint)
+	return checkpoint
+}
+
+// String is the checkpoint as it is stored.
+func (c Checkpoint) String() string {
+	text, _ := json.Marshal(c)
 	return string(text)
+}
+
+// ParseCheckpoint also reports whether the text is a checkpoint of an update of this workload to this revision.
+func ParseCheckpoint(text, workload, revision string) (checkpoint Checkpoint, found bool) {
+	err := json.Unmarshal([]byte(text), &checkpoint)
+	return checkpoint, err == nil && checkpoint.Workload == workload && checkpoint.New == revision && checkpoint.Stable != ""
 }

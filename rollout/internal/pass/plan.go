@@ -23,6 +23,8 @@ type Plan struct {
 
 	// Goal is for the plugin's Abort if the update is aborted, and else for its Run. Nil means no call.
 	Goal *resourceplugin.Goal
+	// Shares splits the goal's NewUnits among the members of a list, by their names.
+	Shares map[string]int32
 	// Route is nil if the traffic is to be left as it is.
 	Route *Route
 	// ReleaseServices says that no Service should be narrowed.

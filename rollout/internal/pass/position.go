@@ -18,6 +18,9 @@ type Position struct {
 	// Stable is empty until the workload has been adopted. New is the same as Stable at rest.
 	Stable, New string
 	History     []pluginapi.Revision
+	// Members are those of a list. SettlingSince is set from a change of their templates until the update begins.
+	Members       []pluginapi.MemberStatus
+	SettlingSince *metav1.MicroTime
 
 	// StepsHash identifies the canary steps that Step counts.
 	StepsHash string
@@ -60,6 +63,7 @@ func PositionOf(rollout *api.Rollout) Position {
 	status, added := &rollout.Status, rollout.PluginStatus
 	position := Position{
 		WorkloadUID: added.WorkloadUID, WorkloadName: added.WorkloadName, Stable: status.StableRS, New: status.CurrentPodHash, History: added.Revisions,
+		Members: added.Members, SettlingSince: added.SettlingSince,
 		StepsHash: status.CurrentStepHash, Step: ptr.Deref(status.CurrentStepIndex, 0), KeptUnits: added.KeptUnits,
 		Stage: added.Stage, StageSince: added.StageSince,
 		Aborted: status.Abort, AbortedAt: status.AbortedAt, AbortedTemplate: added.AbortedTemplate, PromoteFull: status.PromoteFull,
@@ -86,7 +90,12 @@ func (p Position) RollingBack() bool { return p.Updating() && p.Aborted }
 // SamePlace reports whether two positions call for the same units and traffic.
 func (p Position) SamePlace(other Position) bool {
 	return p.Stable == other.Stable && p.New == other.New && p.StepsHash == other.StepsHash && p.Step == other.Step &&
-		p.Stage == other.Stage && p.KeptUnits == other.KeptUnits && p.WorkloadUID == other.WorkloadUID && (p.AbortedAt == nil) == (other.AbortedAt == nil)
+		p.Stage == other.Stage && p.KeptUnits == other.KeptUnits && p.WorkloadUID == other.WorkloadUID && (p.AbortedAt == nil) == (other.AbortedAt == nil) &&
+		(p.SettlingSince == nil) == (other.SettlingSince == nil) && slices.EqualFunc(p.Members, other.Members, sameMemberPlace)
+}
+
+func sameMemberPlace(a, b pluginapi.MemberStatus) bool {
+	return a.Name == b.Name && a.UID == b.UID && a.StableRevision == b.StableRevision && a.NewRevision == b.NewRevision && a.KeptUnits == b.KeptUnits
 }
 
 // Pause returns the pause with this reason, and whether there is one.

@@ -34,6 +34,10 @@ type Snapshot struct {
 	Workload resourceplugin.WorkloadState
 	Reported bool
 	Warnings []resourceplugin.Warning
+	// List has the members, if the claim is a list. Workload then joins their reports.
+	List List
+	// WaitingEdit says that an edit of the list is not in force yet.
+	WaitingEdit string
 	// LastAnswer is set if the pass just before this one got an answer that calls for a decision.
 	LastAnswer *Answer
 

@@ -22,11 +22,19 @@ const (
 	handoverPatience = 10 * time.Second
 )
 
-// possibleSuccessors are the pods that are where the leader is going, and will stay there.
+// possibleSuccessors are the pods that are where the leader is going, and will stay there. In a list they are those of its
+// own workload, which may be a shard. A leader that is alone in its workload turns to the followers in the others.
 func (v view) possibleSuccessors(turn pluginapi.Turn) []pass.Member {
-	return slices.DeleteFunc(v.lasting(), func(member pass.Member) bool {
-		return member.Revision != turn.Revision || v.isDueForRestart(member) || v.hasPendingTurn(member)
+	pod, _ := v.podOf(turn)
+	others := slices.DeleteFunc(v.lasting(), func(member pass.Member) bool {
+		isEligible := member.Workload == pod.Workload || (pod.Alone && v.roleOf(member) != leader)
+		return !isEligible || v.isDueForRestart(member) || v.hasPendingTurn(member)
 	})
+	ahead := slices.DeleteFunc(slices.Clone(others), func(member pass.Member) bool { return member.Revision != turn.Revision })
+	if len(ahead) == 0 && pod.Alone {
+		return others
+	}
+	return ahead
 }
 
 // mayHaveSuccessor counts on a missing pod, which may be about to come back as one.

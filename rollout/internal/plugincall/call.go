@@ -32,26 +32,49 @@ type Caller struct {
 // Method is Run, Abort or Terminate, as a method expression.
 type Method func(resourceplugin.ResourcePlugin, *v1alpha1.Rollout, resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error)
 
-// Call asks about the claimed workload. A plugin that cannot be had answers that the Rollout is invalid.
+// Call asks about the claimed workload, which is no list. A plugin that cannot be had answers that the Rollout is invalid.
 func (c Caller) Call(method Method, rollout *api.Rollout, claim api.Claim, goal *resourceplugin.Goal) pass.Answer {
+	// The status may still be that of the list which this workload was in.
+	if len(rollout.PluginStatus.Members) > 0 {
+		rollout = rollout.SeenBy(rollout.Member(claim.Name))
+		rollout.PluginStatus.Moves = nil
+	}
+	input := newInput(rollout, claim, goal)
+	if rollout.Status.StableRS != "" && rollout.PluginStatus.WorkloadName == claim.Name {
+		input.Checkpoint = new(pass.CheckpointOf(rollout, isReleasing(rollout, input)))
+	}
+	if moves := rollout.PluginStatus.Moves; len(moves) > 0 {
+		input.Status = moves[len(moves)-1].Status
+	}
+	answer := c.ask(method, rollout, claim, input)
+	if !answer.HasReport() && !answer.Missing() {
+		return answer
+	}
+	covered, err := c.Hub.Subscribe(cache.MetaObjectToName(rollout), watchesOf(answer))
+	return withPolling(answer, covered, err)
+}
+
+func newInput(rollout *api.Rollout, claim api.Claim, goal *resourceplugin.Goal) resourceplugin.ResourceContext {
+	input := resourceplugin.ResourceContext{PluginName: claim.Plugin, Workload: claim.WorkloadRef, Goal: goal, NoLongerNamed: !rollout.WantedClaim().Includes(&claim)}
+	if block := rollout.Plugin; block != nil && api.CanonicalPluginName(block.Name) == claim.Plugin {
+		input.PluginName, input.Config = block.Name, block.Config
+	}
+	return input
+}
+
+func isReleasing(rollout *api.Rollout, input resourceplugin.ResourceContext) bool {
+	return input.NoLongerNamed || rollout.DeletionTimestamp != nil
+}
+
+func (c Caller) ask(method Method, rollout *api.Rollout, claim api.Claim, input resourceplugin.ResourceContext) pass.Answer {
 	var answer pass.Answer
 	plugin, err := c.Plugin(claim.Plugin)
 	if err != nil {
 		answer.Invalid = err.Error()
 		return answer
 	}
-	input := resourceplugin.ResourceContext{PluginName: claim.Plugin, Workload: claim.WorkloadRef, Goal: goal, NoLongerNamed: !claim.Is(rollout.WantedClaim())}
-	if rollout.Status.StableRS != "" && rollout.PluginStatus.WorkloadName == claim.Name {
-		input.Checkpoint = new(pass.CheckpointOf(rollout, input.NoLongerNamed || rollout.DeletionTimestamp != nil))
-	}
-	if block := rollout.Plugin; block != nil && api.CanonicalPluginName(block.Name) == claim.Plugin {
-		input.PluginName, input.Config = block.Name, block.Config
-	}
-	if moves := rollout.PluginStatus.Moves; len(moves) > 0 {
-		input.Status = moves[len(moves)-1].Status
-	}
-	if goal != nil {
-		answer.Goal = *goal
+	if input.Goal != nil {
+		answer.Goal = *input.Goal
 	}
 
 	lastValid := map[string]any(rollout.PluginStatus.LastValidConfig)
@@ -61,7 +84,7 @@ func (c Caller) Call(method Method, rollout *api.Rollout, claim api.Claim, goal 
 	}
 	answer.ResourceResult, answer.Err = method(plugin, rollout.Rollout, input)
 	// A plugin that stops at a config it refuses can still report and abort with the one that it last accepted.
-	if refusal := answer.Invalid; refusal != "" && !answer.HasReport() && configIsNew && !api.MovesForward(goal) {
+	if refusal := answer.Invalid; refusal != "" && !answer.HasReport() && configIsNew && !api.MovesForward(input.Goal) {
 		input.Config, input.LastValidConfig = lastValid, nil
 		answer.ResourceResult, answer.Err = method(plugin, rollout.Rollout, input)
 		answer.Invalid = refusal
@@ -75,21 +98,21 @@ func (c Caller) Call(method Method, rollout *api.Rollout, claim api.Claim, goal 
 	}
 	// Naming another workload must show even if the plugin knows no UIDs.
 	answer.Workload.UID = cmp.Or(answer.Workload.UID, claim.Name)
-	if answer.HasReport() || answer.Invalid != "" {
-		return c.subscribe(cache.MetaObjectToName(rollout), answer)
-	}
 	return answer
 }
 
-// subscribe starts the answer's watches. Where they do not cover the workload, the answer that it returns asks for polling.
-func (c Caller) subscribe(rollout cache.ObjectName, answer pass.Answer) pass.Answer {
+func watchesOf(answer pass.Answer) []resourceplugin.Watch {
 	watches := slices.Clone(answer.Watches)
 	for _, pods := range podlabels.Watches(answer.Workload) {
 		if !slices.Contains(watches, pods) {
 			watches = append(watches, pods)
 		}
 	}
-	covered, err := c.Hub.Subscribe(rollout, watches)
+	return watches
+}
+
+// withPolling takes what came of starting the answer's watches, and asks for polling where they do not cover the workload.
+func withPolling(answer pass.Answer, covered bool, err error) pass.Answer {
 	if err != nil {
 		answer.Warnings = append(answer.Warnings, resourceplugin.Warning{Reason: "WatchUnavailable", Lasting: true,
 			Message: fmt.Sprintf("polling every %s, because the controller cannot watch what the plugin names; let it list and watch that kind: %v", PollInterval, err)})

@@ -28,6 +28,10 @@ func essentials(rollout *api.Rollout) *api.Rollout {
 	if added.Application != nil {
 		added.Application.Roles = nil
 	}
+	for i := range added.Members {
+		member := &added.Members[i]
+		member.UpdatedReplicas, member.AvailableReplicas, member.ObservedGeneration = 0, 0, 0
+	}
 	for i := range added.Moves {
 		added.Moves[i].Message = ""
 	}

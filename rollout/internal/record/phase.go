@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -43,6 +44,12 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 	}
 	fault := cmp.Or(snapshot.Unknown, faultOf(outcome))
 	detail := joinDetail(plan.Progress.Crashes, cmp.Or(fault, plan.Application.Waiting, plan.AwaitedTargets(), pluginMessage(plan, outcome), reason, plan.Progress.Shortfall))
+	if plan.SettlingSince != nil && plan.Advancing() {
+		detail = cmp.Or(fault, reason, detail)
+	}
+	if snapshot.WaitingEdit != "" {
+		detail = strings.TrimPrefix(detail+"; "+snapshot.WaitingEdit, "; ")
+	}
 	switch progressing := pass.Condition(status, v1alpha1.RolloutProgressing); {
 	case progressing.Status == corev1.ConditionFalse:
 		status.Phase, status.Message = v1alpha1.RolloutPhaseDegraded, bracketDetail(joinDetail(progressing.Reason, progressing.Message), detail)
@@ -134,7 +141,10 @@ func setProgressing(next *api.Rollout, now time.Time, plan pass.Plan, settled, p
 }
 
 func setAborted(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan) []pass.Event {
-	recorded := pass.ShowsAbort(&next.Status) && snapshot.Rollout.Status.CurrentPodHash == plan.New && plan.AbortCause == ""
+	// The abort of a list goes on through changes of its new revision.
+	stored := snapshot.Rollout.Status
+	isSameAbort := stored.CurrentPodHash == plan.New || (stored.AbortedAt != nil && stored.AbortedAt.Equal(plan.AbortedAt))
+	recorded := pass.ShowsAbort(&next.Status) && isSameAbort && plan.AbortCause == ""
 	if !plan.RollingBack() || recorded {
 		return nil
 	}

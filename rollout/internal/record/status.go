@@ -38,9 +38,11 @@ func Status(snapshot pass.Snapshot, plan pass.Plan, outcome pass.Outcome) Result
 
 func setPosition(next *api.Rollout, position pass.Position, outcome pass.Outcome) {
 	status, added, strategy := &next.Status, &next.PluginStatus, next.Spec.Strategy
-	if position.New != status.CurrentPodHash {
+	// The plugin's own state is kept by member in a list.
+	if changesShape := (len(position.Members) > 0) != (len(added.Members) > 0); changesShape || position.New != status.CurrentPodHash {
 		added.Moves = nil
 	}
+	added.Members, added.SettlingSince = position.Members, position.SettlingSince
 	added.WorkloadUID, added.Revisions, added.Stage, added.StageSince = position.WorkloadUID, position.History, position.Stage, position.StageSince
 	added.WorkloadName, added.KeptUnits, added.AbortedTemplate = position.WorkloadName, position.KeptUnits, position.AbortedTemplate
 	status.StableRS, status.CurrentPodHash, status.CurrentStepHash = position.Stable, position.New, position.StepsHash

@@ -18,6 +18,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/members"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/store"
@@ -118,7 +119,7 @@ func (r *Recorder) writeAnnotations(ctx context.Context, snapshot pass.Snapshot)
 	}
 	if snapshot.Reported && rollout.Status.StableRS != "" {
 		delete(wanted, api.CheckpointAnnotation)
-		if checkpoint := pass.CheckpointOf(rollout, false); checkpoint != "" && snapshot.Workload.Checkpoint == nil {
+		if checkpoint := checkpointToKeep(rollout, snapshot); checkpoint != "" {
 			wanted[api.CheckpointAnnotation] = checkpoint
 		}
 	}
@@ -126,6 +127,17 @@ func (r *Recorder) writeAnnotations(ctx context.Context, snapshot pass.Snapshot)
 		return r.Store.Patch(ctx, store.Patch{Metadata: store.Metadata{Annotations: changes}})
 	}
 	return nil
+}
+
+// checkpointToKeep is empty if the plugin keeps the checkpoint.
+func checkpointToKeep(rollout *api.Rollout, snapshot pass.Snapshot) string {
+	switch {
+	case snapshot.HasList():
+		return members.CheckpointAnnotation(rollout, snapshot.List)
+	case snapshot.Workload.Checkpoint == nil:
+		return pass.CheckpointOf(rollout, false)
+	}
+	return ""
 }
 
 // Announce sends events, and with them notifications, whose templates expect the workload's pod template in the Rollout.

@@ -26,6 +26,8 @@ type MemberStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Selector selects the workload's units, in label selector syntax.
 	Selector string `json:"selector,omitempty"`
+	// Layout is what a third party's plugin has said about the workload's templates and pods, for the CLI.
+	Layout *Layout `json:"layout,omitempty"`
 }
 
 // Changed reports whether the member's template differs from its stable one, so that it takes part in the update.
