@@ -49,7 +49,9 @@ func (s *stage) deploy(w workload) *fleet {
 			return statusOf(object, "readyReplicas")+statusOf(object, "numberReady") == strconv.Itoa(w.pods)
 		})
 	}
-	if w.kind != ordinary && w.canary != "" {
+	if w.asOne {
+		s.apply(w.namespace, w.listRollout())
+	} else if w.kind != ordinary && w.canary != "" {
 		for _, name := range w.names() {
 			s.apply(w.namespace, w.pluginRollout(name))
 		}
@@ -84,7 +86,10 @@ func (f *fleet) awaitAll(client dynamic.ResourceInterface, check func(*unstructu
 	defer cancel()
 	pending := sets.New(f.names()...)
 	note := func(object *unstructured.Unstructured) bool {
-		if check(object) {
+		switch passes := check(object); {
+		case passes && f.asOne && object.GetKind() == ordinary:
+			pending.Clear()
+		case passes:
 			pending.Delete(object.GetName())
 		}
 		return pending.Len() == 0

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
 const (
@@ -26,6 +28,10 @@ type workload struct {
 	plugin string
 	// node spares the scheduler its work.
 	node string
+	// startup is how long a pod takes to start, if not the cluster's usual time.
+	startup string
+	// asOne gives all the copies one Rollout, which has the name of the first.
+	asOne bool
 }
 
 func (w workload) names() []string {
@@ -39,8 +45,12 @@ func (w workload) names() []string {
 func (w workload) resource() string { return strings.ToLower(w.kind) + "s" }
 
 func (w workload) yaml(name string) string {
+	var annotations string
+	if w.startup != "" {
+		annotations = fmt.Sprintf(", annotations: {%s: %s}", kubelet.StartupAnnotation, w.startup)
+	}
 	pods := fmt.Sprintf(`selector: {matchLabels: {app: %[1]s}},
-  template: {metadata: {labels: {app: %[1]s}}, spec: {nodeName: %[2]q, containers: [{name: app, image: "app:v1"}]}}`, name, w.node)
+  template: {metadata: {labels: {app: %[1]s}%[3]s}, spec: {nodeName: %[2]q, containers: [{name: app, image: "app:v1"}]}}`, name, w.node, annotations)
 	if w.kind != daemonSet {
 		pods += fmt.Sprint(", replicas: ", w.pods)
 	}

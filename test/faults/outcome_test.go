@@ -41,7 +41,7 @@ func (s *scenario) cleanRun(t *testing.T) *outcome {
 		s.play(r)
 		clean := &outcome{}
 		r.settle(r.atRest)
-		clean.state, clean.restarts, clean.writes = r.state(), r.workload.Restarts(), r.count()
+		clean.state, clean.restarts, clean.writes = r.state(), r.restarts(), r.count()
 		for resource := range r.watched.Range {
 			clean.watched = append(clean.watched, resource.(string))
 		}
@@ -77,7 +77,7 @@ func (r *run) mustEndLike(clean *outcome) {
 		return
 	}
 	excused := r.interruptedEvictions()
-	for pod, count := range r.workload.Restarts() {
+	for pod, count := range r.restarts() {
 		assert.LessOrEqual(r.T, count, clean.restarts[pod]+excused[pod], "restarts of pod %s", pod)
 	}
 }

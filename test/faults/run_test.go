@@ -41,7 +41,9 @@ type run struct {
 	// application has the fields of the Rollout's block, if it is to have one.
 	application string
 	workload    *harness.Workload
-	rollout     *harness.Rollout
+	// members are set if the Rollout lists several workloads. The workload is then one of them.
+	members harness.Members
+	rollout *harness.Rollout
 	// rollouts is for the CLI's own functions, which cost less than its process.
 	rollouts clientset.RolloutInterface
 }
@@ -119,9 +121,9 @@ kind: Rollout
 metadata: {name: %[1]s, labels: {%[2]s: %[3]s}}
 spec:
   progressDeadlineSeconds: 3600
-  resourcePlugin: {name: %[4]s, workloadRef: {apiVersion: apps/v1, kind: %[5]s, name: %[1]s}, config: {%[6]s}%[8]s}
+  resourcePlugin: {name: %[4]s, %[5]s, config: {%[6]s}%[8]s}
   strategy: {%[7]s}
-`, name, v1alpha1.LabelKeyControllerInstanceID, r.instanceID, strings.ToLower(r.workload.Kind), r.workload.Kind, config, strategy, block))
+`, name, v1alpha1.LabelKeyControllerInstanceID, r.instanceID, strings.ToLower(r.workload.Kind), r.reference(), config, strategy, block))
 }
 
 func (r *run) awaitPhase(phase v1alpha1.RolloutPhase) {
@@ -140,7 +142,7 @@ func (r *run) awaitPause(step int32) {
 
 func (r *run) awaitVersions(want string) {
 	r.T.Helper()
-	r.await(func() error { return harness.Equal("pods", r.workload.Versions(), want) })
+	r.await(func() error { return harness.Equal("pods", r.workloads().Versions(), want) })
 }
 
 func (r *run) promote() {

@@ -42,6 +42,8 @@ var scenarios = []*scenario{
 	{name: "daemonset", play: abortDaemonSet},
 	{name: "routed", play: routedCanary, restarts: map[string]int{"app-0": 1, "app-1": 1, "app-2": 1}},
 	{name: "sidebyside", play: sideBySide, restarts: map[string]int{"app-0": 1, "app-1": 1}},
+	{name: "zones", play: zones, restarts: map[string]int{"a-0": 3, "b-0": 3, "c-0": 1}},
+	{name: "editmembers", play: editMembers, restarts: map[string]int{}},
 	{name: "delete", play: deleteAtRest, restarts: map[string]int{}},
 	{name: "deletepreview", play: deleteDuringPreview, restarts: map[string]int{}},
 }

@@ -39,6 +39,8 @@ type walkKind struct {
 	oneWay      bool
 	// inPairs moves two pods at once. isDatabase gives the Rollout an application block, and the walk elections.
 	inPairs, isDatabase bool
+	// inZones lists three StatefulSets.
+	inZones bool
 }
 
 // walkBlock has short timeouts, since a walk aborts with pods that never answer.
@@ -61,6 +63,8 @@ var walkKinds = map[string]walkKind{
 	"database":       {statefulSet: harness.WithClaims, isDatabase: true},
 	"databasepairs":  {statefulSet: harness.Parallel, inPairs: true, isDatabase: true},
 	"databaseoneway": {statefulSet: harness.Parallel, oneWay: true, isDatabase: true},
+	"zones":          {statefulSet: harness.WithClaims, inZones: true},
+	"zonepairs":      {statefulSet: harness.Parallel, inPairs: true, inZones: true},
 	"databasedaemon": {isDatabase: true},
 }
 
@@ -180,13 +184,13 @@ func TestRandomWalk(t *testing.T) {
 		walks.run(fmt.Sprintf("%s-%d", title, seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(seed), uint64(crc32.ChecksumIEEE([]byte(title)))))
 			w := &walker{run: newRun(t, fault{}, steady), walkKind: kind, random: random, versions: []string{"v1"}, size: 3}
+			if kind.inZones {
+				w.walkZones()
+				return
+			}
 			w.start()
 			w.release("")
-			for range walkLength {
-				time.Sleep(time.Duration(w.random.Int64N(int64(2 * time.Second))))
-				w.act()
-			}
-			w.rollout.Patch("spec: {paused: false}")
+			w.wander(actions)
 			if w.size < 2 {
 				// The budget allows no eviction of a lone pod.
 				w.resize(2)

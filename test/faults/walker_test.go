@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
@@ -41,12 +42,14 @@ type walker struct {
 	recreatedUID types.UID
 }
 
-var actions = []struct {
+type action struct {
 	name string
 	// weight says how often the action is chosen.
 	weight int
 	do     func(*walker)
-}{
+}
+
+var actions = []action{
 	{"new image", 3, func(w *walker) { w.release("") }},
 	{"broken image", 1, func(w *walker) { w.release("-" + kubelet.ImageCrashLoop) }},
 	{"crash loop", 1, func(w *walker) { w.release("-" + kubelet.ImageFlapping) }},
@@ -68,7 +71,16 @@ var actions = []struct {
 
 func pick[T any](w *walker, choices ...T) T { return choices[w.random.IntN(len(choices))] }
 
-func (w *walker) act() {
+// wander ends with the Rollout not paused.
+func (w *walker) wander(actions []action) {
+	for range walkLength {
+		time.Sleep(time.Duration(w.random.Int64N(int64(2 * time.Second))))
+		w.act(actions)
+	}
+	w.rollout.Patch("spec: {paused: false}")
+}
+
+func (w *walker) act(actions []action) {
 	var weighted []int
 	for i, action := range actions {
 		weighted = append(weighted, slices.Repeat([]int{i}, action.weight)...)
@@ -92,9 +104,11 @@ func (w *walker) elect() {
 
 func isBroken(version string) bool { return strings.Contains(version, "-") }
 
-func (w *walker) release(suffix string) {
+func (w *walker) release(suffix string) { w.setImage(w.nextVersion(suffix)) }
+
+func (w *walker) nextVersion(suffix string) string {
 	w.versions = append(w.versions, fmt.Sprintf("v%d%s", len(w.versions)+1, suffix))
-	w.setImage(w.versions[len(w.versions)-1])
+	return w.versions[len(w.versions)-1]
 }
 
 // setImage, like resize, keeps a broken image away from zero replicas, where no pod could show that it is broken.

@@ -90,3 +90,22 @@ func TestWithoutTheSettingANewNodeNeedsNoController(t *testing.T) {
 	h.AddNodes(1)
 	agent.WaitVersions("v1 v1 v2")
 }
+
+func TestInAListOnlyTheAbortedMembersPodsAreGated(t *testing.T) {
+	h := harness.New(t)
+	controller := h.OwnController(cluster.ControllerOptions{})
+	pools := harness.Members{h.DaemonSet("a", 1), h.DaemonSet("b", 1)}
+	rollout := pools.Rollout("agent", halfThenPause, "resourcePlugin: {config: {gateAbortedPods: true}}")
+	pools[0].SetImage("v2")
+	rollout.WaitPausedAt(1)
+	rollout.Abort()
+	pools.WaitVersions("v1 | v1")
+
+	controller.Kill()
+	h.AddNodes(1)
+	pools.WaitVersions("v1 v2! | v1 v1")
+	pools.StaysVersions("v1 v2! | v1 v1", 2*time.Second)
+	require.NoError(t, controller.Restart())
+	pools.WaitVersions("v1 v1 | v1 v1")
+	assert.Equal(t, 1, podsEverBoundOn(h, "v2"), "only the canary may have run it")
+}

@@ -81,9 +81,9 @@ func (r *replay) runChanged(object *unstructured.Unstructured) {
 	}
 }
 
-func (r *replay) hasRun(a *attempt, target version, matches func(*run) bool) bool {
+func (r *replay) hasRun(w *workload, a *attempt, target version, matches func(*run) bool) bool {
 	for _, run := range r.runs {
-		if run.version == target && run.created >= a.began && matches(run) {
+		if (run.version == target || w.partOf[run.version] == target) && run.created >= a.began && matches(run) {
 			return true
 		}
 	}
@@ -120,18 +120,18 @@ func (r *replay) passOpenGates(w *workload, a *attempt, target version) {
 	if skipsSteps {
 		a.reach(w.strategy.lastPosition(), now)
 	}
-	backgroundHasFailed := !skipsSteps && w.strategy.Canary != nil && r.hasRun(a, target, func(run *run) bool {
+	backgroundHasFailed := !skipsSteps && w.strategy.Canary != nil && r.hasRun(w, a, target, func(run *run) bool {
 		return run.kind == v1alpha1.RolloutTypeBackgroundRunLabel && !run.failed.IsZero() && now.Sub(run.failed) > longestLag
 	})
 	if spec.Paused || backgroundHasFailed {
 		return
 	}
 	for a.furthest() <= w.strategy.lastPosition() {
-		next, opened := w.strategy.gateAt(a.furthest(), a.leastTotal), now
+		next, opened := w.gateAt(a.furthest(), a.leastTotal), now
 		if next.wait > 0 {
 			opened = a.arrived[a.furthest()].Add(max(next.wait-clockSlack, 0))
 		}
-		checkIsDue := next.check != check{} && !r.hasRun(a, target, func(run *run) bool { return run.check == next.check && run.succeeded })
+		checkIsDue := next.check != check{} && !r.hasRun(w, a, target, func(run *run) bool { return run.check == next.check && run.succeeded })
 		if next.needsPromote || (next.wait > clockSlack && now.Before(opened)) || checkIsDue || !r.hasHadPods(w, a, target, next) {
 			return
 		}

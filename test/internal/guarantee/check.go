@@ -45,6 +45,8 @@ const (
 	NoNewRights Rule = "no new rights"
 	// Steady: the update does not advance while a new pod has not stayed ready since a crash.
 	Steady Rule = "steady"
+	// Apart: no healthy pod of one member of a list is taken while another member has an unavailable one.
+	Apart Rule = "apart"
 	// OneDaemon: a node never runs two pods of one DaemonSet.
 	OneDaemon Rule = "one daemon"
 	// Earned: the status claims no revision and no step that the pods, the checks, the time and the user do not bear out.

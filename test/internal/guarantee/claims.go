@@ -54,7 +54,7 @@ func (r *replay) followStatus(w *workload) {
 	if isComparable := hasSeenSteps(rollout) || rollout.Status.PromoteFull; claimed > a.furthest() && isComparable {
 		r.disbelieve(w, "the status has the update to %s at position %d of its strategy, but it cannot be past %d", rollout.Status.CurrentPodHash, claimed, a.furthest())
 	}
-	w.allowed[w.current] = max(w.allowed[w.current], w.strategy.allowance(min(claimed, a.furthest()), r.total(w)))
+	w.allowed[w.current] = max(w.allowed[w.current], r.allowance(w, w.strategy, min(claimed, a.furthest())))
 }
 
 // followStrategy takes in an edit once the controller has, because one that is invalid or soon undone has no effect.

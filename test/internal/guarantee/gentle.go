@@ -22,6 +22,7 @@ func (r *replay) checkGentle(w *workload, p *pod) {
 	}
 	if exposure == nil || !exposure.byUser {
 		r.checkDisruptionBudgets(w, p, decided)
+		r.checkApart(w, p, decided)
 	}
 	if exposure != nil && !exposure.byUser {
 		r.checkTakenByPin(w, p, exposure)

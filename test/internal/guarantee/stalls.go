@@ -48,7 +48,7 @@ func (r *replay) checkStalls(now time.Time, ended bool) {
 // slotToPutBack returns a slot that an abort has yet to put back, unless there is a reason to wait.
 func (r *replay) slotToPutBack(w *workload, now time.Time, limit time.Duration) (found string) {
 	aborted := w.rollout.Status.Abort || (w.consent.aborted && w.consent.revision == w.current)
-	if !aborted || w.atRest() || w.oneWay || now.Sub(w.lastMoved) < limit {
+	if !aborted || w.atRest() || w.oneWay || now.Sub(w.lastMoved) < limit || r.waitsForOtherMember(w, now.Add(-limit)) {
 		return ""
 	}
 	for slot := range r.slots(w) {

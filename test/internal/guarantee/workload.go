@@ -61,6 +61,7 @@ type workload struct {
 	lastMoved time.Time
 	consent   consent
 	lineage
+	membership
 	budgetSetting
 	pace
 }
@@ -89,6 +90,7 @@ func (r *replay) newWorkload(object metav1.Object) *workload {
 	w := &workload{
 		Object: object, added: r.number, latest: map[string]*pod{}, pods: map[*pod]struct{}{}, everServed: sets.New[string](),
 		allowed: map[version]int{}, attempts: map[version]*attempt{}, lineage: lineage{ran: map[string]string{}},
+		membership: membership{views: map[*api.Rollout]*api.Rollout{}, partOf: map[version]version{}},
 	}
 	if object.GetAnnotations()[api.CheckpointAnnotation] != "" {
 		w.adoption = inherited
@@ -177,10 +179,12 @@ func (r *replay) total(w *workload) int {
 func (r *replay) rolloutChanged(rollout *api.Rollout) {
 	before := cmp.Or(r.rollouts[rollout.UID], &api.Rollout{Rollout: &v1alpha1.Rollout{}})
 	store(r.rollouts, rollout.UID, rollout, r.change.Deleted)
-	if ref, err := rollout.Workload(); err == nil {
+	refs, _ := rollout.Workloads() // A Rollout with a mistake there names none.
+	for _, ref := range refs {
 		r.everNamed.Insert(ref.Name)
 	}
 	for _, w := range r.named {
+		before, rollout := r.viewOf(w, before), r.viewOf(w, rollout)
 		// A Rollout that names a workload which it cannot have keeps the one it had, and takes commands for that.
 		isKept := rollout.Plugin != nil && w.lastAdopter == rollout.UID && rollout.PluginStatus.WorkloadUID == string(w.GetUID())
 		if isRival := w.rollout != nil && w.rollout.UID != rollout.UID; !isRival && (isKept || w.isNamedBy(rollout)) {
@@ -211,6 +215,7 @@ func (r *replay) followWrite(w *workload, before, after *api.Rollout) {
 		r.followAnswer(w, after)
 	}
 	if r.adopter(w) == after {
+		r.followList(w, before, after)
 		r.followController(w, before, after)
 		r.checkStepWasSteady(w, before, after)
 	}
@@ -230,7 +235,7 @@ func (r *replay) followRollouts() {
 		r.followStatus(w)
 		if c := &w.consent; c.pausedAs != nil {
 			paused := strategyOf(c.pausedAs)
-			c.approved = max(c.approved, paused.allowance(paused.positionIn(c.pausedAs), r.total(w)))
+			c.approved = max(c.approved, r.allowance(w, paused, paused.positionIn(c.pausedAs)))
 		}
 	}
 }
@@ -242,6 +247,7 @@ func (w *workload) isNamedBy(rollout *api.Rollout) bool {
 
 func (r *replay) adopter(w *workload) *api.Rollout {
 	for _, rollout := range r.rollouts {
+		rollout := r.viewOf(w, rollout)
 		adopted := rollout.PluginStatus.WorkloadUID
 		if w.isNamedBy(rollout) && rollout.DeletionTimestamp == nil && rollout.Status.StableRS != "" && !w.gone && (adopted == "" || adopted == string(w.GetUID())) {
 			return rollout

@@ -172,6 +172,11 @@ func (r *Rollout) current(rollout *api.Rollout) error {
 	observed, err := strconv.ParseInt(rollout.Status.WorkloadObservedGeneration, 10, 64)
 	r.h.mutex.Lock()
 	defer r.h.mutex.Unlock()
+	for _, member := range rollout.PluginStatus.Members {
+		if written := r.h.generations[member.Name]; member.ObservedGeneration < written && !invalid(rollout) {
+			return fmt.Errorf("member %s is observed at generation %d, but the test wrote generation %d", member.Name, member.ObservedGeneration, written)
+		}
+	}
 	if written := r.h.generations[ref.Name]; err == nil && observed < written && !invalid(rollout) {
 		return fmt.Errorf("workloadObservedGeneration is %d, but the test wrote generation %d", observed, written)
 	}
