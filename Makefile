@@ -63,7 +63,7 @@ lint:
 		'$(GOLANGCI_LINT)' run ./... && cd test/argocd/programs && '$(GOLANGCI_LINT)' run ./...
 	go vet ./...
 
-# A local control plane with the product installed, until Ctrl-C.
+# The playground: a local control plane with the product, a few workloads and the dashboard, until Ctrl-C.
 cluster:
 	@echo "Compiling. With an empty Go cache this takes about 3 minutes on two cores."
 	@go build -o bin/test/ ./test/cmd/cluster

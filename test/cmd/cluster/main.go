@@ -1,4 +1,4 @@
-// Command cluster runs the test cluster with our controller until it is interrupted.
+// Command cluster runs the playground until it is interrupted.
 package main
 
 import (
@@ -8,14 +8,19 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/playground"
+)
+
+var (
+	prepareOnly = flag.Bool("prepare", false, "only fetch and build the programs that the tests run")
+	shellFile   = flag.String("env", "bin/playground.env", "the file to write for a shell to source")
+	port        = flag.Int("port", 3100, "the dashboard's port, unless that is taken")
 )
 
 func main() {
-	prepareOnly := flag.Bool("prepare", false, "only fetch and build the programs that the tests run")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	action := serve
@@ -31,40 +36,50 @@ func main() {
 	}
 }
 
-func serve(ctx context.Context) error {
-	if _, err := cluster.Build(ctx, cluster.OurController); err != nil {
-		return err
-	}
-	fmt.Println("Starting etcd, the API server, the controller manager and the scheduler on loopback.")
-	c, err := cluster.Start(ctx, cluster.Options{Kubelet: kubelet.Options{Startup: 2 * time.Second, Termination: time.Second}})
-	if err != nil {
-		return err
-	}
-	defer c.Stop()
-	controller, err := c.StartController(ctx, cluster.ControllerOptions{})
-	if err != nil {
-		return err
-	}
-	assets, err := cluster.Assets(ctx)
-	if err != nil {
-		return err
-	}
-	fmt.Printf(`
-The cluster is up. In another terminal:
+const welcome = `
+The playground is up, and its dashboard is at %s
 
-  export KUBECONFIG=%q
-  export PATH="$PWD/bin":%q:"$PATH"   # kubectl, and the CLI after "make build"
+  default/db        a database of five pods, whose leader goes last
+  metrics/ingester  three StatefulSets, one for each zone, released as one
+  logging/agent     a DaemonSet
+  shop/web          an ordinary Rollout
+
+In another terminal, try these, or follow docs/tutorial.md:
+
+  . %s
+  kubectl argo rollouts list rollouts --all-namespaces
+  kubectl argo rollouts plan db
+  kubectl argo rollouts set image db db=example/db:2.0
+  kubectl argo rollouts get rollout db --watch
+  kubectl argo rollouts promote db
+
+Pods are simulated: any image starts, unless its name contains %s, %s or %s.
+One that contains %s starts, but fails db's analysis.
 
 Controller log: %s
 Metrics:        %s
 
-Pods are simulated: any image starts, unless its name contains %s, %s or %s.
 Ctrl-C stops the cluster and removes its data.
-`, c.Kubeconfig, assets, controller.LogFile, controller.MetricsURL, kubelet.ImageCrashLoop, kubelet.ImageNeverReady, kubelet.ImageUnpullable)
+`
+
+func serve(ctx context.Context) error {
+	p, err := playground.Start(ctx, *port)
+	if err != nil {
+		return err
+	}
+	defer p.Stop()
+	if err := p.WriteShellFile(ctx, *shellFile); err != nil {
+		return err
+	}
+	defer os.Remove(*shellFile)
+	fmt.Printf(welcome, p.Dashboard.URL, *shellFile, kubelet.ImageCrashLoop, kubelet.ImageNeverReady, kubelet.ImageUnpullable,
+		playground.ImageBuggy, p.Controller.LogFile, p.Controller.MetricsURL)
 	select {
 	case <-ctx.Done():
 		return nil
-	case <-controller.Exited():
-		return controller.Err()
+	case <-p.Controller.Exited():
+		return p.Controller.Err()
+	case <-p.Dashboard.Exited():
+		return p.Dashboard.Err()
 	}
 }

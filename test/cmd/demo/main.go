@@ -22,6 +22,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/monitor"
 )
 
 // These agree with demo.yaml.
@@ -29,6 +30,9 @@ const (
 	namespace = "default"
 	replicas  = 5
 )
+
+// errorRates is the share of requests that each simulated image fails. v3 passes its probes all the same.
+var errorRates = map[string]float64{"v1": 0.002, "v2": 0.001, "v3": 0.35}
 
 //go:embed demo.yaml
 var demoYAML string
@@ -73,7 +77,7 @@ func run(ctx context.Context) (err error) {
 	if d.argo, err = versioned.NewForConfig(d.cluster.Config); err != nil {
 		return err
 	}
-	server := httptest.NewServer(monitor(d.cluster.Kube))
+	server := httptest.NewServer(monitor.Handler(d.cluster.Kube.CoreV1().Pods(namespace), func(pod corev1.PodSpec) float64 { return errorRates[version(pod)] }))
 	defer server.Close()
 	return d.play(ctx, server.URL)
 }

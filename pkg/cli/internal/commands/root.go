@@ -57,6 +57,7 @@ func Extend(root *cobra.Command, shared *options.ArgoRolloutsOptions) {
 			return run(call{Command: command, args: args, upstream: func() error { return upstream(command, args) }})
 		}
 	}
+	addDashboardFlags(root)
 	root.AddCommand(c.newAdoptCommand(), c.newPlanCommand(), c.newReleaseCommand())
 }
 

@@ -1,0 +1,66 @@
+package dashboard
+
+import (
+	"context"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/dashboard/view"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
+)
+
+// readNow asks the API server and no cache. An abort must not fail for want of a read, so the Rollout alone will do.
+func (c *Cluster) readNow(ctx context.Context, target types.NamespacedName) (*live.Snapshot, view.Facts, error) {
+	snapshot, gap := c.client.Reader(target.Namespace).Snapshot(ctx, target.Name)
+	if gap == nil {
+		return snapshot, factsOf(snapshot), nil
+	}
+	rollout, err := c.client.Rollout(ctx, target.Namespace, target.Name)
+	if err != nil {
+		return nil, view.Facts{}, err
+	}
+	snapshot = &live.Snapshot{Rollout: rollout}
+	facts := factsOf(snapshot)
+	facts.Gaps.Pods = explain(gap).Message
+	return snapshot, facts, nil
+}
+
+// preview says what an action would do now, and changes nothing.
+func (c *Cluster) preview(ctx context.Context, target types.NamespacedName, request view.Request) (view.Preview, error) {
+	snapshot, facts, err := c.readNow(ctx, target)
+	if err != nil {
+		return view.Preview{}, err
+	}
+	if request, err = facts.Accept(request); err != nil {
+		return view.Preview{}, err
+	}
+	return facts.Preview(request, c.forecast(ctx, snapshot, request)), nil
+}
+
+var errMovedOn = &view.Problem{Kind: view.MovedOn, Message: "The Rollout has moved on since this was shown, so nothing was done. Read this again before you confirm."}
+
+// While pods move, the controller writes the status every few seconds without changing the position.
+const mostAttempts = 10
+
+// act runs the action's command, if the Rollout is still where its preview had it.
+func (c *Cluster) act(ctx context.Context, target types.NamespacedName, request view.Request) (view.Outcome, error) {
+	for range mostAttempts {
+		_, facts, err := c.readNow(ctx, target)
+		if err != nil {
+			return view.Outcome{}, err
+		}
+		if facts.Position() != request.Position {
+			return view.Outcome{}, errMovedOn
+		}
+		if request, err = facts.Accept(request); err != nil {
+			return view.Outcome{}, err
+		}
+		kubeconfig := &precondition{RESTClientGetter: c.kubeconfig, ctx: ctx, rollout: target, resourceVersion: facts.Rollout.ResourceVersion}
+		output, err := c.run(ctx, kubeconfig, request.Arguments(target.Name))
+		if !kubeconfig.failed.Load() {
+			return view.Outcome{Message: view.Sentence(strings.ReplaceAll(strings.TrimSpace(output), "\n", ", "))}, err
+		}
+	}
+	return view.Outcome{}, errMovedOn
+}

@@ -1,0 +1,213 @@
+package view
+
+// This file says what an action will do to which pods.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+)
+
+// Forecast is what `plan` predicts. Without one, a preview names the pods that are concerned, in no order.
+type Forecast struct {
+	Known bool
+	// Steps are those that are still to come and move pods. The last may have the index after the Rollout's steps.
+	Steps          []ForecastStep
+	Abort, Restart Move
+	Cautions       []string
+}
+
+// ForecastStep is what one step moves.
+type ForecastStep struct {
+	Index int
+	Move
+}
+
+// Preview takes a request that has been accepted.
+func (f Facts) Preview(request Request, forecast Forecast) Preview {
+	preview := Preview{Position: f.Position(), Effect: f.effectOf(request), Cautions: slices.Clone(forecast.Cautions),
+		Command: fmt.Sprintf("kubectl argo rollouts %s --namespace %s", strings.Join(request.Arguments(f.Rollout.Name), " "), f.Rollout.Namespace)}
+	if request.Action == SetImage || request.Action == Undo {
+		preview.Changes = f.changes(Member.currentTemplates, request.templatesOf)
+		preview.Cautions = append(preview.Cautions, "If a GitOps tool applies this template, make the change in Git too, or it will be taken back.")
+	}
+	if f.Gaps.Pods != "" && request.Action != Pause {
+		preview.Cautions = append(preview.Cautions, "Not all pods can be named. "+f.Gaps.Pods)
+	}
+	if forecast.Known {
+		preview.Moves = f.forecastMoves(request, forecast)
+	} else {
+		preview.Moves = f.concernedPods(request)
+	}
+	preview.Moves = slices.DeleteFunc(preview.Moves, func(move Move) bool { return len(move.Pods)+len(move.Notes) == 0 })
+	return preview
+}
+
+func (f Facts) effectOf(request Request) string {
+	switch request.Action {
+	case Promote:
+		return f.effectOfPromote()
+	case PromoteFull:
+		return "Skips every remaining step, pause and analysis, and updates all pods. Checks and disruption budgets still apply."
+	case Abort:
+		if f.isOneWay() {
+			return "Stops the update. No pod goes back, since the Rollout has onAbort: hold."
+		}
+		return "Stops the update, and returns the pods and the traffic to the stable revision. The template stays as it is."
+	case Retry:
+		return "Starts the aborted update again. " + f.goesOnFrom(0)
+	case Pause:
+		return "Holds the Rollout where it is until you promote it. A pod that is already being replaced finishes, and no further pod is updated."
+	case Restart:
+		return "Replaces every pod with a fresh one, a few at a time and with no steps. The template stays as it is."
+	case Undo:
+		if f.undoesToStable(request) {
+			return fmt.Sprintf("Restores the template of revision %d, the stable one. Updated pods go back to it, with no steps.", request.Revision)
+		}
+		return fmt.Sprintf("Restores the template of revision %d, which starts an update. %s", request.Revision, f.goesOnWithNewTemplate(request))
+	}
+	return "Changes the template, which starts an update. " + f.goesOnWithNewTemplate(request)
+}
+
+func (f Facts) isOneWay() bool {
+	return f.Rollout.Plugin != nil && f.Rollout.Plugin.Config["onAbort"] == "hold"
+}
+
+func (f Facts) undoesToStable(request Request) bool {
+	return len(f.changes(Member.stableTemplates, request.templatesOf)) == 0 && f.isUpdating()
+}
+
+func (f Facts) goesOnWithNewTemplate(request Request) string {
+	switch {
+	case f.Rollout.Spec.Paused:
+		return "It waits until you promote, since the Rollout is paused."
+	case request.Action == Undo && f.Rollout.Spec.RollbackWindow != nil:
+		return f.goesOnFrom(0) + " If the revision is within rollbackWindow, it skips the steps instead."
+	}
+	return f.goesOnFrom(0)
+}
+
+// effectOfPromote follows upstream's command, which skips the current step unless there is a pause to end.
+func (f Facts) effectOfPromote() string {
+	status, step := f.Rollout.Status, f.currentStep()
+	switch {
+	case !f.isUpdating() || status.Abort:
+		return "Resumes the Rollout. No update is running, so no pod is updated."
+	case f.Rollout.Spec.Strategy.BlueGreen != nil && len(status.PauseConditions) > 0:
+		return "Switches the active Service to the new revision, and then replaces the old pods."
+	case step == nil:
+		return "Resumes the update, which then goes on to its end."
+	case len(status.PauseConditions) > 0:
+		return "Ends the pause. " + f.goesOnFrom(f.stepAfterPromote())
+	}
+	effect := "Skips"
+	if f.Rollout.Spec.Paused {
+		effect = "Resumes the update, and skips"
+	}
+	return fmt.Sprintf("%s what is left of step %d (%s). %s", effect, f.stepIndex()+1, f.describeStep(*step).Title, f.goesOnFrom(f.stepAfterPromote()))
+}
+
+// stepAfterPromote is the current one if the pause that ends is not the step's own.
+func (f Facts) stepAfterPromote() int {
+	pauses := f.Rollout.Status.PauseConditions
+	endsStep := len(pauses) == 0 || slices.Contains([]v1alpha1.PauseReason{v1alpha1.PauseReasonCanaryPauseStep, v1alpha1.PauseReasonInconclusiveAnalysis}, pauses[0].Reason)
+	if endsStep {
+		return f.stepIndex() + 1
+	}
+	return f.stepIndex()
+}
+
+// nextApproval is the index of the first step from this one on that waits for a person, or the number of steps.
+func (f Facts) nextApproval(from int) int {
+	steps := f.canarySteps()
+	for from < len(steps) && !waitsForPerson(steps[from]) {
+		from++
+	}
+	return min(from, len(steps))
+}
+
+func (f Facts) goesOnFrom(index int) string {
+	blueGreen := f.Rollout.Spec.Strategy.BlueGreen
+	switch stop := f.nextApproval(index); {
+	case blueGreen != nil && blueGreen.AutoPromotionEnabled != nil && !*blueGreen.AutoPromotionEnabled:
+		return "It brings up the preview, and then waits for you."
+	case stop < len(f.canarySteps()):
+		return fmt.Sprintf("It goes on until step %d, where it waits for you.", stop+1)
+	}
+	return "It goes on until every pod is updated, and does not wait for you on the way."
+}
+
+// forecastMoves has the pods that move before a person is asked again, and then the rest.
+func (f Facts) forecastMoves(request Request, forecast Forecast) (moves []Move) {
+	switch {
+	case request.Action == Pause, request.Action == Promote && (!f.isUpdating() || f.Rollout.Status.Abort):
+		return nil
+	case request.Action == Abort:
+		return []Move{titled(forecast.Abort, "Go back, in this order")}
+	case request.Action == Restart:
+		return []Move{titled(forecast.Restart, "Replaced, in this order")}
+	case request.Action == PromoteFull:
+		return []Move{joined(forecast.Steps, "Updated, in this order")}
+	case request.Action == Undo && f.undoesToStable(request):
+		return []Move{joined(forecast.Steps, "Go back, in this order")}
+	}
+	stop := f.nextApproval(0)
+	if request.Action == Promote {
+		stop = f.nextApproval(f.stepAfterPromote())
+	}
+	var later []ForecastStep
+	for _, step := range forecast.Steps {
+		if step.Index > stop && stop < len(f.canarySteps()) {
+			later = append(later, step)
+		} else {
+			moves = append(moves, titled(step.Move, f.titleOf(step)))
+		}
+	}
+	return append(moves, joined(later, "Only after your next promote"))
+}
+
+func (f Facts) titleOf(step ForecastStep) string {
+	switch steps := f.canarySteps(); {
+	case f.Rollout.Spec.Strategy.BlueGreen != nil:
+		return step.Title
+	case step.Index < len(steps):
+		return fmt.Sprintf("Step %d: %s", step.Index+1, f.describeStep(steps[step.Index]).Title)
+	}
+	return "Finish"
+}
+
+func titled(move Move, title string) Move {
+	move.Title = title
+	return move
+}
+
+func joined(steps []ForecastStep, title string) Move {
+	move := Move{Title: title}
+	for _, step := range steps {
+		move.Pods, move.Notes = append(move.Pods, step.Pods...), append(move.Notes, step.Notes...)
+	}
+	return move
+}
+
+// concernedPods is all that can be said of an ordinary Rollout, whose ReplicaSets choose their own order.
+func (f Facts) concernedPods(request Request) []Move {
+	move, sides := Move{Title: "Replaced as the update goes on, in no set order"}, []Side{Stable, Old}
+	switch {
+	case request.Action == Pause, request.Action == Abort && f.isOneWay(), request.Action == Promote && (!f.isUpdating() || f.Rollout.Status.Abort):
+		return nil
+	case request.Action == Abort, request.Action == Undo && f.undoesToStable(request):
+		move.Title, sides = "Replaced by pods of the stable revision", []Side{New, Old}
+	case request.Action == Restart:
+		move.Title, sides = "Replaced", []Side{Stable, New, Old}
+	case request.Action == SetImage, request.Action == Undo:
+		sides = []Side{Stable, New, Old}
+	}
+	for _, pod := range f.tiles() {
+		if slices.Contains(sides, pod.Side) && pod.Health != Stopping {
+			move.Pods = append(move.Pods, pod.Name)
+		}
+	}
+	return []Move{move}
+}

@@ -1,0 +1,148 @@
+package view
+
+// This file says in one sentence what a Rollout is waiting for, and what the user can do about it.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	"github.com/argoproj/argo-rollouts/utils/conditions"
+)
+
+func (f Facts) situation() Situation {
+	situation := f.rawSituation()
+	situation.Waiting = clause(situation.Waiting)
+	return situation
+}
+
+func (f Facts) rawSituation() Situation {
+	status := f.Rollout.Status
+	switch invalid := conditions.GetRolloutCondition(status, v1alpha1.InvalidSpec); {
+	case invalid != nil:
+		return Situation{State: Degraded, NeedsPerson: true, Waiting: invalid.Message, Advice: "correct it, and it carries on by itself"}
+	case status.Abort:
+		return f.aborted()
+	case f.Phase == v1alpha1.RolloutPhaseDegraded:
+		situation := f.held()
+		situation.State, situation.NeedsPerson = Degraded, true
+		if strings.HasPrefix(f.Message, conditions.TimedOutReason) {
+			situation.Waiting = bracketed("nothing has improved within the progress deadline", detailOf(f.Message))
+			situation.Advice, situation.Suggested = "repair the cause, set a fixed image, or abort", []Action{Abort, SetImage}
+		}
+		return situation
+	case f.Phase == v1alpha1.RolloutPhasePaused:
+		situation := f.paused()
+		situation.State, situation.Waiting = Paused, bracketed(situation.Waiting, detailOf(f.Message))
+		return situation
+	case f.Phase == v1alpha1.RolloutPhaseHealthy:
+		return Situation{State: Healthy, Waiting: bracketed("up to date, and waiting for nothing", f.Message),
+			Advice: "set an image or apply another template to start an update", Suggested: []Action{SetImage}}
+	}
+	return f.held()
+}
+
+// detailOf returns what the controller has added to a message in brackets.
+func detailOf(message string) string {
+	_, detail, _ := strings.Cut(message, " (")
+	return strings.TrimSuffix(detail, ")")
+}
+
+func (f Facts) aborted() Situation {
+	waiting := "the update was aborted"
+	if progressing := conditions.GetRolloutCondition(f.Rollout.Status, v1alpha1.RolloutProgressing); progressing != nil && progressing.Reason == conditions.RolloutAbortedReason {
+		_, cause, _ := strings.Cut(progressing.Message, ": ")
+		waiting = bracketed(waiting, cause)
+	}
+	if left := f.updated(); left > 0 {
+		waiting += ", with " + counted(left, "pod") + " still on it"
+		if f.IsPlugin && strings.Contains(f.Message, " (waiting") {
+			waiting = bracketed(waiting, detailOf(f.Message[strings.LastIndex(f.Message, " (waiting"):]))
+		}
+	}
+	return Situation{State: Aborted, NeedsPerson: true, Waiting: waiting,
+		Advice: "undo to restore the stable template, set a fixed image, or retry", Suggested: []Action{Undo, SetImage, Retry}}
+}
+
+func (f Facts) paused() Situation {
+	decide := Situation{NeedsPerson: true, Advice: "promote to go on, or abort to go back", Suggested: []Action{Promote, Abort}}
+	pauses := f.Rollout.Status.PauseConditions
+	if f.Rollout.Spec.Paused || len(pauses) == 0 {
+		decide.Waiting, decide.Advice = "someone has paused it", "promote to resume"
+		return decide
+	}
+	progress := fmt.Sprintf("with %d of %s updated", f.updated(), counted(f.Desired, "pod"))
+	switch pause := pauses[0]; {
+	case f.pauseLength(pause.Reason) > 0:
+		return Situation{Waiting: "waiting out a timed pause, " + progress, Until: pause.StartTime.Add(f.pauseLength(pause.Reason)),
+			Advice: "it goes on by itself, or promote to go on now", Suggested: decide.Suggested}
+	case pause.Reason == v1alpha1.PauseReasonCanaryPauseStep:
+		decide.Waiting = "waiting for your approval, " + progress
+	case pause.Reason == v1alpha1.PauseReasonBlueGreenPause:
+		decide.Waiting = "waiting for your approval to switch the traffic to the preview"
+	case pause.Reason == v1alpha1.PauseReasonInconclusiveAnalysis, pause.Reason == v1alpha1.PauseReasonInconclusiveExperiment:
+		decide.Waiting = "waiting for your judgement, since the measurements were inconclusive"
+	default:
+		decide.Waiting = bracketed("waiting for your approval, since the update was interrupted", string(pause.Reason))
+	}
+	return decide
+}
+
+// pauseLength is 0 for a pause that only a person ends.
+func (f Facts) pauseLength(reason v1alpha1.PauseReason) time.Duration {
+	step, blueGreen := f.currentStep(), f.Rollout.Spec.Strategy.BlueGreen
+	switch {
+	case reason == v1alpha1.PauseReasonCanaryPauseStep && step != nil && step.Pause != nil:
+		return time.Duration(step.Pause.DurationSeconds()) * time.Second
+	case reason == v1alpha1.PauseReasonBlueGreenPause && blueGreen != nil && (blueGreen.AutoPromotionEnabled == nil || *blueGreen.AutoPromotionEnabled):
+		return time.Duration(blueGreen.AutoPromotionSeconds) * time.Second
+	}
+	return 0
+}
+
+// remedies follow docs/troubleshooting.md. The first whose words are in the message applies.
+var remedies = []struct {
+	words, advice string
+	needsPerson   bool
+}{
+	{"cannot evict", "correct the budget or webhook that it names", true},
+	{"internal error", "see the controller's log", true},
+	{"which does not exist", "create it, or correct the name in the Rollout", true},
+	{"PodDisruptionBudget", "repair the pods that spend the budget, or loosen it", false},
+	{"has crashed", "wait, set a fixed image, or abort", false},
+	{"waiting for check", "wait for it to pass, or repair what it names", false},
+	{"waiting for the leader probe", "wait, or repair that pod or the way to it", false},
+	{"to hand over", "if this lasts, see the program's log, or abort", false},
+	{"to shut down", "if this lasts, look at its node and its finalizers", false},
+	{"waiting for the controller", "if this lasts, check that the controller is running", false},
+	{"router", "if this lasts, see the events and the routing objects", false},
+	{"resource plugin", "if this lasts, see the controller's log", false},
+}
+
+// held is the situation of a Rollout that waits for something other than a pause.
+func (f Facts) held() Situation {
+	situation := Situation{State: Progressing, Waiting: f.Message, Advice: "nothing is needed from you"}
+	if step := f.currentStep(); f.Message == "" || f.Message == "waiting for all steps to complete" {
+		situation.Waiting = "waiting for the controller's next move"
+		if step != nil {
+			situation.Waiting = "waiting for this step to end: " + strings.ToLower(f.describeStep(*step).Title)
+		}
+	}
+	if f.isUpdating() {
+		situation.Advice = "nothing is needed from you, but you can pause or abort"
+	}
+	for _, remedy := range remedies {
+		if strings.Contains(f.Message, remedy.words) {
+			situation.Advice, situation.NeedsPerson = remedy.advice, remedy.needsPerson
+			break
+		}
+	}
+	if i := slices.IndexFunc(f.Pods, func(pod PodFacts) bool { return pod.Side == New && isFailing(pod.Pod) }); i >= 0 {
+		_, reason := healthOf(f.Pods[i].Pod)
+		situation.Waiting = bracketed(situation.Waiting, f.Pods[i].Name+": "+reason)
+		situation.Advice, situation.Suggested, situation.NeedsPerson = "abort to go back, or set a fixed image", []Action{Abort, SetImage}, true
+	}
+	return situation
+}

@@ -1,0 +1,49 @@
+package view
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Sentence turns a message, such as an error's, into a sentence that is safe to show.
+func Sentence(message string) string { return clause(message) + "." }
+
+// clause is a Sentence without its full stop.
+func clause(message string) string {
+	message = strings.TrimRight(withoutCredentials(message), ". \n")
+	first, size := utf8.DecodeRuneInString(message)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + message[size:]
+}
+
+const hidden = "(hidden)"
+
+var (
+	userInURL  = regexp.MustCompile(`(://)[^/\s"]+@`)
+	queryInURL = regexp.MustCompile(`(://[^\s"?]+\?)[^\s"]+`)
+)
+
+// withoutCredentials hides the user and the query of each URL. A metric provider's error quotes the URL that it
+// called, with any Secret's value filled in, and the controller repeats that error in events and in the status.
+func withoutCredentials(text string) string {
+	return queryInURL.ReplaceAllString(userInURL.ReplaceAllString(text, "${1}"+hidden+"@"), "${1}"+hidden)
+}
+
+func counted[N int | int32](count N, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+func bracketed(text, detail string) string {
+	if detail == "" {
+		return text
+	}
+	return text + " (" + detail + ")"
+}
