@@ -48,6 +48,6 @@ function row(rollout) {
     stateBadge(situation.state),
     h("span.waiting", {}, `${situation.waiting}.`),
     h("span", {},
-      shareBar(desired ? (100 * updated) / desired : 0),
+      updated > 0 && shareBar((100 * updated) / Math.max(desired, 1)),
       h("span.note", {}, `${ready}/${desired} ready`, updated > 0 && ` · ${updated} new`, step > 0 && ` · step ${step}/${steps}`))));
 }

@@ -20,18 +20,19 @@ export function rolloutPage(detail, act) {
         h("nav.note", { "aria-label": "Breadcrumb" }, h("a", { href: "." }, "Rollouts"), " / ", h("a", { href: `.?namespace=${encodeURIComponent(namespace)}` }, namespace)),
         h("div.title", {}, h("h1", {}, name), stateBadge(situation.state), h("span.note", {}, `${workload} · ${strategy}`))),
       h("div.controls", { role: "group", "aria-label": "Actions" },
-        offers.filter((offer) => !suggested.includes(offer)).map((offer) => actionButton(offer, act, false)))),
+        offers.map((offer) => actionButton(offer, act, false)))),
     h("section.situation", { id: "situation", "data-tone": situation.state, "aria-label": "What it is waiting for" },
       icon(stateIcons[situation.state]),
       h("p", {},
         h("span", { "aria-live": "polite" }, h("strong", {}, situation.waiting), `: ${situation.advice}.`),
         situation.until && ` ${duration(Date.parse(situation.until) - Date.now())} to go.`),
-      h("div.controls", {}, suggested.map((offer, i) => actionButton(offer, act, i === 0 && situation.needsPerson)))),
+      h("div.controls", {}, suggested.map((offer, i) => actionButton(offer, act, i === 0)))),
     h("div.stack", { id: "warnings" }, (detail.warnings ?? []).map(({ reason, message }) => caution(`${reason}: ${message}`))),
     stepsCard(detail),
     h("div.columns", {},
-      h("div.stack", {}, podsCard(detail), analysisCard(detail), changesCard(detail), eventsCard(detail)),
+      h("div.stack", {}, podsCard(detail), analysisCard(detail), changesCard(detail)),
       h("div.stack", {}, trafficCard(detail), checksCard(detail), budgetsCard(detail), revisionsCard(detail, act))),
+    eventsCard(detail),
   ];
 }
 
@@ -51,11 +52,11 @@ function stepsCard({ steps = [], summary }) {
   return card("steps", "Steps", h("span.note", {}, aside), h("ol.steps", {}, steps.map(stepItem)));
 }
 
-/** @param {Step} step @param {number} index */
-function stepItem({ title, detail, mark }, index) {
+/** The last is the finish, which is none of the Rollout's numbered steps. @param {Step} step @param {number} index @param {Step[]} steps */
+function stepItem({ title, detail, mark }, index, steps) {
   const isCurrent = mark !== "passed" && mark !== "pending";
   return h("li", { "data-tone": mark, "aria-current": isCurrent && "step" },
-    h("span.marker", {}, mark === "pending" ? h("span.number", {}, index + 1) : icon(mark)),
+    h("span.marker", {}, mark === "pending" && index < steps.length - 1 ? h("span.number", {}, index + 1) : icon(mark)),
     h("strong", {}, title), h("span.unseen", {}, `, ${stepWords[mark]}. `), h("span.note", {}, detail));
 }
 

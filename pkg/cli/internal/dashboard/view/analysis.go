@@ -26,9 +26,6 @@ func (f Facts) analyses() (analyses []Analysis) {
 	for _, run := range runs[:min(len(runs), mostAnalyses)] {
 		analysis := Analysis{Name: run.Name, Phase: string(cmp.Or(run.Status.Phase, v1alpha1.AnalysisPhasePending)), Mark: markOf(run.Status.Phase),
 			Message: withoutCredentials(run.Status.Message), Created: run.CreationTimestamp.Time}
-		if usesSecret(run) && analysis.Message != "" {
-			analysis.Message = mayQuoteSecret
-		}
 		for _, metric := range run.Spec.Metrics {
 			analysis.Metrics = append(analysis.Metrics, metricOf(run, metric))
 		}

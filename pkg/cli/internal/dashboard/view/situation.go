@@ -39,7 +39,7 @@ func (f Facts) rawSituation() Situation {
 		return situation
 	case f.Phase == v1alpha1.RolloutPhaseHealthy:
 		return Situation{State: Healthy, Waiting: bracketed("up to date, and waiting for nothing", f.Message),
-			Advice: "set an image or apply another template to start an update", Suggested: []Action{SetImage}}
+			Advice: "set an image or apply another template to start an update"}
 	}
 	return f.held()
 }
@@ -77,7 +77,7 @@ func (f Facts) paused() Situation {
 	switch pause := pauses[0]; {
 	case f.pauseLength(pause.Reason) > 0:
 		return Situation{Waiting: "waiting out a timed pause, " + progress, Until: pause.StartTime.Add(f.pauseLength(pause.Reason)),
-			Advice: "it goes on by itself, or promote to go on now", Suggested: decide.Suggested}
+			Advice: "it goes on by itself, or promote to go on now"}
 	case pause.Reason == v1alpha1.PauseReasonCanaryPauseStep:
 		decide.Waiting = "waiting for your approval, " + progress
 	case pause.Reason == v1alpha1.PauseReasonBlueGreenPause:
@@ -121,14 +121,23 @@ var remedies = []struct {
 	{"resource plugin", "if this lasts, see the controller's log", false},
 }
 
+// vagueMessages are what an ordinary Rollout says whatever its step is waiting for.
+var vagueMessages = []string{"", "waiting for all steps to complete", "more replicas need to be updated"}
+
+func (f Facts) awaitedByStep() string {
+	step := f.currentStep()
+	if step == nil || step.SetWeight != nil || step.SetCanaryScale != nil {
+		return "waiting for new pods to start and become available"
+	}
+	described := f.describeStep(*step)
+	return fmt.Sprintf("waiting for step %d, %s, to end", f.stepIndex()+1, strings.TrimSpace(strings.ToLower(described.Title)+" "+described.Detail))
+}
+
 // held is the situation of a Rollout that waits for something other than a pause.
 func (f Facts) held() Situation {
 	situation := Situation{State: Progressing, Waiting: f.Message, Advice: "nothing is needed from you"}
-	if step := f.currentStep(); f.Message == "" || f.Message == "waiting for all steps to complete" {
-		situation.Waiting = "waiting for the controller's next move"
-		if step != nil {
-			situation.Waiting = "waiting for this step to end: " + strings.ToLower(f.describeStep(*step).Title)
-		}
+	if slices.Contains(vagueMessages, f.Message) {
+		situation.Waiting = f.awaitedByStep()
 	}
 	if f.isUpdating() {
 		situation.Advice = "nothing is needed from you, but you can pause or abort"

@@ -26,11 +26,17 @@ const hidden = "(hidden)"
 var (
 	userInURL  = regexp.MustCompile(`(://)[^/\s"]+@`)
 	queryInURL = regexp.MustCompile(`(://[^\s"?]+\?)[^\s"]+`)
+	// providerError is how an AnalysisRun's message quotes a metric provider, which may quote a Secret's value in turn.
+	// The controller repeats that message in events and in the Rollout's status.
+	providerError = regexp.MustCompile(`(?s):? "?Error Message: .*`)
 )
 
-// withoutCredentials hides the user and the query of each URL. A metric provider's error quotes the URL that it
-// called, with any Secret's value filled in, and the controller repeats that error in events and in the status.
-func withoutCredentials(text string) string {
+// withoutCredentials makes a message from the cluster safe to show.
+func withoutCredentials(message string) string {
+	return withoutURLCredentials(providerError.ReplaceAllString(message, ""))
+}
+
+func withoutURLCredentials(text string) string {
 	return queryInURL.ReplaceAllString(userInURL.ReplaceAllString(text, "${1}"+hidden+"@"), "${1}"+hidden)
 }
 
@@ -45,5 +51,5 @@ func bracketed(text, detail string) string {
 	if detail == "" {
 		return text
 	}
-	return text + " (" + detail + ")"
+	return text + " (" + withoutCredentials(detail) + ")"
 }

@@ -35,7 +35,7 @@ type Situation struct {
 	NeedsPerson bool   `json:"needsPerson"`
 	// Until is when a timed pause ends.
 	Until time.Time `json:"until,omitzero"`
-	// Suggested are the actions that the advice names.
+	// Suggested are the actions that the advice names, if a person is needed.
 	Suggested []Action `json:"suggested,omitempty"`
 }
 
