@@ -224,7 +224,7 @@ spec:
 func TestAThousandPods(t *testing.T) {
 	h := harness.Serial(t)
 	set := h.StatefulSet("big", 1000, harness.Parallel)
-	rollout := set.Rollout(`canary: {steps: [{setWeight: 10}, {pause: {}}]}`, `resourcePlugin: {config: {maxUnavailable: 100}}`)
+	rollout := set.Rollout(`canary: {steps: [{setWeight: 5}, {pause: {}}]}`, `resourcePlugin: {config: {maxUnavailable: 50}}`)
 	u := newUser(h)
 	u.openRollout("big")
 	u.counts(".tile", 1000)
@@ -233,8 +233,8 @@ func TestAThousandPods(t *testing.T) {
 	set.SetImage("v2")
 	rollout.WaitPausedAt(1)
 	h.SetPodState("big-500", kubelet.Unready)
-	u.counts(".tile.new.ready", 100)
-	u.sees(".legend", "900 stable", "100 new", "1 starting")
+	u.counts(".tile.new.ready", 50)
+	u.sees(".legend", "950 stable", "50 new", "1 unready")
 	u.finds("document.activeElement === first", "true")
 	u.counts(".group", 3)
 	u.fitsEveryScreen("thousand")
@@ -254,6 +254,6 @@ func TestAThousandPods(t *testing.T) {
 	u.write("not ready")
 	u.finds(`[...document.querySelectorAll(".tile")].map((tile) => tile.dataset.pod)`, "big-500")
 	u.begin("promote")
-	u.sees("dialog .moves", "900 pods")
+	u.sees("dialog .moves", "950 pods", "big-949")
 	u.fitsEveryScreen("thousand-promote")
 }

@@ -6,13 +6,20 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/dashboard/view"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/plan"
 )
+
+// optionalReadTimeout leaves an action the time to go ahead without the read.
+const optionalReadTimeout = actionTimeout / 3
 
 // readNow asks the API server and no cache. An abort must not fail for want of a read, so the Rollout alone will do.
 func (c *Cluster) readNow(ctx context.Context, target types.NamespacedName) (*live.Snapshot, view.Facts, error) {
-	snapshot, gap := c.client.Reader(target.Namespace).Snapshot(ctx, target.Name)
+	briefly, cancel := context.WithTimeout(ctx, optionalReadTimeout)
+	defer cancel()
+	snapshot, gap := c.client.Reader(target.Namespace).Snapshot(briefly, target.Name)
 	if gap == nil {
 		return snapshot, factsOf(snapshot), nil
 	}
@@ -35,7 +42,32 @@ func (c *Cluster) preview(ctx context.Context, target types.NamespacedName, requ
 	if request, err = facts.Accept(request); err != nil {
 		return view.Preview{}, err
 	}
-	return facts.Preview(request, c.forecast(ctx, snapshot, request)), nil
+	if !facts.IsPlugin || len(snapshot.Members) == 0 || !facts.MovesPods(request) {
+		return facts.Preview(request, nil), nil
+	}
+	planned, err := c.plan(ctx, snapshot, request)
+	if err != nil {
+		preview := facts.Preview(request, nil)
+		preview.Cautions = append(preview.Cautions, "The order of the pods cannot be worked out. "+explain(err).Message)
+		return preview, nil
+	}
+	return facts.Preview(request, &planned), nil
+}
+
+func (c *Cluster) plan(ctx context.Context, snapshot *live.Snapshot, request view.Request) (_ forecast.Plan, err error) {
+	ctx, cancel := context.WithTimeout(ctx, optionalReadTimeout)
+	defer cancel()
+	options := plan.Options{Restart: request.Action == view.Restart}
+	switch request.Action {
+	case view.SetImage:
+		options.Changes, err = c.client.SetImage(ctx, snapshot.Rollout, request.Container, request.Image)
+	case view.Undo:
+		options.Changes, err = c.client.Undo(ctx, snapshot.Rollout, request.Revision)
+	}
+	if err != nil {
+		return forecast.Plan{}, err
+	}
+	return plan.For(ctx, c.client, snapshot, options)
 }
 
 var errMovedOn = &view.Problem{Kind: view.MovedOn, Message: "The Rollout has moved on since this was shown, so nothing was done. Read this again before you confirm."}

@@ -19,11 +19,11 @@ const groupings = {
 };
 
 /** @type {Record<Health, string>} */
-const signs = { ready: "", starting: "…", stopping: "×", failing: "!" };
+const signs = { ready: "", unready: "…", stopping: "×", failing: "!" };
 /** @type {Side[]} */
 const sides = ["stable", "new", "old"];
 /** @type {Health[]} */
-const troubles = ["failing", "starting", "stopping"];
+const troubles = ["failing", "unready", "stopping"];
 const collator = new Intl.Collator("en", { numeric: true });
 
 /** @param {Detail} detail */

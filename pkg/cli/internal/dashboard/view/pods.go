@@ -85,13 +85,13 @@ func healthOf(pod *corev1.Pod) (Health, string) {
 			return Failing, condition.Reason
 		}
 		if condition.Type == corev1.PodScheduled && condition.Reason == corev1.PodReasonSchedulingGated {
-			return Starting, condition.Reason
+			return Unready, condition.Reason
 		}
 	}
 	if pod.Status.Phase == corev1.PodRunning {
-		return Starting, "Not ready"
+		return Unready, "Not ready"
 	}
-	return Starting, "Starting"
+	return Unready, "Starting"
 }
 
 func isFailing(pod *corev1.Pod) bool {

@@ -1,6 +1,6 @@
 package view
 
-// This file says what an action will do to which pods.
+// This file says what an action will do, and moves.go to which pods.
 
 import (
 	"fmt"
@@ -8,41 +8,40 @@ import (
 	"strings"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 )
 
-// Forecast is what `plan` predicts. Without one, a preview names the pods that are concerned, in no order.
-type Forecast struct {
-	Known bool
-	// Steps are those that are still to come and move pods. The last may have the index after the Rollout's steps.
-	Steps          []ForecastStep
-	Abort, Restart Move
-	Cautions       []string
-}
-
-// ForecastStep is what one step moves.
-type ForecastStep struct {
-	Index int
-	Move
-}
-
-// Preview takes a request that has been accepted.
-func (f Facts) Preview(request Request, forecast Forecast) Preview {
-	preview := Preview{Position: f.Position(), Effect: f.effectOf(request), Cautions: slices.Clone(forecast.Cautions),
+// Preview takes a request that has been accepted. Without a plan it names the pods that are concerned, in no order.
+func (f Facts) Preview(request Request, plan *forecast.Plan) Preview {
+	preview := Preview{Position: f.Position(), Effect: f.effectOf(request),
 		Command: fmt.Sprintf("kubectl argo rollouts %s --namespace %s", strings.Join(request.Arguments(f.Rollout.Name), " "), f.Rollout.Namespace)}
-	if request.Action == SetImage || request.Action == Undo {
-		preview.Changes = f.changes(Member.currentTemplates, request.templatesOf)
-		preview.Cautions = append(preview.Cautions, "If a GitOps tool applies this template, make the change in Git too, or it will be taken back.")
-	}
-	if f.Gaps.Pods != "" && request.Action != Pause {
-		preview.Cautions = append(preview.Cautions, "Not all pods can be named. "+f.Gaps.Pods)
-	}
-	if forecast.Known {
-		preview.Moves = f.forecastMoves(request, forecast)
-	} else {
+	switch {
+	case !f.MovesPods(request):
+		return preview
+	case plan != nil:
+		preview.Moves, preview.Cautions = f.plannedMoves(request, *plan), cautionsOf(request, *plan)
+	default:
 		preview.Moves = f.concernedPods(request)
 	}
 	preview.Moves = slices.DeleteFunc(preview.Moves, func(move Move) bool { return len(move.Pods)+len(move.Notes) == 0 })
+	if f.Gaps.Pods != "" {
+		preview.Cautions = append(preview.Cautions, "Not all pods can be named. "+f.Gaps.Pods)
+	}
+	if request.Action == Undo && f.isOneWay() {
+		preview.Cautions = append(preview.Cautions, "The Rollout has onAbort: hold, so its data may not survive an older revision. An undo goes back all the same.")
+	}
+	if request.Action == SetImage || request.Action == Undo {
+		preview.Changes = f.changes(Member.currentTemplates, request.templatesOf)
+		preview.Effect += " If a GitOps tool applies the template, change it in Git too."
+	}
 	return preview
+}
+
+// MovesPods is false of a pause, and of a promote that only ends one while no update is running.
+func (f Facts) MovesPods(request Request) bool {
+	onlyResumes := request.Action == Promote && (!f.isUpdating() || f.Rollout.Status.Abort)
+	return request.Action != Pause && !onlyResumes
 }
 
 func (f Facts) effectOf(request Request) string {
@@ -139,75 +138,3 @@ func (f Facts) goesOnFrom(index int) string {
 	return "It goes on until every pod is updated, and does not wait for you on the way."
 }
 
-// forecastMoves has the pods that move before a person is asked again, and then the rest.
-func (f Facts) forecastMoves(request Request, forecast Forecast) (moves []Move) {
-	switch {
-	case request.Action == Pause, request.Action == Promote && (!f.isUpdating() || f.Rollout.Status.Abort):
-		return nil
-	case request.Action == Abort:
-		return []Move{titled(forecast.Abort, "Go back, in this order")}
-	case request.Action == Restart:
-		return []Move{titled(forecast.Restart, "Replaced, in this order")}
-	case request.Action == PromoteFull:
-		return []Move{joined(forecast.Steps, "Updated, in this order")}
-	case request.Action == Undo && f.undoesToStable(request):
-		return []Move{joined(forecast.Steps, "Go back, in this order")}
-	}
-	stop := f.nextApproval(0)
-	if request.Action == Promote {
-		stop = f.nextApproval(f.stepAfterPromote())
-	}
-	var later []ForecastStep
-	for _, step := range forecast.Steps {
-		if step.Index > stop && stop < len(f.canarySteps()) {
-			later = append(later, step)
-		} else {
-			moves = append(moves, titled(step.Move, f.titleOf(step)))
-		}
-	}
-	return append(moves, joined(later, "Only after your next promote"))
-}
-
-func (f Facts) titleOf(step ForecastStep) string {
-	switch steps := f.canarySteps(); {
-	case f.Rollout.Spec.Strategy.BlueGreen != nil:
-		return step.Title
-	case step.Index < len(steps):
-		return fmt.Sprintf("Step %d: %s", step.Index+1, f.describeStep(steps[step.Index]).Title)
-	}
-	return "Finish"
-}
-
-func titled(move Move, title string) Move {
-	move.Title = title
-	return move
-}
-
-func joined(steps []ForecastStep, title string) Move {
-	move := Move{Title: title}
-	for _, step := range steps {
-		move.Pods, move.Notes = append(move.Pods, step.Pods...), append(move.Notes, step.Notes...)
-	}
-	return move
-}
-
-// concernedPods is all that can be said of an ordinary Rollout, whose ReplicaSets choose their own order.
-func (f Facts) concernedPods(request Request) []Move {
-	move, sides := Move{Title: "Replaced as the update goes on, in no set order"}, []Side{Stable, Old}
-	switch {
-	case request.Action == Pause, request.Action == Abort && f.isOneWay(), request.Action == Promote && (!f.isUpdating() || f.Rollout.Status.Abort):
-		return nil
-	case request.Action == Abort, request.Action == Undo && f.undoesToStable(request):
-		move.Title, sides = "Replaced by pods of the stable revision", []Side{New, Old}
-	case request.Action == Restart:
-		move.Title, sides = "Replaced", []Side{Stable, New, Old}
-	case request.Action == SetImage, request.Action == Undo:
-		sides = []Side{Stable, New, Old}
-	}
-	for _, pod := range f.tiles() {
-		if slices.Contains(sides, pod.Side) && pod.Health != Stopping {
-			move.Pods = append(move.Pods, pod.Name)
-		}
-	}
-	return []Move{move}
-}

@@ -133,7 +133,7 @@ type Health string
 // The healths.
 const (
 	Ready    Health = "ready"
-	Starting Health = "starting"
+	Unready  Health = "unready"
 	Stopping Health = "stopping"
 	Failing  Health = "failing"
 )
