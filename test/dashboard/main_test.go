@@ -23,7 +23,10 @@ var chromium *browser.Browser
 func TestMain(m *testing.M) {
 	harness.Main(m, harness.Options{
 		Parallelism: 4,
-		Setup: func(_ context.Context, c *cluster.Cluster) (err error) {
+		Setup: func(ctx context.Context, c *cluster.Cluster) (err error) {
+			if err := registerPlugins(ctx, c); err != nil {
+				return err
+			}
 			chromium, err = browser.Start(c.Dir)
 			return err
 		},

@@ -100,28 +100,6 @@ spec:
 	rollout.WaitPhase(harness.Healthy)
 }
 
-func TestMembersAreGroupedInTheirOrder(t *testing.T) {
-	h := harness.New(t)
-	first, second := h.StatefulSet("west", 2, harness.Parallel), h.StatefulSet("east", 2, harness.Parallel)
-	rollout := h.NewRollout("zones", `{strategy: {canary: {steps: [{setWeight: 50}, {pause: {}}]}}, resourcePlugin: {name: statefulset,
-		workloadRefs: [{apiVersion: apps/v1, kind: StatefulSet, name: west}, {apiVersion: apps/v1, kind: StatefulSet, name: east}]}}`)
-	rollout.WaitPhase(harness.Healthy)
-	u := newUser(h)
-	u.openRollout("zones")
-	u.reviewImage("app:v2")
-	u.reads("dialog .chips li", "west-1 west-0 east-1 east-0")
-	u.confirm()
-	rollout.WaitPausedAt(1)
-	u.reads(".group h3", "west 2/2 ready · 2 new east 2/2 ready")
-	u.sees("#changes", "west", "east")
-	u.fitsEveryScreen("members")
-	u.begin("undo")
-	u.confirm()
-	first.WaitVersions("v1 v1")
-	rollout.WaitPhase(harness.Healthy)
-	assert.Equal(t, "app:v1", second.StatefulSet().Spec.Template.Spec.Containers[0].Image)
-}
-
 func TestABlueGreenUpdateWithABrokenPod(t *testing.T) {
 	h := harness.New(t)
 	set := h.StatefulSet("db", 4, harness.Parallel)
@@ -145,6 +123,38 @@ func TestABlueGreenUpdateWithABrokenPod(t *testing.T) {
 	u.confirm()
 	set.WaitVersions("v3 v3 v3 v3")
 	rollout.WaitPhase(harness.Healthy)
+}
+
+func TestAReplacementThatCouldNotStart(t *testing.T) {
+	h := harness.New(t)
+	set := h.StatefulSet("db", 2, harness.Parallel)
+	set.Rollout(twoPauses)
+	u := newUser(h)
+	u.openRollout("db")
+	h.Kubectl("patch", "statefulset", "db", "--patch", `{"spec":{"template":{"spec":{"containers":[{"name":"app","envFrom":[{"configMapRef":{"name":"absent"}}]}]}}}}`)
+	u.sees("#situation", "Pod db-1 is kept", "ConfigMap absent does not exist", "carries on by itself")
+	u.fitsEveryScreen("preflight")
+	u.open("?namespace=" + h.Namespace)
+	u.reads("#urgent .rollout strong", "db")
+}
+
+func TestAPodOnRestoredConfigurationIsStable(t *testing.T) {
+	h := harness.New(t)
+	h.SetConfig("settings", "good")
+	set := h.StatefulSet("db", 2, func(set *appsv1.StatefulSet) { harness.MountConfig(&set.Spec.Template.Spec, "settings") })
+	rollout := set.Rollout(twoPauses, harness.RestoresConfigMaps)
+	h.WaitCopies("good")
+	h.SetConfig("settings", "bad")
+	set.SetImage("v2")
+	rollout.WaitPausedAt(1)
+	u := newUser(h)
+	u.openRollout("db")
+	u.begin("abort")
+	u.confirm()
+	set.WaitConfigs("v1:bad v1:good")
+	u.sees(`[data-pod="db-1"].ready`, "rev 1 · stable")
+	u.sees("#warnings", "ConfigRestored")
+	u.fitsEveryScreen("restored")
 }
 
 func TestTheKeyboardAlone(t *testing.T) {

@@ -29,7 +29,7 @@ func (c *Cluster) readNow(ctx context.Context, target types.NamespacedName) (*li
 	}
 	snapshot = &live.Snapshot{Rollout: rollout}
 	facts := factsOf(snapshot)
-	facts.Gaps.Pods = explain(gap).Message
+	facts.Gaps.Pods = "The pods cannot be named. " + explain(gap).Message
 	return snapshot, facts, nil
 }
 

@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/dashboard/view"
@@ -91,55 +90,4 @@ func attempt[T any](p *part, read func() (T, error)) (none T) {
 
 func listPart[T any](ctx context.Context, p *part, reader *live.Reader, resource schema.GroupVersionResource) []*T {
 	return attempt(p, func() ([]*T, error) { return live.List[T](ctx, reader, live.Query{Resource: resource}) })
-}
-
-// factsOf also takes a snapshot that has only its Rollout.
-func factsOf(snapshot *live.Snapshot) view.Facts {
-	rollout, verdict := snapshot.Rollout, snapshot.Verdict()
-	facts := view.Facts{Rollout: rollout, Phase: verdict.Phase, Message: verdict.Message, Workload: "Ordinary Rollout", Desired: ptr.Deref(rollout.Spec.Replicas, 1)}
-	if !live.IsOrdinary(rollout) {
-		facts.IsPlugin, facts.Workload, facts.Desired = true, describeWorkloads(rollout), *live.DesiredReplicas(rollout)
-	}
-	for _, m := range snapshot.Members {
-		member := view.Member{Kind: m.Kind, Name: m.Name, Templates: podTemplates(m.Templates)}
-		for _, group := range m.Groups {
-			side := view.SideOf(group.Hash, m.Stable, m.New)
-			if !group.Preview && group.Number > 0 {
-				member.Revisions = append(member.Revisions, view.RevisionFacts{Number: group.Number, Side: side, Created: group.Created.Time, Templates: podTemplates(group.Templates)})
-			}
-			for _, pod := range group.Pods {
-				facts.Pods = append(facts.Pods, view.PodFacts{Pod: pod.Pod, Member: m.Name, Revision: group.Number, Side: side, Role: pod.Role, Preview: group.Preview})
-			}
-		}
-		facts.Members = append(facts.Members, member)
-		switch {
-		case m.Unreadable != nil:
-			facts.Gaps.Pods = view.Sentence(m.Unreadable.Error())
-		case m.Workload == nil:
-			facts.Gaps.Pods = m.String() + " does not exist."
-		case !m.ShowsPods:
-			facts.Gaps.Pods = fmt.Sprintf("Plugin %s does not say which pods it has. It reports %d of %d ready.", m.Plugin, rollout.Status.ReadyReplicas, facts.Desired)
-		}
-	}
-	return facts
-}
-
-func podTemplates(templates []live.Template) (plain []corev1.PodTemplateSpec) {
-	for _, template := range templates {
-		plain = append(plain, template.PodTemplateSpec)
-	}
-	return plain
-}
-
-func describeWorkloads(rollout *api.Rollout) string {
-	claims, err := live.Claims(rollout)
-	switch {
-	case err != nil || len(claims) == 0:
-		return "No workload"
-	case len(claims) > 1:
-		return fmt.Sprintf("%d %ss", len(claims), claims[0].Kind)
-	case claims[0].FromTemplate:
-		return "Made by plugin " + claims[0].Plugin
-	}
-	return claims[0].Kind + " " + claims[0].Name
 }

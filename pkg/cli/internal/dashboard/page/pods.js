@@ -14,6 +14,7 @@ const groupings = {
   none: () => "",
   revision: revisionOf,
   member: (pod) => pod.member ?? "No member",
+  unit: (pod) => pod.unit ?? pod.name,
   zone: (pod) => pod.zone ?? "No zone",
   node: (pod) => pod.node ?? "Not scheduled",
 };
@@ -29,12 +30,15 @@ const collator = new Intl.Collator("en", { numeric: true });
 /** @param {Detail} detail */
 export function podsCard({ pods = [], gaps, summary }) {
   if (pods.length === 0) {
-    return card("pods", "Pods", undefined, note(gaps.pods ?? (summary.desired > 0 ? "No pod exists yet." : "The workload has no pods.")));
+    return card("pods", "Pods", undefined,
+      note(gaps.pods ?? (summary.desired > 0 ? "No pod exists yet." : "The workload has no pods.")),
+      gaps.pods && summary.desired > 0 && h("p", {}, `The Rollout reports ${summary.ready} of ${summary.desired} ready`, summary.updated > 0 && `, and ${summary.updated} on the new revision`, "."));
   }
   const hasMembers = new Set(pods.map((pod) => pod.member)).size > 1;
   const compact = pods.length > mostLargeTiles;
-  const choices = Object.keys(groupings).filter((name) => name !== "member" || hasMembers);
-  const usual = hasMembers ? "member" : compact && pods.some((pod) => pod.zone) ? "zone" : "none";
+  const hasUnits = pods.some((pod) => pod.unit);
+  const choices = Object.keys(groupings).filter((name) => (name !== "member" || hasMembers) && (name !== "unit" || hasUnits));
+  const usual = hasMembers ? "member" : hasUnits ? "unit" : compact && pods.some((pod) => pod.zone) ? "zone" : "none";
   const grouping = choices.find((name) => name === parameter("group")) ?? usual;
   const wanted = parameter("find").toLowerCase();
   const shown = pods.filter((pod) => describe(pod).toLowerCase().includes(wanted));
@@ -51,6 +55,7 @@ export function podsCard({ pods = [], gaps, summary }) {
       h("div.segments", { role: "group", "aria-label": "Group by" }, h("span.note", {}, "Group by"), choices.map((name) =>
         h("button", { "data-group": name, "aria-pressed": String(name === grouping), click: () => setParameters({ group: name }) }, name)))),
     legend(pods, compact),
+    gaps.pods && caution(gaps.pods),
     grouping === "zone" && gaps.zones && caution(gaps.zones),
     compact && inTrouble(pods),
     shown.length === 0 && note("No pod matches."),
@@ -114,7 +119,7 @@ function inTrouble(pods) {
 function facts(pod) {
   const rows = {
     Revision: revisionOf(pod), Status: pod.status, Restarts: String(pod.restarts ?? 0), Role: pod.role, Turn: pod.turn,
-    Workload: pod.member, Node: pod.node, Zone: pod.zone, Images: pod.images?.join(", "), Created: ago(pod.created),
+    Workload: pod.member, Unit: pod.unit, Node: pod.node, Zone: pod.zone, Images: pod.images?.join(", "), Created: ago(pod.created),
   };
   return h("div.facts", { id: "pod" },
     h("div.split", {}, h("h3", {}, pod.name), h("button", { click: () => setParameters({ pod: "" }) }, "Close")),

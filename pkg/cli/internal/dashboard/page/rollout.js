@@ -63,7 +63,8 @@ function stepItem({ title, detail, mark }, index, steps) {
 /** @param {Detail} detail */
 function changesCard({ changes = [], gaps }) {
   return card("changes", "Changes", h("span.note", {}, changes.length > 0 && "From the stable template to the new one"),
-    changes.length > 0 ? differences(changes) : note(gaps.pods ? "The templates cannot be read." : "None: the template is the stable one."));
+    differences(changes),
+    gaps.changes ? note(gaps.changes) : changes.length === 0 && note("None: the template is the stable one."));
 }
 
 /** @param {Detail} detail */

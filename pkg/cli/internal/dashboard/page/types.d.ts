@@ -48,6 +48,7 @@ export interface Detail {
 
 export interface Gaps {
   pods?: string;
+  changes?: string;
   zones?: string;
   budgets?: string;
   analyses?: string;
@@ -65,6 +66,7 @@ export type Mark = "pending" | "running" | "waiting" | "passed" | "failed";
 export interface Pod {
   name: string;
   member?: string;
+  unit?: string;
   node?: string;
   zone?: string;
   revision: number;
@@ -81,7 +83,7 @@ export interface Pod {
 
 export type Side = "stable" | "new" | "old";
 
-export type Health = "ready" | "starting" | "stopping" | "failing";
+export type Health = "ready" | "unready" | "stopping" | "failing";
 
 export interface Container {
   name: string;

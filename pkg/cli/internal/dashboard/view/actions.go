@@ -45,7 +45,7 @@ func (f Facts) refusalOf(action Action) string {
 	case action == Pause && spec.Paused:
 		return "It is paused already."
 	case action == SetImage && len(f.containers()) == 0:
-		return "Its pod template cannot be read."
+		return "It has no pod template that can be read."
 	case action == Undo && f.revisionToUndoTo() == 0:
 		return "No earlier revision is kept."
 	}
@@ -95,6 +95,9 @@ func (f Facts) Accept(request Request) (Request, error) {
 
 // templatesOf returns what a member will ask for after SetImage or Undo.
 func (r Request) templatesOf(member Member) (templates []corev1.PodTemplateSpec) {
+	if member.NotHeld {
+		return member.Templates
+	}
 	if r.Action == Undo {
 		return member.templatesOf(r.Revision)
 	}

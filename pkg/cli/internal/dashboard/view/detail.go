@@ -34,8 +34,23 @@ func (f Facts) Detail() Detail {
 	return Detail{
 		Summary: f.Summary(), Offers: f.offers(), Steps: f.steps(), Pods: f.tiles(), Containers: f.containers(),
 		Changes: f.changes(Member.stableTemplates, Member.currentTemplates), Traffic: f.traffic(), Checks: f.checks(), Budgets: f.budgets(),
-		Warnings: f.warnings(), Analyses: f.analyses(), Events: f.events(), Revisions: f.revisions(), Gaps: f.Gaps,
+		Warnings: f.warnings(), Analyses: f.analyses(), Events: f.events(), Revisions: f.revisions(), Gaps: f.gaps(),
 	}
+}
+
+func (f Facts) gaps() Gaps {
+	gaps := f.Gaps
+	lacksTemplate := func(m Member) bool { return !m.NotHeld && (len(m.Templates) == 0 || len(m.stableTemplates()) == 0) }
+	switch i := slices.IndexFunc(f.Members, lacksTemplate); {
+	case len(f.Members) == 0:
+		gaps.Changes = "The templates cannot be read."
+	case i < 0:
+	case len(f.Members[i].Templates) == 0:
+		gaps.Changes = "No pod template of " + cmp.Or(f.Members[i].Name, "the workload") + " is known, so there is nothing to compare."
+	default:
+		gaps.Changes = "The stable template of " + f.Members[i].Name + " is not known, so there is nothing to compare."
+	}
+	return gaps
 }
 
 // containers has each name once, with init containers last.
@@ -83,7 +98,7 @@ func (f Facts) traffic() (traffic Traffic) {
 			}
 		}
 	default:
-		traffic.Explanation, traffic.Percent = "With no router, this is the new revision's share of the ready pods.", f.shareOfReadyPods()
+		traffic.Explanation, traffic.Percent = "With no router, this is the new revision's share of the ready "+f.unit()+"s.", f.shareOfReadyPods()
 	}
 	for _, name := range main {
 		traffic.Services = append(traffic.Services, Service{name, mainRole})
@@ -191,9 +206,9 @@ func (f Facts) events() (events []Event) {
 	return events[:min(len(events), mostEvents)]
 }
 
-// revisions are newest first.
+// revisions are those that are kept or in use, newest first. One is lost if any member has lost its part of it.
 func (f Facts) revisions() []Revision {
-	byNumber := map[int64]*Revision{}
+	byNumber, lost := map[int64]*Revision{}, sets.New[int64]()
 	for _, member := range f.Members {
 		for _, part := range member.Revisions {
 			revision := cmp.Or(byNumber[part.Number], &Revision{Number: part.Number, Side: part.Side})
@@ -204,7 +219,10 @@ func (f Facts) revisions() []Revision {
 			for _, template := range part.Templates {
 				revision.Images = sets.List(sets.New(revision.Images...).Insert(imagesOf(template.Spec)...))
 			}
-			revision.Restorable = revision.Restorable || (len(part.Templates) > 0 && !sameTemplates(part.Templates, member.Templates))
+			if len(part.Templates) == 0 {
+				lost.Insert(part.Number)
+			}
+			revision.Restorable = revision.Restorable || !sameTemplates(part.Templates, member.Templates)
 		}
 	}
 	for _, pod := range f.Pods {
@@ -214,7 +232,11 @@ func (f Facts) revisions() []Revision {
 	}
 	var revisions []Revision
 	for _, number := range slices.Backward(slices.Sorted(maps.Keys(byNumber))) {
-		revisions = append(revisions, *byNumber[number])
+		revision := *byNumber[number]
+		revision.Restorable = revision.Restorable && !lost.Has(number)
+		if isInUse := revision.Side != Old || revision.Pods > 0; isInUse || !lost.Has(number) {
+			revisions = append(revisions, revision)
+		}
 	}
 	return revisions
 }

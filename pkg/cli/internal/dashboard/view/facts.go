@@ -15,8 +15,10 @@ import (
 type Facts struct {
 	Rollout  *api.Rollout
 	IsPlugin bool
-	Phase    v1alpha1.RolloutPhase
-	Message  string
+	// IsThirdParty is true of a plugin that is not built in, whose units need not be pods.
+	IsThirdParty bool
+	Phase        v1alpha1.RolloutPhase
+	Message      string
 	// Workload says what runs the pods, as in "StatefulSet db".
 	Workload string
 	Desired  int32
@@ -34,6 +36,8 @@ type Facts struct {
 // Member is a workload. An ordinary Rollout is its own.
 type Member struct {
 	Kind, Name string
+	// NotHeld is true of a list's member that the Rollout has yet to adopt, and that no action changes.
+	NotHeld bool
 	// Templates are what it asks for now. A third party's kind may have several.
 	Templates []corev1.PodTemplateSpec
 	Revisions []RevisionFacts
@@ -52,6 +56,7 @@ type RevisionFacts struct {
 type PodFacts struct {
 	*corev1.Pod
 	Member   string
+	Unit     string
 	Revision int64
 	Side     Side
 	Role     string
@@ -67,6 +72,14 @@ func SideOf(hash, stable, newest string) Side {
 		return New
 	}
 	return Old
+}
+
+// unit is the word for what the Rollout's status counts.
+func (f Facts) unit() string {
+	if f.IsThirdParty {
+		return "unit"
+	}
+	return "pod"
 }
 
 func (f Facts) isUpdating() bool {

@@ -45,10 +45,13 @@ func movesIn(steps []forecast.Step) (moves []forecast.Move) {
 }
 
 func moveOf(title string, planned []forecast.Move) Move {
-	move, unnamed := Move{Title: title}, 0
+	move, unnamed := Move{Title: title}, map[string]int{}
+	var workloads []string
 	for _, taken := range planned {
 		if taken.Pod == "" && taken.Node == "" {
-			unnamed++
+			if unnamed[taken.Workload]++; unnamed[taken.Workload] == 1 {
+				workloads = append(workloads, taken.Workload)
+			}
 			continue
 		}
 		name := cmp.Or(taken.Pod, "the pod on "+taken.Node)
@@ -59,14 +62,15 @@ func moveOf(title string, planned []forecast.Move) Move {
 			move.Notes = append(move.Notes, name+" leads, and is taken with no handover.")
 		}
 	}
-	if unnamed > 0 {
-		move.Notes = append(move.Notes, counted(unnamed, "unit")+", which the plugin chooses.")
+	for _, workload := range workloads {
+		move.Notes = append(move.Notes, fmt.Sprintf("%s of %s, which the plugin chooses.", counted(unnamed[workload], "unit"), workload))
 	}
 	return move
 }
 
-func cautionsOf(request Request, plan forecast.Plan) (cautions []string) {
-	if plan.Provisional != "" {
+func (f Facts) cautionsOf(request Request, plan forecast.Plan) (cautions []string) {
+	// The moves of a third party's plugin say themselves that it chooses.
+	if plan.Provisional != "" && !f.IsThirdParty {
 		cautions = append(cautions, Sentence("the order is provisional: "+plan.Provisional))
 	}
 	var blockers []string
@@ -86,7 +90,12 @@ func cautionsOf(request Request, plan forecast.Plan) (cautions []string) {
 	return cautions
 }
 
-// concernedPods is all that can be said of an ordinary Rollout, whose ReplicaSets choose their own order.
+// leavesNoChoice is true of an action that takes every pod of a side, whichever order the plugin gives them.
+func (f Facts) leavesNoChoice(request Request) bool {
+	return request.Action == Abort || request.Action == Restart || (request.Action == Undo && f.undoesToStable(request))
+}
+
+// concernedPods is all that can be said where the ReplicaSets or a third party's plugin choose the order.
 func (f Facts) concernedPods(request Request) []Move {
 	move, sides := Move{Title: "Replaced as the update goes on, in no set order"}, []Side{Stable, Old}
 	switch {

@@ -20,6 +20,9 @@ func (f Facts) tiles() (tiles []Pod) {
 	for _, pod := range f.Pods {
 		tile := Pod{Name: pod.Name, Member: pod.Member, Node: pod.Spec.NodeName, Zone: f.Zones[pod.Spec.NodeName], Revision: pod.Revision, Side: pod.Side,
 			Role: pod.Role, Turn: turns[pod.Name], Preview: pod.Preview, Images: imagesOf(pod.Spec), Created: pod.CreationTimestamp.Time}
+		if pod.Unit != pod.Name {
+			tile.Unit = pod.Unit
+		}
 		tile.Health, tile.Status = healthOf(pod.Pod)
 		for _, container := range pod.Status.ContainerStatuses {
 			tile.Restarts += container.RestartCount

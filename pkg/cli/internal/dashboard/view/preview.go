@@ -16,17 +16,21 @@ import (
 func (f Facts) Preview(request Request, plan *forecast.Plan) Preview {
 	preview := Preview{Position: f.Position(), Effect: f.effectOf(request),
 		Command: fmt.Sprintf("kubectl argo rollouts %s --namespace %s", strings.Join(request.Arguments(f.Rollout.Name), " "), f.Rollout.Namespace)}
-	switch {
-	case !f.MovesPods(request):
+	if !f.MovesPods(request) {
 		return preview
-	case plan != nil:
-		preview.Moves, preview.Cautions = f.plannedMoves(request, *plan), cautionsOf(request, *plan)
-	default:
+	}
+	// The plan only counts a third party's units, which says less than their pods' names.
+	if namesSayMore := f.IsThirdParty && len(f.Pods) > 0 && f.leavesNoChoice(request); plan == nil || namesSayMore {
 		preview.Moves = f.concernedPods(request)
+	} else {
+		preview.Moves = f.plannedMoves(request, *plan)
+	}
+	if plan != nil {
+		preview.Cautions = f.cautionsOf(request, *plan)
 	}
 	preview.Moves = slices.DeleteFunc(preview.Moves, func(move Move) bool { return len(move.Pods)+len(move.Notes) == 0 })
 	if f.Gaps.Pods != "" {
-		preview.Cautions = append(preview.Cautions, "Not all pods can be named. "+f.Gaps.Pods)
+		preview.Cautions = append(preview.Cautions, f.Gaps.Pods)
 	}
 	if request.Action == Undo && f.isOneWay() {
 		preview.Cautions = append(preview.Cautions, "The Rollout has onAbort: hold, so its data may not survive an older revision. An undo goes back all the same.")
@@ -137,4 +141,3 @@ func (f Facts) goesOnFrom(index int) string {
 	}
 	return "It goes on until every pod is updated, and does not wait for you on the way."
 }
-

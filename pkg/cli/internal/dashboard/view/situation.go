@@ -57,7 +57,7 @@ func (f Facts) aborted() Situation {
 		waiting = bracketed(waiting, cause)
 	}
 	if left := f.updated(); left > 0 {
-		waiting += ", with " + counted(left, "pod") + " still on it"
+		waiting += ", with " + counted(left, f.unit()) + " still on it"
 		if f.IsPlugin && strings.Contains(f.Message, " (waiting") {
 			waiting = bracketed(waiting, detailOf(f.Message[strings.LastIndex(f.Message, " (waiting"):]))
 		}
@@ -73,7 +73,7 @@ func (f Facts) paused() Situation {
 		decide.Waiting, decide.Advice = "someone has paused it", "promote to resume"
 		return decide
 	}
-	progress := fmt.Sprintf("with %d of %s updated", f.updated(), counted(f.Desired, "pod"))
+	progress := fmt.Sprintf("with %d of %s updated", f.updated(), counted(f.Desired, f.unit()))
 	switch pause := pauses[0]; {
 	case f.pauseLength(pause.Reason) > 0:
 		return Situation{Waiting: "waiting out a timed pause, " + progress, Until: pause.StartTime.Add(f.pauseLength(pause.Reason)),
@@ -108,6 +108,8 @@ var remedies = []struct {
 	needsPerson   bool
 }{
 	{"cannot evict", "correct the budget or webhook that it names", true},
+	{"could not start", "it carries on by itself once that is done, or abort", true},
+	{"is kept, because node", "set an image that can be pulled, repair what it names, or abort", true},
 	{"internal error", "see the controller's log", true},
 	{"which does not exist", "create it, or correct the name in the Rollout", true},
 	{"PodDisruptionBudget", "repair the pods that spend the budget, or loosen it", false},
@@ -116,6 +118,7 @@ var remedies = []struct {
 	{"waiting for the leader probe", "wait, or repair that pod or the way to it", false},
 	{"to hand over", "if this lasts, see the program's log, or abort", false},
 	{"to shut down", "if this lasts, look at its node and its finalizers", false},
+	{"waiting for member", "if this lasts, repair that member's pods", false},
 	{"waiting for the controller", "if this lasts, check that the controller is running", false},
 	{"router", "if this lasts, see the events and the routing objects", false},
 	{"resource plugin", "if this lasts, see the controller's log", false},
@@ -152,6 +155,9 @@ func (f Facts) held() Situation {
 		_, reason := healthOf(f.Pods[i].Pod)
 		situation.Waiting = bracketed(situation.Waiting, f.Pods[i].Name+": "+reason)
 		situation.Advice, situation.Suggested, situation.NeedsPerson = "abort to go back, or set a fixed image", []Action{Abort, SetImage}, true
+	} else if i := slices.IndexFunc(f.Pods, func(pod PodFacts) bool { return isFailing(pod.Pod) }); i >= 0 && !situation.NeedsPerson {
+		_, reason := healthOf(f.Pods[i].Pod)
+		situation.Advice, situation.NeedsPerson = bracketed("repair pod "+f.Pods[i].Name, reason), true
 	}
 	return situation
 }

@@ -36,7 +36,7 @@ func (f Facts) steps() []Step {
 		for _, step := range f.canarySteps() {
 			steps = append(steps, f.describeStep(step))
 		}
-		steps = append(steps, Step{Title: "Finish", Detail: "every pod is updated"})
+		steps = append(steps, Step{Title: "Finish", Detail: "every " + f.unit() + " is updated"})
 	}
 	for i := range steps {
 		switch {
@@ -58,7 +58,7 @@ func (f Facts) steps() []Step {
 func (f Facts) describeStep(step v1alpha1.CanaryStep) Step {
 	switch {
 	case step.SetWeight != nil:
-		share := "of the pods"
+		share := "of the " + f.unit() + "s"
 		if f.hasRouter() {
 			share = "of the traffic"
 		}

@@ -73,6 +73,7 @@ type Detail struct {
 // Gaps has the reason for each part that could not be read.
 type Gaps struct {
 	Pods     string `json:"pods,omitempty"`
+	Changes  string `json:"changes,omitempty"`
 	Zones    string `json:"zones,omitempty"`
 	Budgets  string `json:"budgets,omitempty"`
 	Analyses string `json:"analyses,omitempty"`
@@ -100,8 +101,10 @@ const (
 
 // Pod is a tile.
 type Pod struct {
-	Name     string `json:"name"`
-	Member   string `json:"member,omitempty"`
+	Name   string `json:"name"`
+	Member string `json:"member,omitempty"`
+	// Unit is the name of the unit that has the pod, unless that is the pod's own.
+	Unit     string `json:"unit,omitempty"`
 	Node     string `json:"node,omitempty"`
 	Zone     string `json:"zone,omitempty"`
 	Revision int64  `json:"revision"`

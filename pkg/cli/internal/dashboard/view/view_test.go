@@ -55,6 +55,8 @@ func TestSituation(t *testing.T) {
 		{atAnalysis, "Waiting for step 3, analysis errors, to end: nothing is needed", false},
 		{"phase: Progressing, message: waiting for PodDisruptionBudget db", "Waiting for PodDisruptionBudget db: repair the pods", false},
 		{"phase: Progressing, message: cannot evict pod db-1", "correct the budget or webhook", true},
+		{"phase: Progressing, message: 'pod db-1 is kept, because node n1 cannot pull app:v3'", "set an image that can be pulled", true},
+		{"phase: Progressing, message: 'waiting for member a, which has 2 of 3 available'", "repair that member's pods", false},
 		{"phase: Degraded, message: 'ProgressDeadlineExceeded: late (waiting for pod db-3)'", "progress deadline (waiting for pod db-3): repair", true},
 		{"phase: Degraded, abort: true, message: 'RolloutAborted (waiting for pod db-3)'", "aborted, with 1 pod still on it (waiting for pod db-3): undo", true},
 		{"phase: Degraded, conditions: [{type: InvalidSpec, message: no such Service.}]", "No such Service: correct it", true},
@@ -65,6 +67,23 @@ func TestSituation(t *testing.T) {
 	}
 	timed := updating(t, strings.Replace(atApproval, "Index: 1", "Index: 3", 1))
 	assert.Equal(t, "2026-01-01T00:10:00Z", timed.situation().Until.UTC().Format(time.RFC3339))
+}
+
+func TestAFailingStablePodNeedsAPerson(t *testing.T) {
+	facts := updating(t, "phase: Progressing, message: waiting for pod db-0 to become ready")
+	facts.Pods = []PodFacts{{Side: Stable, Pod: decoded[*corev1.Pod](t,
+		`{metadata: {name: db-0}, status: {containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}}`)}}
+	assert.Equal(t, Situation{State: Progressing, Waiting: "Waiting for pod db-0 to become ready", Advice: "repair pod db-0 (CrashLoopBackOff)", NeedsPerson: true},
+		facts.situation())
+}
+
+func TestARevisionThatOneMemberHasLostCannotBeRestored(t *testing.T) {
+	facts := updating(t, atApproval)
+	facts.Members = append(facts.Members, Member{Name: "other", Templates: withImage("app:v3"), Revisions: []RevisionFacts{
+		{Number: 3, Side: New, Templates: withImage("app:v3")}, {Number: 2, Side: Stable},
+	}})
+	assert.Equal(t, "No earlier revision is kept.", facts.refusalOf(Undo))
+	assert.Contains(t, facts.gaps().Changes, "The stable template of other is not known")
 }
 
 func TestSteps(t *testing.T) {
