@@ -4,10 +4,13 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
 func TestMembersAreAddedRemovedAndReorderedAtRest(t *testing.T) {
@@ -93,6 +96,43 @@ func TestAMissingMemberStopsTheUpdateButNotItsAbort(t *testing.T) {
 	waitMembers(rollout, "a b")
 	rollout.WaitPausedAt(1)
 	zones[:2].WaitVersions("v1 v2 | v1 v1")
+}
+
+func TestAnAbortWaitsForThePodsThatAMissingMemberHasLeftBehind(t *testing.T) {
+	h := harness.New(t)
+	zones := h.Zones(abc[:2], 2)
+	rollout := zones.Rollout("db", harness.PausingAt(50))
+	zones.SetImage("v2")
+	rollout.WaitPausedAt(1)
+
+	h.Kubectl("delete", "statefulset", "b", "--cascade=orphan")
+	rollout.WaitInvalid(`member b: StatefulSet "b"`)
+	h.SetPodState("b-0", kubelet.Unready)
+	h.Kubectl("wait", "pod/b-0", "--for=condition=Ready=false")
+	rollout.Abort()
+	zones[:1].StaysVersions("v2 v2", pastSettling)
+	h.SetPodState("b-0", kubelet.Healthy)
+	zones[:1].WaitVersions("v1 v1")
+}
+
+func TestAMemberThatIsCreatedAgainDuringAnAbortGoesBackToo(t *testing.T) {
+	h := harness.New(t)
+	zones := h.Zones(abc[:2], 2)
+	rollout := zones.Rollout("db", harness.PausingAt(100))
+	zones.SetImage("v2")
+	rollout.WaitPausedAt(1)
+
+	again := zones[1].StatefulSet()
+	again.ObjectMeta, again.Spec.UpdateStrategy = metav1.ObjectMeta{Name: again.Name}, appsv1.StatefulSetUpdateStrategy{}
+	h.Kubectl("delete", "statefulset", "b", "--cascade=orphan")
+	rollout.WaitInvalid(`member b: StatefulSet "b"`)
+	rollout.Abort()
+	zones[:1].WaitVersions("v1 v1")
+
+	_, err := h.Kube.AppsV1().StatefulSets(h.Namespace).Create(h.Ctx, again, metav1.CreateOptions{})
+	require.NoError(t, err)
+	zones.WaitVersions("v1 v1 | v1 v1")
+	rollout.WaitPhase(harness.Degraded, "aborted")
 }
 
 func TestAMistypedMemberCostsNoHold(t *testing.T) {

@@ -145,6 +145,22 @@ func TestBrokenPodsOnTheWrongRevisionGoFirst(t *testing.T) {
 	assert.Regexp(t, "^(a b|b a) c b a$", lost.since())
 }
 
+func TestAFailingRevisionDoesNotTakeOverAPodThatBreaksInAnotherMember(t *testing.T) {
+	h := harness.New(t)
+	zones := h.Zones(abc[:2], 1)
+	zones.Rollout("db", noSteps)
+	zones.SetImage(kubelet.ImageNeverReady)
+	zones.WaitVersions(kubelet.ImageNeverReady + "! | v1")
+
+	h.SetPodState("b-0", kubelet.Unready)
+	zones.WaitVersions(kubelet.ImageNeverReady + "! | v1!")
+	// This is past the time after which a pod counts as broken.
+	zones.StaysVersions(kubelet.ImageNeverReady+"! | v1!", 15*time.Second)
+
+	zones.SetImage("v3")
+	zones.WaitVersions("v3 | v3")
+}
+
 func TestAnAbortLastsUntilNoMemberHasItsAbortedTemplate(t *testing.T) {
 	h := harness.New(t)
 	zones := h.Zones(abc, 1)

@@ -26,7 +26,7 @@ type Host struct {
 
 // Pursue takes one step toward the plan's goal, and returns the answer for all members as one.
 func Pursue(snapshot pass.Snapshot, plan pass.Plan, host Host) pass.Answer {
-	// A missing member has no unit to wait for. It keeps an update from advancing, but must not stop an abort.
+	// A missing member keeps an update from advancing. An abort waits only for the pods that it has left behind.
 	members := slices.DeleteFunc(slices.Clone(snapshot.List.Workloads), func(member pass.Listed) bool { return member.Answer.Missing() })
 	if goesBack(plan, members) {
 		slices.Reverse(members)
@@ -35,17 +35,19 @@ func Pursue(snapshot pass.Snapshot, plan pass.Plan, host Host) pass.Answer {
 	for i, member := range members {
 		down[i] = whyDown(member.Ref.Name, member.Answer)
 	}
+	leftDown := whyLeftPodsAreDown(snapshot.List)
 
 	var unfinished *pass.Answer
 	for i, member := range members {
 		goal, answer := goalOf(plan, member), pass.Answer{}
-		obstacle := cmp.Or(slices.Concat(down[:i], down[i+1:])...)
+		obstacle := cmp.Or(slices.Concat(down[:i], down[i+1:], leftDown)...)
 		hasTurn := obstacle == "" && (unfinished == nil || mustJumpTheQueue(member, goal))
 		if hasTurn && host.Confirm != nil && mayTakeReadyUnit(member.Answer.Workload, goal) {
 			obstacle = host.Confirm(member)
 			hasTurn = obstacle == ""
 		}
 		if !hasTurn {
+			goal.Paused = goal.Paused || wouldSpreadAFailure(snapshot.List, member, goal)
 			goal = sparingReadyUnits(goal, member.Answer.Workload)
 		}
 		if answer.Phase = resourceplugin.PhaseRunning; member.Adopted() {
@@ -89,6 +91,15 @@ func whyDown(name string, answer pass.Answer) string {
 	return ""
 }
 
+func whyLeftPodsAreDown(list pass.List) (reasons []string) {
+	for _, member := range list.Workloads {
+		if member.LeftPodsAreDown {
+			reasons = append(reasons, "the pods that member "+member.Ref.Name+" has left behind to be ready")
+		}
+	}
+	return reasons
+}
+
 // goalOf is the member's part of the plan's goal. A member whose template has not changed is at rest.
 func goalOf(plan pass.Plan, member pass.Listed) resourceplugin.Goal {
 	status := member.Status
@@ -107,46 +118,6 @@ func goalOf(plan pass.Plan, member pass.Listed) resourceplugin.Goal {
 // Run keeps the member just as still. An Abort that cannot revert takes nothing anyway.
 func isForAbort(plan pass.Plan, member pass.Listed, goal resourceplugin.Goal) bool {
 	return plan.RollingBack() && member.Status.Changed() && (!goal.Paused || member.Answer.Workload.CannotRevert)
-}
-
-// toBeTaken returns the groups that the goal takes units from.
-func toBeTaken(report resourceplugin.WorkloadState, goal resourceplugin.Goal) []resourceplugin.Group {
-	restarts := goal.RestartAt != nil && report.AwaitingRestart > 0
-	// At rest the two revisions are one, and the later entry wins.
-	wanted := map[string]int32{goal.StableRevision: goal.StableUnits}
-	wanted[goal.NewRevision] = goal.NewUnits
-	return slices.DeleteFunc(slices.Clone(report.Groups), func(group resourceplugin.Group) bool {
-		return goal.Paused || (!restarts && len(group.Units) <= int(wanted[group.Revision]))
-	})
-}
-
-func mayTakeReadyUnit(report resourceplugin.WorkloadState, goal resourceplugin.Goal) bool {
-	isPermitted := goal.Permit == nil || len(goal.Permit.Take) > 0
-	return isPermitted && slices.ContainsFunc(toBeTaken(report, goal), func(group resourceplugin.Group) bool { return group.Ready > 0 })
-}
-
-func hasBrokenUnitToReplace(report resourceplugin.WorkloadState, goal resourceplugin.Goal) bool {
-	return slices.ContainsFunc(toBeTaken(report, goal), func(group resourceplugin.Group) bool { return int(group.Ready) < len(group.Units) })
-}
-
-// mustJumpTheQueue is true of a member that those before it are waiting for, and whose plugin cannot be told to
-// replace its broken units alone.
-func mustJumpTheQueue(member pass.Listed, goal resourceplugin.Goal) bool {
-	return !member.Answer.Workload.ObeysPermit && hasBrokenUnitToReplace(member.Answer.Workload, goal)
-}
-
-// sparingReadyUnits returns a goal under which no ready unit is taken. A permit changes how a plugin moves its units,
-// so one is brought in only for a broken unit, which a pause would leave as it is.
-func sparingReadyUnits(goal resourceplugin.Goal, report resourceplugin.WorkloadState) resourceplugin.Goal {
-	switch hasBroken := hasBrokenUnitToReplace(report, goal); {
-	case goal.Permit != nil:
-		goal.Permit = &resourceplugin.Permit{First: goal.Permit.First, Last: goal.Permit.Last}
-	case hasBroken && report.ObeysPermit:
-		goal.Permit = &resourceplugin.Permit{}
-	case !hasBroken || mayTakeReadyUnit(report, goal):
-		goal.Paused = true
-	}
-	return goal
 }
 
 // joinProgress takes its phase and message from a member that has failed, or else from the first that is not done.

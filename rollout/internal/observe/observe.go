@@ -38,7 +38,7 @@ type Observer struct {
 func (o Observer) Observe(ctx context.Context, rollout *api.Rollout, claim *api.Claim, claimErr error, proposal *pass.Answer) pass.Snapshot {
 	snapshot := withProblem(pass.Snapshot{Rollout: rollout, Claim: claim}, claimErr)
 	if claim.IsList() {
-		snapshot = o.withMembers(snapshot, *claim)
+		snapshot = o.withMemberPods(ctx, o.withMembers(snapshot, *claim))
 	} else if claim != nil {
 		// Even with no goal, this call has the plugin repair its hold.
 		snapshot = withReport(snapshot, o.Plugins.Call(resourceplugin.ResourcePlugin.Run, rollout, *claim, nil))

@@ -3,6 +3,8 @@ package pass
 // This file has the values that serve spec.resourcePlugin.workloadRefs.
 
 import (
+	"time"
+
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -25,6 +27,18 @@ type Listed struct {
 	Answer Answer
 	// Renamed is the answer's report, with the revisions of the whole list in its groups.
 	Renamed resourceplugin.WorkloadState
+	// Failures are known only of a changed member whose units are pods.
+	Failures Failures
+	// LeftPodsAreDown is true of a missing member that has left pods behind, not all of which are there and ready.
+	LeftPodsAreDown bool
+}
+
+// Failures says since when a member has pods that are not ready. A zero time stands for none.
+type Failures struct {
+	// NewSince is when the oldest such pod on the new revision was made.
+	NewSince time.Time
+	// OldSince is when the first on any other revision stopped being ready.
+	OldSince time.Time
 }
 
 // Adopted is false until the member's revision has been known once.
