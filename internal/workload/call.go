@@ -41,6 +41,32 @@ func (c *Call) Wait(message string) {
 	c.Result.Phase, c.Result.Message = resourceplugin.PhaseRunning, message
 }
 
+// WaitForController makes the call wait for the workload's own controller to see its latest spec.
+func (c *Call) WaitForController(kind string) {
+	c.Wait(fmt.Sprintf("waiting for the %[1]s controller to observe %[1]s %[2]s", kind, c.Workload.Name))
+}
+
+// PursueGoal saves the stable revision and calls move, if the call has a goal that applies to the workload as it
+// has just been reported. If the goal was made from an older report, the call waits with the message outdated.
+func (c *Call) PursueGoal(kind, outdated string, save func(stable string) error, move func() error) error {
+	state, goal := c.Result.Workload, c.Goal
+	switch {
+	case state.Revision == "":
+		c.WaitForController(kind)
+		return nil
+	case goal == nil, c.Result.Invalid != "" && api.MovesForward(goal):
+		return nil
+	case !goal.Fits(state):
+		c.Wait(outdated)
+		return nil
+	case goal.StableRevision != goal.NewRevision:
+		if err := save(goal.StableRevision); err != nil {
+			return err
+		}
+	}
+	return move()
+}
+
 // LookAgainIn asks for another call no later than this. Zero asks for nothing.
 func (c *Call) LookAgainIn(delay time.Duration) {
 	if delay > 0 && (c.Result.RequeueAfter == 0 || delay < c.Result.RequeueAfter) {

@@ -1,10 +1,9 @@
 // A third party's revision may be several ControllerRevisions with different owners, so these copies keep the original's
-// owner too. Like those of saved.go, they have labels that the workload's own controller does not select.
+// owner too. saved.go makes and reads them.
 
 package workload
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -33,8 +32,7 @@ func (c *Call) LoadCopies(source watch.Source, owner metav1.OwnerReference) (Cop
 // Originals returns the ControllerRevisions that were copied, as they would be created again.
 func (c Copies) Originals() (originals []*appsv1.ControllerRevision) {
 	for _, saved := range c.saved {
-		original := &appsv1.ControllerRevision{Data: saved.Data, Revision: saved.Revision}
-		if json.Unmarshal([]byte(saved.Annotations[api.OriginalMetadataAnnotation]), &original.ObjectMeta) == nil {
+		if original, readable := originalOf(saved); readable {
 			originals = append(originals, original)
 		}
 	}
@@ -52,18 +50,14 @@ func (c Copies) Keep(stable string, originals []*appsv1.ControllerRevision, sele
 		if slices.ContainsFunc(c.saved, func(saved *appsv1.ControllerRevision) bool { return saved.Name == name }) {
 			continue
 		}
-		kept := metav1.ObjectMeta{Name: original.Name, Labels: original.Labels, OwnerReferences: slices.Clone(original.OwnerReferences)}
-		for i := range kept.OwnerReferences {
+		restoreTo := slices.Clone(original.OwnerReferences)
+		for i := range restoreTo {
 			// To set this can need a right on the owner's finalizers.
-			kept.OwnerReferences[i].BlockOwnerDeletion = nil
+			restoreTo[i].BlockOwnerDeletion = nil
 		}
-		err := c.call.replaceSaved(outdated, original, metav1.ObjectMeta{
-			Name: name, Labels: UnmatchedBy(selector, c.call.OwnLabels()), OwnerReferences: []metav1.OwnerReference{c.owner},
-			Annotations: map[string]string{api.RevisionAnnotation: stable, api.OriginalMetadataAnnotation: encode(kept)},
+		err := c.call.save(saving{
+			name: name, revision: stable, original: original, restoreTo: restoreTo, owners: []metav1.OwnerReference{c.owner}, selector: selector, earlier: outdated,
 		})
-		if c.call.Aborting {
-			err = c.call.warnIfRefused(savedNotUpdated, err)
-		}
 		if err != nil {
 			return err
 		}

@@ -60,9 +60,7 @@ type Held[T watch.Object] struct {
 	hasHold bool
 }
 
-func (h *Held[T]) isOurs() bool {
-	return h.Object.GetAnnotations()[api.RolloutAnnotation] == h.call.Rollout.Name
-}
+func (h *Held[T]) isOurs() bool { return h.call.HasMarked(h.Object) }
 
 // ensureHold marks the workload as ours and sets its hold, if either is needed.
 func (h *Held[T]) ensureHold() error {

@@ -1,12 +1,11 @@
-// Package workload is what the StatefulSet and DaemonSet plugins share: setting and releasing the hold,
-// revisions, owning a workload, and removing pods. Plugin does that part of each call, and a Driver the rest.
+// Package workload is what the built-in plugins and the toolkit share, apart from planning: a Call, with its pods, budgets,
+// marks, saved revisions and report. For the two built-in kinds, Plugin also sets and releases the hold, and a Driver does the rest.
 package workload
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -14,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
@@ -123,52 +121,27 @@ func (c *Cluster) Serve(rollout *v1alpha1.Rollout, input resourceplugin.Resource
 
 // keepCheckpoint copies the controller's checkpoint onto the workload, which may outlive the Rollout.
 func (h *Held[T]) keepCheckpoint() error {
-	if checkpoint := h.call.Checkpoint; checkpoint != nil && *checkpoint != h.Object.GetAnnotations()[api.CheckpointAnnotation] {
-		return h.Annotate(api.CheckpointAnnotation, *checkpoint, nil)
+	if checkpoint, changed := h.call.CheckpointFor(h.Object); changed {
+		return h.Annotate(api.CheckpointAnnotation, checkpoint, nil)
 	}
 	return nil
 }
 
-// PursueGoal saves the stable revision and calls move, if the call has a goal that applies to the workload as it
-// has just been reported. If the goal was made from an older report, the call waits with the given message.
+// PursueGoal is that of Call, for a built-in kind.
 func (h *Held[T]) PursueGoal(history *History, outdated string, move func() error) error {
-	state, goal := h.call.Result.Workload, h.call.Goal
-	switch {
-	case state.Revision == "":
-		h.WaitForController()
-		return nil
-	case goal == nil, h.call.Result.Invalid != "" && api.MovesForward(goal):
-		return nil
-	case !goal.Fits(state):
-		h.call.Wait(outdated)
-		return nil
-	case goal.StableRevision != goal.NewRevision:
-		if err := h.saveStable(history, goal.StableRevision); err != nil {
-			return err
-		}
-	}
-	return move()
+	return h.call.PursueGoal(h.plugin.driver.Kind().Name(), outdated, func(stable string) error { return h.saveStable(history, stable) }, move)
 }
 
-// WaitForController makes the call wait for the workload's own controller to see its latest spec.
-func (h *Held[T]) WaitForController() {
-	h.call.Wait(fmt.Sprintf("waiting for the %[1]s controller to observe %[1]s %[2]s", h.plugin.driver.Kind().Name(), h.Object.GetName()))
-}
+// WaitForController is that of Call, for a built-in kind.
+func (h *Held[T]) WaitForController() { h.call.WaitForController(h.plugin.driver.Kind().Name()) }
 
 // CheckKind refuses a reference that cannot be to the plugin's own kind.
 func CheckKind(ref resourceplugin.WorkloadRef, kind string) error {
-	if !ref.FromTemplate && len(validation.IsDNS1123Subdomain(ref.Name)) > 0 {
-		return fmt.Errorf("workloadRef.name is %.80q, which no %s can be called: give its name alone, without a kind or namespace", ref.Name, kind)
-	}
-	if ref.FromTemplate || (ref.Kind == kind && ref.APIVersion == "apps/v1") {
+	if ref.FromTemplate {
 		return nil
 	}
-	return fmt.Errorf("workloadRef names a %q of %q, but the %s plugin drives an apps/v1 %s: correct the reference or use another plugin",
-		ref.Kind, ref.APIVersion, strings.ToLower(kind), kind)
+	return CheckReference(ref, "apps/v1", kind, "the "+strings.ToLower(kind)+" plugin drives an")
 }
-
-// errNoLongerNamed keeps a workload from being taken on. The controller has a better message of its own.
-var errNoLongerNamed = Invalidf("the Rollout no longer names its workload")
 
 func (p *Plugin[T]) run(call *Call) error {
 	kind := p.driver.Kind()
@@ -183,7 +156,7 @@ func (p *Plugin[T]) run(call *Call) error {
 	} else if call.Workload.FromTemplate && call.Rollout.Spec.Selector == nil {
 		problem = Invalidf(`"spec.selector" is missing: give one that matches the labels of spec.template`)
 	} else if call.NoLongerNamed {
-		problem = errNoLongerNamed
+		problem = ErrNoLongerNamed
 	}
 
 	held, source := Held[T]{call: call, plugin: p}, call.Source
@@ -199,7 +172,7 @@ func (p *Plugin[T]) run(call *Call) error {
 	})
 	// A workload that we hold is still reported, and can still go back, while its Rollout is invalid.
 	if errors.As(err, new(InvalidError)) && held.hasHold {
-		if !errors.Is(err, errNoLongerNamed) {
+		if !errors.Is(err, ErrNoLongerNamed) {
 			call.Result.Invalid = err.Error()
 		}
 	} else if err != nil {
@@ -272,9 +245,9 @@ func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 		}
 	}
 	if problem == nil {
-		problem = cmp.Or(h.plugin.checkOwner(call, h.Object), h.checkSize())
+		problem = cmp.Or(CheckOwner(call, kind, h.Object), h.checkSize())
 	}
-	if problem == nil || h.isOurs() || h.isHeldDespiteMistakes() {
+	if problem == nil || call.HoldsDespiteMistakes(h.Object) {
 		if err := h.ensureHold(); err != nil {
 			return err
 		}
@@ -285,14 +258,6 @@ func (h *Held[T]) findAndHold(source watch.Source, problem error) error {
 		return h.followTemplate()
 	}
 	return problem
-}
-
-// isHeldDespiteMistakes is true of a workload without our marks that an invalid Rollout must still hold: one that it
-// had adopted and that has been created again, or one whose update the user wants it to abort.
-func (h *Held[T]) isHeldDespiteMistakes() bool {
-	// The controller gives a checkpoint only for a workload that the Rollout has adopted.
-	wasAdopted, isToAbort := h.call.Checkpoint != nil, h.call.Rollout.Status.Abort && !h.call.NoLongerNamed
-	return (wasAdopted || isToAbort) && h.plugin.checkOwner(h.call, h.Object) == nil
 }
 
 // find returns the newest copy of the workload that we know of. If the cache lacks it, the API server is asked.
@@ -310,28 +275,4 @@ func (p *Plugin[T]) find(call *Call, source watch.Source) (T, bool, error) {
 		return object, false, err
 	}
 	return p.driver.Kind().Get(call.Ctx, call.Source.Live(), call.Rollout.Namespace, call.Workload.Name)
-}
-
-func (p *Plugin[T]) checkOwner(call *Call, object T) error {
-	return CheckOwner(call, p.driver.Kind().Name(), object)
-}
-
-// CheckOwner refuses a workload that another Rollout holds, or that something else controls.
-func CheckOwner(call *Call, kind string, object metav1.Object) error {
-	name := object.GetName()
-	if holder := object.GetAnnotations()[api.RolloutAnnotation]; holder != "" && holder != call.Rollout.Name {
-		return Invalidf("%s %q is already managed by Rollout %q: delete one of the two Rollouts, or, if that one is gone, remove the %s's annotation %s",
-			kind, name, holder, kind, api.RolloutAnnotation)
-	}
-	owner := metav1.GetControllerOfNoCopy(object)
-	switch {
-	case owner != nil && owner.UID == call.Rollout.UID:
-		// The Rollout made it.
-	case call.Workload.FromTemplate:
-		return Invalidf("%s %q already exists and does not belong to this Rollout: name it in spec.resourcePlugin.workloadRef instead of giving a template, or rename the Rollout", kind, name)
-	case owner != nil && !call.Settings.AllowOwned:
-		return Invalidf("%s %q is controlled by %s %q, which may undo the hold: set spec.resourcePlugin.config.allowOwned to true if it leaves updateStrategy alone",
-			kind, name, owner.Kind, owner.Name)
-	}
-	return nil
 }

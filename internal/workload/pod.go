@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -121,11 +122,6 @@ func (p *Pod) IsLastServing(goal resourceplugin.Goal, ready int) bool {
 	return ready <= 1 && slices.Contains(goal.Serving, p.Revision)
 }
 
-// AwaitingPermit is the message for a pod that has been proposed and may not be taken yet.
-func AwaitingPermit(pod string) string {
-	return "waiting for the application to allow taking pod " + pod
-}
-
 // ReportsUpdate reports whether the workload's revision, as this call has reported it, differs from the stable one.
 func (c *Call) ReportsUpdate() bool {
 	stable, revision := c.Rollout.Status.StableRS, c.Result.Workload.Revision
@@ -158,6 +154,13 @@ func (c *Call) ReportUnits(pods []*Pod, template, hint string, describe Describe
 	state.Groups = groupByRevision(pods, describe, template, stable)
 	if stable == "" {
 		state.StableRevision = RanBefore(pods, state.Revision, hint)
+	}
+}
+
+// WarnOfStrategyLimit is for kinds whose limit is config.maxUnavailable.
+func (c *Call) WarnOfStrategyLimit(kind string) {
+	if limit := api.MaxUnavailable(c.Rollout); limit != nil && limit.String() != "1" {
+		c.Warn("FieldIgnored", "maxUnavailable has no effect in the strategy of a "+kind+": set spec.resourcePlugin.config.maxUnavailable instead")
 	}
 }
 

@@ -72,7 +72,7 @@ func (p *Plugin[T]) Rehearse(ctx context.Context, rollout *v1alpha1.Rollout, inp
 	case !found:
 		return nil, Invalidf("%s %q was not found in namespace %q", kind, input.Workload.Name, rollout.Namespace)
 	}
-	if err := p.checkOwner(&r.Call, object); err != nil {
+	if err := CheckOwner(&r.Call, p.driver.Kind().Name(), object); err != nil {
 		return nil, err
 	}
 	facts := p.driver.Describe(object)

@@ -126,10 +126,9 @@ func (h *Held[T]) release(podsMatchTemplate bool) error {
 	for _, key := range []string{api.RolloutAnnotation, api.OpenedAnnotation, api.HoldUndoneAnnotation, api.TemplateHashAnnotation, api.StoredTemplateAnnotation, api.TakenNodesAnnotation} {
 		marks[key] = nil
 	}
-	// The checkpoint stays, for a Rollout that is created again. The CLI's release gives none, and so ends the update.
 	marks[api.CheckpointAnnotation] = nil
-	if checkpoint := h.call.Checkpoint; checkpoint != nil && *checkpoint != "" {
-		marks[api.CheckpointAnnotation] = checkpoint
+	if checkpoint := h.call.CheckpointToLeave(); checkpoint != "" {
+		marks[api.CheckpointAnnotation] = &checkpoint
 	}
 	hold := h.plugin.driver.Describe(h.Object).Hold
 	strategy := strategyToRestore(h.Object, hold)

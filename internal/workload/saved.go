@@ -34,15 +34,46 @@ var madeByAnyRollout, _ = labels.Parse(api.OwnerLabel)
 // savedNotUpdated is the reason of the warning that a copy could not be made or deleted.
 const savedNotUpdated = "SavedRevisionNotUpdated"
 
+// originalMetadata is what a copy records of its original. A built-in kind's has no owners, since it is restored to the workload.
 type originalMetadata struct {
-	Name   string            `json:"name"`
-	Labels map[string]string `json:"labels"`
+	Name   string                  `json:"name"`
+	Labels map[string]string       `json:"labels"`
+	Owners []metav1.OwnerReference `json:"ownerReferences,omitempty"`
 }
 
-func originalOf(saved *appsv1.ControllerRevision) (originalMetadata, bool) {
-	var original originalMetadata
-	err := json.Unmarshal([]byte(saved.Annotations[api.OriginalMetadataAnnotation]), &original)
-	return original, err == nil
+// originalOf returns the ControllerRevision that was copied, as it would be created again, and whether that can be read.
+func originalOf(saved *appsv1.ControllerRevision) (*appsv1.ControllerRevision, bool) {
+	var kept originalMetadata
+	err := json.Unmarshal([]byte(saved.Annotations[api.OriginalMetadataAnnotation]), &kept)
+	metadata := metav1.ObjectMeta{Name: kept.Name, Labels: kept.Labels, OwnerReferences: kept.Owners}
+	return &appsv1.ControllerRevision{ObjectMeta: metadata, Data: saved.Data, Revision: saved.Revision}, err == nil
+}
+
+// saving is a copy that is to be made.
+type saving struct {
+	name, revision string
+	original       *appsv1.ControllerRevision
+	// restoreTo are the owners that the original is to have again, and owners those of the copy.
+	restoreTo, owners []metav1.OwnerReference
+	// selector is the one by which the workload finds its own revisions.
+	selector    labels.Selector
+	annotations map[string]string
+	// earlier are the copies that it replaces. If one is of the same revision, isSavedAlready is true.
+	earlier        []*appsv1.ControllerRevision
+	isSavedAlready bool
+}
+
+// save makes a copy. Only an update that has none yet needs to wait for that.
+func (c *Call) save(s saving) error {
+	kept := encode(originalMetadata{s.original.Name, s.original.Labels, s.restoreTo})
+	err := c.replaceSaved(s.earlier, s.original, metav1.ObjectMeta{
+		Name: s.name, Labels: UnmatchedBy(s.selector, c.OwnLabels()), OwnerReferences: s.owners,
+		Annotations: labels.Merge(s.annotations, labels.Set{api.RevisionAnnotation: s.revision, api.OriginalMetadataAnnotation: kept}),
+	})
+	if c.Aborting || s.isSavedAlready {
+		return c.warnIfRefused(savedNotUpdated, err)
+	}
+	return err
 }
 
 // listSaved returns the copies that any Rollout has made of revisions of the named workload.
@@ -72,22 +103,14 @@ func (h *Held[T]) saveStable(history *History, stable string) error {
 	if len(history.copies) == 1 && history.copies[0].Name == name {
 		return nil
 	}
-	original := encode(originalMetadata{source.Name, source.Labels})
 	if history.Own(stable) == nil {
-		original = source.Annotations[api.OriginalMetadataAnnotation]
+		source, _ = originalOf(source)
 	}
 	owner := metav1.OwnerReference{APIVersion: "apps/v1", Kind: h.plugin.driver.Kind().Name(), Name: workload.GetName(), UID: workload.GetUID()}
-	err := h.call.replaceSaved(history.copies, source, metav1.ObjectMeta{
-		Name:            name,
-		Labels:          UnmatchedBy(h.plugin.driver.Describe(workload).PodSelector(), h.call.OwnLabels()),
-		OwnerReferences: append(h.call.Owner(), owner),
-		Annotations:     labels.Merge(checkpoint, labels.Set{api.RevisionAnnotation: stable, api.OriginalMetadataAnnotation: original}),
+	return h.call.save(saving{
+		name: name, revision: stable, original: source, owners: append(h.call.Owner(), owner), selector: h.plugin.driver.Describe(workload).PodSelector(),
+		annotations: checkpoint, earlier: history.copies, isSavedAlready: history.IsSaved(stable),
 	})
-	// Only an update that has no copy yet needs to wait for one.
-	if h.call.Aborting || history.IsSaved(stable) {
-		return h.call.warnIfRefused(savedNotUpdated, err)
-	}
-	return err
 }
 
 // partingCheckpoint is the annotation that a deleted Rollout leaves on the copy, or nil.
@@ -216,8 +239,8 @@ func (c *Call) Restore(history *History, hash string, owner metav1.OwnerReferenc
 	}
 	// A copy whose original cannot be read is never loaded.
 	original, _ := originalOf(saved)
-	metadata := metav1.ObjectMeta{Name: original.Name, Labels: original.Labels, OwnerReferences: []metav1.OwnerReference{owner}}
-	if err := c.createRevision(saved, metadata); err != nil {
+	original.OwnerReferences = []metav1.OwnerReference{owner}
+	if err := c.createRevision(original, original.ObjectMeta); err != nil {
 		return "", fmt.Errorf("restoring revision %s: %w", hash, err)
 	}
 	return original.Name, nil

@@ -52,12 +52,3 @@ func (p *Pod) SumUp(size int) {
 		p.Unit.waitingFor = fmt.Sprintf("the unit of pod %s to have %d pods, not %d", p.Name, size, present)
 	}
 }
-
-// RelabelPrefix takes the place of a StatefulSet's name in the revision label of the first pod to go back from 100%.
-// It must differ from that name.
-func RelabelPrefix(setName string) string {
-	if setName == "leaving" {
-		return "leaving-pod-"
-	}
-	return "leaving-"
-}

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/planning"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -39,29 +39,17 @@ func (s *session) run() error {
 	if err := s.report(seen); err != nil {
 		return err
 	}
-	switch goal := s.Goal; {
-	case seen.Revision == "":
-		return s.waitForController()
-	case goal == nil:
-		return nil
-	case s.Result.Invalid != "" && api.MovesForward(goal):
-		return Wait("the Rollout to be valid")
-	case !goal.Fits(s.Result.Workload):
-		return s.waitForNewGoal()
-	case goal.StableRevision != goal.NewRevision:
-		if err := seen.keepStable(goal.StableRevision); err != nil {
-			return err
-		}
-	}
-	return s.advance(seen)
+	return s.PursueGoal(s.kind.Kind, s.outdated(), seen.keepStable, func() error { return s.advance(seen) })
 }
 
 func (s *session) waitForController() error {
-	return Wait(fmt.Sprintf("the %[1]s controller to observe %[1]s %[2]s", s.kind.Kind, s.Workload.Name))
+	s.WaitForController(s.kind.Kind)
+	return nil
 }
 
-func (s *session) waitForNewGoal() error {
-	return Wait(fmt.Sprintf("a goal for %s %s, which has just changed", s.kind.Kind, s.Workload.Name))
+// outdated is the message for a goal that was made from an older report.
+func (s *session) outdated() string {
+	return fmt.Sprintf("waiting for a goal for %s %s, which has just changed", s.kind.Kind, s.Workload.Name)
 }
 
 // move is a plan with the budgets that it has kept.
@@ -73,8 +61,10 @@ type move struct {
 func (s *session) plan(seen *observation, source watch.Source) (move, error) {
 	budgets, err := s.LoadBudgets(source)
 	snapshot := plan.Snapshot{
-		Units: seen.units, Total: int(seen.Total), Current: seen.Current, Budgets: budgets, Now: s.Now,
-		MaxUnavailable: s.Settings.MostUnavailable(int(seen.Total)), Partitioned: s.kind.Order == Partitioned,
+		Snapshot: planning.Snapshot{
+			Units: seen.units, Current: seen.Current, MaxUnavailable: s.Settings.MostUnavailable(int(seen.Total)), Budgets: budgets, Now: s.Now,
+		},
+		Total: int(seen.Total), Partitioned: s.kind.Order == Partitioned,
 	}
 	if snapshot.Partitioned {
 		snapshot.Partition = min(s.partition(), snapshot.Total)
@@ -105,7 +95,8 @@ func (s *session) advance(seen *observation) error {
 			return err
 		}
 		if seen.Revision != s.Goal.NewRevision || seen.Total != s.Result.Workload.Total {
-			return s.waitForNewGoal()
+			s.Wait(s.outdated())
+			return nil
 		}
 		next, err = s.plan(seen, s.Source.Live())
 	}

@@ -36,16 +36,13 @@ func (s *session) findAndHold() error {
 	case s.object.GetDeletionTimestamp() != nil:
 		return workload.Invalidf("%s %q is being deleted: create it again or delete the Rollout", kind, name)
 	}
-	anothers := workload.CheckOwner(s.Call, kind, s.object)
-	problem = cmp.Or(problem, anothers)
-	// The controller gives a checkpoint only for a workload that the Rollout has adopted.
-	wasAdopted, isToAbort := s.Checkpoint != nil, s.Rollout.Status.Abort && !s.NoLongerNamed
-	mustHold := s.isOurs() || (anothers == nil && (wasAdopted || isToAbort))
+	problem = cmp.Or(problem, workload.CheckOwner(s.Call, kind, s.object))
+	mustHold := s.HoldsDespiteMistakes(s.object)
 	switch {
 	case !mustHold && problem != nil:
 		return problem
 	case !mustHold && s.NoLongerNamed:
-		return workload.Invalidf("the Rollout no longer names its workload")
+		return workload.ErrNoLongerNamed
 	case problem != nil:
 		s.Result.Invalid = problem.Error()
 	}
@@ -65,8 +62,8 @@ func (s *session) read() error {
 }
 
 func (s *session) isOurs() bool {
-	hold, recorded := resourceplugin.HoldOf(s.object)
-	return recorded && hold.Rollout == s.Rollout.Name
+	_, recorded := resourceplugin.HoldOf(s.object)
+	return recorded && s.HasMarked(s.object)
 }
 
 // isHeld reports whether the field is closed, or as we opened it for this very template.
@@ -89,8 +86,8 @@ func (s *session) hold(object *unstructured.Unstructured) error {
 	}
 	hold.Field, hold.Closed, hold.Covers, hold.Rollout = s.kind.HoldField, s.kind.holdValue(), s.kind.covered(), s.Rollout.Name
 	layout.Mark(object, hold)
-	if s.Checkpoint != nil {
-		annotate(object, api.CheckpointAnnotation, *s.Checkpoint)
+	if checkpoint, changed := s.CheckpointFor(object); changed {
+		annotate(object, api.CheckpointAnnotation, checkpoint)
 	}
 	if s.isHeld(object) && valueAt(object.Object, s.kind.HoldField) != hold.Closed {
 		return nil

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/planning"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -122,20 +121,15 @@ func byName(a, b *workload.Pod) int {
 
 // place gives each unit its place. Those that are left over are being scaled away, or have been replaced.
 func place(leads []*workload.Pod, total int, order Order) []*workload.Pod {
-	units := make([]*workload.Pod, total)
-	if order == Unnumbered {
-		leads = slices.SortedFunc(slices.Values(leads), byName)
-		running := slices.DeleteFunc(slices.Clone(leads), func(lead *workload.Pod) bool { return lead.Terminating })
-		// Nothing says which of too many units will go, so all of them count.
-		units = make([]*workload.Pod, max(total, len(running)))
-		copy(units[copy(units, running):], slices.DeleteFunc(leads, func(lead *workload.Pod) bool { return !lead.Terminating }))
+	if order != Unnumbered {
+		units, _ := planning.ByOrdinal(leads, 0, total)
 		return units
 	}
-	for _, lead := range leads {
-		if number, err := strconv.Atoi(lead.Name[strings.LastIndexByte(lead.Name, '-')+1:]); err == nil && number < total {
-			units[number] = lead
-		}
-	}
+	leads = slices.SortedFunc(slices.Values(leads), byName)
+	running := slices.DeleteFunc(slices.Clone(leads), func(lead *workload.Pod) bool { return lead.Terminating })
+	// Nothing says which of too many units will go, so all of them count.
+	units := make([]*workload.Pod, max(total, len(running)))
+	copy(units[copy(units, running):], slices.DeleteFunc(leads, func(lead *workload.Pod) bool { return !lead.Terminating }))
 	return units
 }
 
@@ -164,8 +158,6 @@ func (s *session) report(seen *observation) error {
 		s.WarnLasting("ChangeEscapesHold", fmt.Sprintf("%s of %s %q has changed, which no hold covers: a unit that is lost comes back with the new value, "+
 			"whatever its revision, and an abort can only stop. Revert the change to go back", field, s.kind.Kind, s.Workload.Name))
 	}
-	if limit := api.MaxUnavailable(s.Rollout); limit != nil && limit.String() != "1" {
-		s.Warn("FieldIgnored", "maxUnavailable has no effect in the strategy: set spec.resourcePlugin.config.maxUnavailable instead")
-	}
+	s.WarnOfStrategyLimit(s.kind.Kind)
 	return nil
 }

@@ -11,16 +11,15 @@ package toolkit
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
@@ -53,6 +52,9 @@ const (
 	deepestField = 6
 )
 
+// plainValue is the JSON that the admission policies can read.
+var plainValue = regexp.MustCompile(`^(true|false|0|-?[1-9]\d{0,17}|"[\w./-]*")$`)
+
 func (k Kind) holdValue() string { return cmp.Or(k.HoldValue, strconv.Itoa(closedPartition)) }
 
 func (k Kind) check() error {
@@ -69,7 +71,7 @@ func (k Kind) check() error {
 		return fmt.Errorf("the Templates must be together in a field that does not also have HoldField, but share only %s", k.covered())
 	case k.Order == Partitioned && k.HoldValue != "":
 		return errors.New("a Partitioned kind has no HoldValue")
-	case !json.Valid([]byte(k.holdValue())) || strings.ContainsAny(k.holdValue()[:1], "{[n") || strings.Contains(k.HoldValue, `\`):
+	case !plainValue.MatchString(k.holdValue()):
 		return fmt.Errorf(`the HoldValue %s is not the JSON of a whole number, a boolean or a plain string, such as true or "OnDelete" with its quotes`, k.HoldValue)
 	}
 	return nil
@@ -142,16 +144,12 @@ func (p *plugin) clusterFor(namespace string) *workload.Cluster {
 	return p.clusters[namespace]
 }
 
-// checkReference refuses any other kind, since the rights policy has checked the user's rights for the one that is named.
 func (k Kind) checkReference(ref resourceplugin.WorkloadRef) error {
-	switch {
-	case ref.FromTemplate:
+	if ref.FromTemplate {
 		return workload.Invalidf("this plugin makes no workload from a template: create a %s, and name it in spec.resourcePlugin.workloadRef", k.Kind)
-	case ref.APIVersion != k.APIVersion || ref.Kind != k.Kind:
-		return workload.Invalidf("workloadRef names a %.80q of %.80q, but this plugin drives a %s %s: correct the reference or use another plugin",
-			ref.Kind, ref.APIVersion, k.APIVersion, k.Kind)
-	case len(validation.IsDNS1123Subdomain(ref.Name)) > 0:
-		return workload.Invalidf("workloadRef.name is %.80q, which no %s can be called: give its name alone, without a kind or namespace", ref.Name, k.Kind)
+	}
+	if err := workload.CheckReference(ref, k.APIVersion, k.Kind, "this plugin drives the"); err != nil {
+		return workload.Invalidf("%w", err)
 	}
 	return nil
 }

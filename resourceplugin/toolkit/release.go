@@ -54,7 +54,7 @@ func (s *session) release(seen *observation) error {
 			return err
 		}
 		return s.update(func(object *unstructured.Unstructured) error {
-			s.leaveCheckpoint(object)
+			annotate(object, api.CheckpointAnnotation, s.CheckpointToLeave())
 			return layout.Release(object, hold)
 		})
 	}
@@ -66,7 +66,7 @@ func (s *session) release(seen *observation) error {
 	}
 	hold.Rollout = ""
 	err := s.update(func(object *unstructured.Unstructured) error {
-		s.leaveCheckpoint(object)
+		annotate(object, api.CheckpointAnnotation, s.CheckpointToLeave())
 		layout.Mark(object, hold)
 		return s.closeHold(object)
 	})
@@ -75,12 +75,4 @@ func (s *session) release(seen *observation) error {
 			`run "kubectl argo rollouts release %[2]s --force" to set %s back to %s`, s.kind.Kind, s.Workload.Name, hold.Field, hold.Original))
 	}
 	return err
-}
-
-// leaveCheckpoint keeps the checkpoint for a Rollout that is created again, if the controller has given one.
-func (s *session) leaveCheckpoint(object *unstructured.Unstructured) {
-	annotate(object, api.CheckpointAnnotation, "")
-	if s.Checkpoint != nil {
-		annotate(object, api.CheckpointAnnotation, *s.Checkpoint)
-	}
 }

@@ -1,6 +1,7 @@
 package toolkit
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,8 +54,10 @@ func (w *Workload) PinStatefulSet(name, revision, unit string) error {
 	if set.Status.CurrentRevision == stored.Name {
 		return nil
 	}
-	// With observedGeneration turned back, the controller writes the status once more, which shows that it has seen the pin.
-	pin := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"status":{"currentRevision":%q,"observedGeneration":%d}}`, set.ResourceVersion, stored.Name, set.Generation-1)
+	pin, err := json.Marshal(map[string]any{"metadata": map[string]string{"resourceVersion": set.ResourceVersion}, "status": workload.PinStatus(set, stored.Name)})
+	if err != nil {
+		return err
+	}
 	if _, err := sets.Patch(w.Ctx, name, types.MergePatchType, pin, metav1.PatchOptions{FieldManager: resourceplugin.HoldManager}, "status"); err != nil {
 		return err
 	}
@@ -76,11 +79,11 @@ func (seen *observation) relabel(set *appsv1.StatefulSet, unit string, notYet er
 
 // labelToRestore is the revision label that a pod had before relabel, or "" if it has not been relabelled.
 func labelToRestore(pod *workload.Pod) string {
-	owner, hash := metav1.GetControllerOfNoCopy(pod), workload.HashOf(pod.Label)
-	if owner == nil || pod.Label != workload.RelabelPrefix(owner.Name)+hash {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil || !pod.IsRelabelled(owner.Name) {
 		return ""
 	}
-	return owner.Name + "-" + hash
+	return owner.Name + "-" + workload.HashOf(pod.Label)
 }
 
 // restoreLabels undoes relabel for every unit but the one that is about to be removed. Kubernetes never does.

@@ -7,6 +7,8 @@
 //
 // If the goal has a permit, what is left of the moves that take a ready pod is a proposal, and only the permitted are made.
 //
+// The choice by tier, the limits and the proposal are those of every plugin, in package planning.
+//
 // A node goes forward when its pod is removed, since the DaemonSet controller creates every pod from the template.
 // Going back takes a pod of our own making: see swap.go.
 
@@ -19,6 +21,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/planning"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
@@ -56,7 +59,8 @@ type planner struct {
 
 // plan returns the next moves and the proposal, and what is being waited for. That is empty once the goal is met.
 func (p planner) plan() (moves []move, proposed []resourceplugin.Proposal, waitingFor string) {
-	var disruptive []move
+	var disruptive []planning.Candidate
+	byNode := make([]move, len(p.nodes))
 	var blocking *nodeState
 	// pending has the nodes that have a move which the goal waits for.
 	pending := map[*nodeState]bool{}
@@ -64,7 +68,7 @@ func (p planner) plan() (moves []move, proposed []resourceplugin.Proposal, waiti
 		n := p.nodes[i]
 		next, unfinished := p.nextFor(n, toNew)
 		if next.takesReadyPod() {
-			disruptive = append(disruptive, next)
+			byNode[i], disruptive = next, append(disruptive, planning.Candidate{Pod: n.pod, Index: i, Destination: p.comesBackOn(next)})
 		} else if next.target != nil {
 			moves = append(moves, next)
 		}
@@ -77,17 +81,11 @@ func (p planner) plan() (moves []move, proposed []resourceplugin.Proposal, waiti
 	}
 	affordable, reason := p.withinBudget(disruptive, movesPerCall-len(moves))
 	moves = moves[:min(len(moves), movesPerCall)]
-	for _, next := range affordable {
-		pod := next.target.pod.Name
-		if p.goal.Permit != nil {
-			proposed = append(proposed, resourceplugin.Proposal{Unit: pod, Revision: p.comesBackOn(next)})
-		}
-		if p.goal.Permit.Allows(pod) {
-			moves = append(moves, next)
-		} else if len(proposed) == 1 {
-			reason = workload.AwaitingPermit(pod)
-		}
+	proposed, permitted, awaitingPermit := planning.Propose(affordable, p.goal.Permit)
+	for _, next := range permitted {
+		moves = append(moves, byNode[next.Index])
 	}
+	reason = cmp.Or(awaitingPermit, reason)
 
 	isPending := func(next move) bool { return pending[next.target] }
 	if i := slices.IndexFunc(moves, isPending); i >= 0 {
@@ -96,7 +94,7 @@ func (p planner) plan() (moves []move, proposed []resourceplugin.Proposal, waiti
 	switch {
 	case blocking == nil:
 		return moves, proposed, ""
-	case reason != "" && slices.ContainsFunc(disruptive, isPending):
+	case reason != "" && slices.ContainsFunc(disruptive, func(next planning.Candidate) bool { return pending[p.nodes[next.Index]] }):
 		return moves, proposed, reason
 	}
 	return moves, proposed, "waiting for " + blocking.waitingFor()
@@ -132,46 +130,29 @@ func nodeToName(first, later *nodeState) *nodeState {
 	return first
 }
 
-// withinBudget returns up to limit of the moves that take a ready pod, and what keeps the next from being made.
-func (p planner) withinBudget(candidates []move, limit int) (moves []move, reason string) {
+// withinBudget returns up to limit of the ready pods that are to be taken, and what keeps the next from being.
+func (p planner) withinBudget(candidates []planning.Candidate, limit int) (batch []planning.Candidate, reason string) {
 	if len(candidates) == 0 {
 		return nil, ""
 	}
-	unavailable, pods := 0, make([]*workload.Pod, 0, len(p.nodes))
+	limits := planning.Limits{
+		Goal: p.goal, Budgets: p.budgets, Units: make(planning.Units, len(p.nodes)), MaxUnavailable: p.maxUnavailable, Most: limit,
+		IsExempt: func(i int) bool { return p.nodes[i].joining },
+	}
 	var cause *nodeState
-	for _, n := range p.nodes {
-		if !n.joining && !n.available() {
-			unavailable, cause = unavailable+1, nodeToName(cause, n)
+	for i, n := range p.nodes {
+		if limits.Units[i] = n.pod; !n.joining && !n.available() {
+			limits.Down, cause = limits.Down+1, nodeToName(cause, n)
 		}
-		pods = append(pods, n.pod)
 	}
-	batch := workload.NewBatch(p.goal, p.budgets, pods)
-	othersMustMove := slices.ContainsFunc(candidates, func(next move) bool { return batch.GoesBeforeTheLast(next.target.pod) })
-	for _, next := range candidates {
-		if othersMustMove && next.target.rank(p.goal.Permit) > 0 {
-			continue
-		}
-		// A ready pod that is still within minReadySeconds is among the unavailable already.
-		pod, others := next.target.pod, unavailable
-		if !pod.Available && !next.target.joining {
-			others--
-		}
-		if len(moves) >= limit {
-			break
-		}
-		if others >= p.maxUnavailable {
-			if reason == "" && cause != nil {
-				reason = "waiting for " + cause.waitingFor()
-			}
-			continue
-		}
-		if keep := batch.ReasonToKeep(pod); keep != "" {
-			reason = cmp.Or(reason, keep+" on node "+next.target.node.Name)
-			continue
-		}
-		moves, unavailable, batch = append(moves, next), others+1, batch.With(pod)
+	batch, refused := limits.Batch(candidates)
+	switch {
+	case refused != nil && refused.Message != "":
+		reason = refused.Message + " on node " + p.nodes[refused.Index].node.Name
+	case refused != nil && cause != nil:
+		reason = "waiting for " + cause.waitingFor()
 	}
-	return moves, reason
+	return batch, reason
 }
 
 // chooseNewNodes marks the nodes that belong on the new revision. Those that have it, or are about to get it
@@ -185,20 +166,10 @@ func (p planner) chooseNewNodes() []bool {
 		}
 		return toNew
 	}
-	// Nodes are chosen tier by tier, in this order.
-	const (
-		cannotGoBack = iota
-		updated
-		vacant
-		onAbandoned
-		onStable
-		goesLast
-		tiers
-	)
-	var byTier [tiers][]int
+	claims := make([]planning.Claim, 0, len(p.nodes))
 	var joining []int
 	for i, n := range p.nodes {
-		tier := onStable
+		tier, rank := planning.OnStable, n.rank(p.goal.Permit)
 		switch onNew := n.pod != nil && n.pod.Revision == p.goal.NewRevision; {
 		case !p.canBeNew(n):
 			continue
@@ -206,33 +177,19 @@ func (p planner) chooseNewNodes() []bool {
 			joining = append(joining, i)
 			continue
 		case p.isStuckOnNew(n):
-			tier = cannotGoBack
+			tier = planning.CannotGoBack
 		case onNew:
-			tier = updated
+			tier = planning.Updated
 		case n.pod == nil:
-			tier = vacant
-		case n.rank(p.goal.Permit) > 0:
-			tier = goesLast
+			tier = planning.ComingBackNew
+		case rank > 0:
+			tier = planning.GoesLast
 		case n.pod.Revision != p.goal.StableRevision:
-			tier = onAbandoned
+			tier = planning.OnAbandoned
 		}
-		byTier[tier] = append(byTier[tier], i)
+		claims = append(claims, planning.Claim{Index: i, Tier: tier, Rank: rank, Unit: n.pod})
 	}
-	room := int(p.goal.NewUnits)
-	if len(byTier[cannotGoBack])+len(byTier[updated]) > room {
-		// Too many nodes are new. The oldest pods stay, since the later ones came with a new node or a lost pod.
-		slices.SortStableFunc(byTier[updated], func(a, b int) int {
-			first, second := p.nodes[a], p.nodes[b]
-			return cmp.Or(second.rank(p.goal.Permit)-first.rank(p.goal.Permit), first.pod.CreationTimestamp.Compare(second.pod.CreationTimestamp.Time))
-		})
-	}
-	toNew := make([]bool, len(p.nodes))
-	for tier, indexes := range byTier {
-		for _, i := range indexes {
-			toNew[i] = room > 0 || tier == cannotGoBack
-			room--
-		}
-	}
+	toNew := planning.Choose(len(p.nodes), int(p.goal.NewUnits), claims)
 	p.chooseJoiningNodes(toNew, joining)
 	return toNew
 }

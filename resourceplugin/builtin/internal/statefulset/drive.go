@@ -124,9 +124,9 @@ func confirm(call *workload.Call, seen observation, next move) (observation, *mo
 func statusConfirmsCache(seen observation) bool {
 	status := seen.held.Object.Status
 	// readyReplicas counts pods that are shutting down, and the other two do not.
-	return int(status.ReadyReplicas) >= seen.count(func(pod *workload.Pod) bool { return pod.Ready }) &&
-		int(status.UpdatedReplicas) >= seen.count(func(pod *workload.Pod) bool { return pod.Label == status.UpdateRevision }) &&
-		int(status.CurrentReplicas) >= seen.count(func(pod *workload.Pod) bool { return pod.Label == status.CurrentRevision })
+	return int(status.ReadyReplicas) >= seen.pods.Count(func(pod *workload.Pod) bool { return pod.Ready }) &&
+		int(status.UpdatedReplicas) >= seen.pods.Count(func(pod *workload.Pod) bool { return pod.Label == status.UpdateRevision }) &&
+		int(status.CurrentReplicas) >= seen.pods.Count(func(pod *workload.Pod) bool { return pod.Label == status.CurrentRevision })
 }
 
 func act(call *workload.Call, seen observation, next move) error {
@@ -149,14 +149,12 @@ func act(call *workload.Call, seen observation, next move) error {
 	}
 }
 
-// writePin also turns observedGeneration back. The StatefulSet controller then writes the status once more,
-// which shows that it has seen the pin before any pod is removed.
 func writePin(call *workload.Call, held *heldSet, seen observation, revision string) error {
 	name, err := revisionToPin(call, seen, revision)
 	if err != nil {
 		return err
 	}
-	return held.PatchStatus(map[string]any{"currentRevision": name, "observedGeneration": held.Object.Generation - 1})
+	return held.PatchStatus(workload.PinStatus(held.Object, name))
 }
 
 // HoldOneWay implements workload.OneWayHolder.
@@ -197,7 +195,7 @@ func (d driver) PrepareRelease(call *workload.Call, held heldSet, history *workl
 		return err
 	}
 	for _, pod := range pods {
-		if !pod.Terminating && isRelabelled(pod, set.Name) {
+		if !pod.Terminating && pod.IsRelabelled(set.Name) {
 			call.Wait("restoring the revision label of pod " + pod.Name)
 			return setLabelPrefix(call, pod, set.Name+"-")
 		}

@@ -3,14 +3,12 @@ package statefulset
 import (
 	"cmp"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/planning"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
@@ -21,9 +19,10 @@ type snapshot struct {
 	name string
 	// pods has the pod of each index, or nil. An index is an ordinal less spec.ordinals.start.
 	// surplus are the pods that scaling down will remove.
-	pods, surplus []*workload.Pod
-	firstOrdinal  int
-	parallel      bool
+	pods         planning.Units
+	surplus      []*workload.Pod
+	firstOrdinal int
+	parallel     bool
 	// maxUnavailable is how many pods may be down at once. Less than 1 counts as 1.
 	maxUnavailable int
 	strategy       strategy
@@ -46,7 +45,6 @@ type snapshot struct {
 func newSnapshot(set *appsv1.StatefulSet, pods []*workload.Pod, history *workload.History, budgets workload.Budgets, now time.Time) snapshot {
 	s := snapshot{
 		name:             set.Name,
-		pods:             make([]*workload.Pod, *set.Spec.Replicas),
 		parallel:         set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement,
 		current:          history.Canonical(workload.HashOf(set.Status.CurrentRevision)),
 		updateLabel:      set.Status.UpdateRevision,
@@ -66,56 +64,17 @@ func newSnapshot(set *appsv1.StatefulSet, pods []*workload.Pod, history *workloa
 	if set.Spec.Ordinals != nil {
 		s.firstOrdinal = int(set.Spec.Ordinals.Start)
 	}
-	for _, pod := range pods {
-		ordinal, err := strconv.Atoi(pod.Name[strings.LastIndexByte(pod.Name, '-')+1:])
-		if index := ordinal - s.firstOrdinal; err == nil && index >= 0 && index < len(s.pods) {
-			s.pods[index] = pod
-		} else if err == nil {
-			s.surplus = append(s.surplus, pod)
-		}
-	}
+	s.pods, s.surplus = planning.ByOrdinal(pods, s.firstOrdinal, int(*set.Spec.Replicas))
 	return s
 }
 
-// running returns the pod at an index unless it is missing or shutting down.
-func (s snapshot) running(index int) *workload.Pod {
-	if pod := s.pods[index]; pod != nil && !pod.Terminating {
-		return pod
+// forPlanning is the part that the rules of every plugin go by.
+func (s snapshot) forPlanning() planning.Snapshot {
+	return planning.Snapshot{
+		Units: s.pods, Current: s.current, Partition: s.strategy.Partition, InOrder: !s.parallel, MaxUnavailable: s.maxUnavailable,
+		Budgets: s.budgets, Now: s.now, NeedsRestart: s.diversion.NeedsRestart,
+		NameOf: func(index int) string { return fmt.Sprintf("pod %s-%d", s.name, s.firstOrdinal+index) },
 	}
-	return nil
-}
-
-// firstUnavailable completes "waiting for ..." for the lowest pod in [from, to) that is not available, leaving
-// out the one given. It returns "" if there is none.
-func (s snapshot) firstUnavailable(from, to int, except *workload.Pod) string {
-	for index := from; index < to; index++ {
-		switch pod := s.pods[index]; {
-		case pod == nil:
-			missing := fmt.Sprintf("pod %s-%d to be created", s.name, s.firstOrdinal+index)
-			if blocker := s.firstUnavailable(0, from, nil); blocker != "" && !s.parallel {
-				return blocker + ", and then for " + missing
-			}
-			return missing
-		case !pod.Available && pod != except:
-			return pod.WaitingFor()
-		}
-	}
-	return ""
-}
-
-// count counts the running pods that match.
-func (s snapshot) count(matches func(*workload.Pod) bool) int {
-	n := 0
-	for _, pod := range s.pods {
-		if pod != nil && !pod.Terminating && matches(pod) {
-			n++
-		}
-	}
-	return n
-}
-
-func (s snapshot) countOn(revision string) int {
-	return s.count(func(pod *workload.Pod) bool { return pod.Revision == revision })
 }
 
 // comesBackOn is the revision that the StatefulSet controller would create the pod at an index on.
@@ -200,9 +159,7 @@ func report(call *workload.Call, seen observation) {
 	if call.Settings.OneWay() && call.ReportsUpdate() {
 		warnOfLostPods(call, seen.snapshot)
 	}
-	if limit := api.MaxUnavailable(call.Rollout); limit != nil && limit.String() != "1" {
-		call.Warn("FieldIgnored", "maxUnavailable has no effect in the strategy of a StatefulSet: set spec.resourcePlugin.config.maxUnavailable instead")
-	}
+	call.WarnOfStrategyLimit("StatefulSet")
 	if !seen.parallel && call.Settings.MostUnavailable(len(seen.pods)) > 1 {
 		call.Warn("FieldIgnored", "config.maxUnavailable has no effect: with podManagementPolicy OrderedReady, Kubernetes creates pods one at a time, so they are taken one at a time")
 	}
@@ -216,7 +173,7 @@ func warnOfLostPods(call *workload.Call, s snapshot) {
 		return
 	}
 	for index := range below {
-		if pod := s.running(index); pod != nil && s.isNewer(s.current, pod.Revision) {
+		if pod := s.pods.Running(index); pod != nil && s.isNewer(s.current, pod.Revision) {
 			call.WarnLasting("UpgradePossible", fmt.Sprintf("pod %s would come back on revision %s if it were deleted or drained, because that keeps an updated pod from being downgraded", pod.Name, s.current))
 			return
 		}

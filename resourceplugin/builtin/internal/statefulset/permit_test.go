@@ -80,14 +80,14 @@ func (w *world) checkUnderPermit(next move) {
 	permit := w.goal.Permit
 	if next.action == removePod {
 		pod := next.pod
-		down := len(w.pods) - w.count(func(other *workload.Pod) bool { return other == pod || other.Available })
+		down := len(w.pods) - w.pods.Count(func(other *workload.Pod) bool { return other == pod || other.Available })
 		w.require(!pod.Ready || (permit.Allows(pod.Name) && down < w.maxUnavailable), "a ready pod is taken without a permit, or beyond maxUnavailable")
 		w.require(!w.goal.Paused && (!w.oneWay || !w.aborting), "a pod is taken while stopped")
 		w.require(w.current != pod.Revision || pod.DueForRestart(w.goal), "a pod is replaced by its like")
 		goesForward := w.current == w.template && pod.Revision != w.template && w.template != w.stable
-		w.require(!goesForward || w.oneWay || w.countOn(w.template) < len(w.pods)-w.firstNew(), "more pods are moved than the step allows")
+		w.require(!goesForward || w.oneWay || w.pods.CountOn(w.template) < len(w.pods)-w.firstNew(), "more pods are moved than the step allows")
 		if goesForward && pod.Ready && permit.Rank(pod.Name) > 0 {
-			w.require(w.count(func(other *workload.Pod) bool { return other != pod && other.Ready && other.Revision != w.template }) == 0, "the leader goes before a follower")
+			w.require(w.pods.Count(func(other *workload.Pod) bool { return other != pod && other.Ready && other.Revision != w.template }) == 0, "the leader goes before a follower")
 		}
 	}
 	w.require(next.action != setStrategy || next.strategy.Partition >= len(w.pods), "the partition is opened")
@@ -97,7 +97,7 @@ func (w *world) checkUnderPermit(next move) {
 			renewed.Take, renewed.First = append(renewed.Take, proposal.Unit), append(renewed.First, proposal.Unit)
 		}
 	}
-	if leader := w.running(w.random.IntN(len(w.pods))); leader != nil && w.random.IntN(20) == 0 {
+	if leader := w.pods.Running(w.random.IntN(len(w.pods))); leader != nil && w.random.IntN(20) == 0 {
 		renewed.Last = []string{leader.Name}
 	}
 	w.goal.Permit = renewed
@@ -120,7 +120,7 @@ func TestPlanObeysItsPermitAndReachesItsGoalWhateverHappens(t *testing.T) {
 		isInPlace := func(revision string) func(*workload.Pod) bool {
 			return func(pod *workload.Pod) bool { return pod.Label == "db-"+revision && !pod.DueForRestart(w.goal) }
 		}
-		w.require(w.count(isInPlace(w.stable)) == len(w.pods)-units && (units == 0 || w.count(isInPlace(w.template)) == units), "the pods are not where the goal wants them")
+		w.require(w.pods.Count(isInPlace(w.stable)) == len(w.pods)-units && (units == 0 || w.pods.Count(isInPlace(w.template)) == units), "the pods are not where the goal wants them")
 		w.require(w.strategy == closed && (w.current == w.stable || units == len(w.pods)), "the set is not left held on the stable revision")
 	}
 }
@@ -142,6 +142,6 @@ func TestOneWayNeverDowngradesAPodUnderAPermit(t *testing.T) {
 		w.broken[w.template], w.goal.NewUnits = false, int32(len(w.pods))
 		w.finish()
 		w.checkNoDowngrade()
-		w.require(w.countOn(w.template) == len(w.pods) && w.strategy == closed, "the update is not finished")
+		w.require(w.pods.CountOn(w.template) == len(w.pods) && w.strategy == closed, "the update is not finished")
 	}
 }

@@ -5,6 +5,8 @@
 // first rules make sure that a pod which is lost comes back on the right revision, so they apply even while the
 // Rollout is paused. The others take pods. When no rule applies, checkGoal says what is left to wait for.
 //
+// Whatever is not particular to a StatefulSet is decided in package planning.
+//
 // A goal with a permit has rules of its own, since any pod may then be the next: see plan_permit.go.
 //
 // A move is one write, or two for an eviction, and the next call plans afresh. So a rule must give the right
@@ -15,6 +17,7 @@ package statefulset
 import (
 	"time"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/planning"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -60,28 +63,17 @@ func waitFor(what string) move { return move{action: wait, message: "waiting for
 type planner struct {
 	snapshot
 	goal resourceplugin.Goal
-	// firstNew is the lowest index that belongs on the new revision.
+	// firstNew is the lowest index that belongs on the new revision. Under a permit any may, and it is how many do not.
 	firstNew int
-	// chosen says instead which indexes do, if the goal has a permit. firstNew is then how many do not.
-	chosen []bool
 	// oneWay forbids starting a pod on an older revision than it has run. See plan_oneway.go.
 	oneWay bool
-	// failingSince is when the oldest unready or unsteady pod on the new revision was made, or nil if there is none.
-	failingSince *time.Time
-	// newPodMissing says that a pod at or above the partition has yet to be created.
-	newPodMissing bool
-	// lowestUnavailable is the first index without an available pod, or the size of the set.
-	lowestUnavailable int
-	// roomForMoreNew says that fewer pods are on the new revision than belong there.
-	roomForMoreNew bool
+	// shared has the rules that are the same for every kind.
+	shared planning.Planner
 }
 
 // plan returns the next move for a set whose controller has observed its spec.
 func plan(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) move {
 	p := newPlanner(s, goal, aborting, oneWay)
-	oneWayAbort := aborting && p.oneWay
-	p.goal.Paused = goal.Paused || oneWayAbort
-
 	rules := []func() *move{p.undoRelabel, p.leaveOnDelete, p.raisePartition, p.openOverUpdated, p.pin}
 	if !p.goal.Paused {
 		rules = append(rules, p.replaceBroken, p.replaceHealthy, p.restart)
@@ -96,7 +88,7 @@ func plan(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) move {
 			return *next
 		}
 	}
-	if oneWayAbort {
+	if aborting && p.oneWay {
 		return p.stopInPlace()
 	}
 	return p.checkGoal()
@@ -105,101 +97,60 @@ func plan(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) move {
 func newPlanner(s snapshot, goal resourceplugin.Goal, aborting, oneWay bool) planner {
 	s.stable, s.template = goal.StableRevision, goal.NewRevision
 	size, atRest := len(s.pods), s.stable == s.template
-	p := planner{snapshot: s, goal: goal, firstNew: size - int(goal.NewUnits), lowestUnavailable: size, oneWay: oneWay && !atRest}
+	p := planner{snapshot: s, goal: goal, firstNew: size - int(goal.NewUnits), oneWay: oneWay && !atRest}
+	p.goal.Paused = goal.Paused || (aborting && p.oneWay)
 	if aborting || goal.SideBySide || atRest {
 		p.firstNew = size
 	}
-	if goal.Permit != nil {
-		p.chosen, p.firstNew = p.chooseNewPods(size - p.firstNew)
-	} else if p.oneWay {
-		p.firstNew = min(p.firstNew, p.firstUpdatedIndex(), s.strategy.Partition)
-	}
-	p.roomForMoreNew = s.countOn(s.template) < size-p.firstNew
-	for index, pod := range s.pods {
-		if pod == nil || !pod.Available {
-			p.lowestUnavailable = min(p.lowestUnavailable, index)
-		}
-		switch {
-		case pod == nil:
-			p.newPodMissing = p.newPodMissing || index >= s.strategy.Partition
-		case pod.Revision == s.template && isFailing(pod) && (p.failingSince == nil || pod.CreationTimestamp.Time.Before(*p.failingSince)):
-			p.failingSince = &pod.CreationTimestamp.Time
-		}
-	}
+	p.shared = planning.New(s.forPlanning(), p.goal, p.chooseNewPods(), p.oneWay)
+	p.firstNew = size - p.shared.Wanted()
+	p.shared.Obstacle = p.obstacle()
 	return p
 }
 
-func isFailing(pod *workload.Pod) bool {
-	return !pod.Terminating && (!pod.Ready || pod.Unsteady != nil)
+// chooseNewPods marks the indexes that belong on the new revision. One-way, they may be more than the goal asks for.
+func (p planner) chooseNewPods() []bool {
+	size, units := len(p.pods), len(p.pods)-p.firstNew
+	switch {
+	case p.goal.Permit != nil && p.oneWay:
+		oldest := p.oldestRun()
+		return p.forPlanning().ChooseAny(p.goal, units, func(index int) bool { return p.isNewer(p.lastRun(index), oldest) })
+	case p.goal.Permit != nil:
+		return p.forPlanning().ChooseAny(p.goal, units, nil)
+	case p.oneWay:
+		return planning.Highest(size, min(p.firstNew, p.firstUpdatedIndex(), p.strategy.Partition))
+	}
+	return planning.Highest(size, p.firstNew)
 }
 
-func (p planner) belongsOnNew(index int) bool {
-	if p.chosen != nil {
-		return p.chosen[index]
+// obstacle names a pod that the StatefulSet controller is about to take. Until it has, we take no ready one.
+func (p planner) obstacle() string {
+	if len(p.surplus) > 0 {
+		return "waiting for pod " + p.surplus[0].Name + " to be scaled away"
 	}
-	return index >= p.firstNew
-}
-
-func (p planner) wantedRevision(index int) string {
-	if p.belongsOnNew(index) {
-		return p.goal.NewRevision
+	if exposed := p.highestReadyToReplace(max(p.firstNew, p.strategy.Partition), len(p.pods)); exposed >= 0 {
+		return "waiting for the StatefulSet controller to replace pod " + p.pods[exposed].Name
 	}
-	return p.goal.StableRevision
-}
-
-// toReplace returns the running pod at an index if it is on the wrong revision and may be moved.
-func (p planner) toReplace(index int) *workload.Pod {
-	pod, mustNotGoBack := p.running(index), p.oneWay && !p.belongsOnNew(index)
-	if pod == nil || pod.Revision == p.wantedRevision(index) || mustNotGoBack {
-		return nil
-	}
-	return pod
+	return ""
 }
 
 // highestReadyToReplace returns the highest index in [from, to) with a ready pod that must be replaced, or -1.
 func (p planner) highestReadyToReplace(from, to int) int {
 	for index := to - 1; index >= from; index-- {
-		if pod := p.toReplace(index); pod != nil && pod.Ready {
+		if pod := p.shared.ToReplace(index); pod != nil && pod.Ready {
 			return index
 		}
 	}
 	return -1
 }
 
-// mayBeGoingBack reports whether the pod at a stable index may be on its way back from the new revision: it is
-// gone, or no older than some new pod. An older one that is unready has nothing to do with the update.
-func (p planner) mayBeGoingBack(index int) bool {
-	pod := p.running(index)
-	return pod == nil || p.count(func(other *workload.Pod) bool {
-		return other.Revision == p.goal.NewRevision && !pod.CreationTimestamp.Before(&other.CreationTimestamp)
-	}) > 0
-}
-
 // checkGoal says whether the goal is met or what it still waits for, once no rule has a move.
 func (p planner) checkGoal() move {
-	size := len(p.pods)
-	for index := range size {
-		switch pod, mustReplace := p.running(index), p.toReplace(index) != nil; {
-		case mustReplace && p.goal.Paused:
-			return waitFor("the Rollout to be resumed before replacing pod " + pod.Name)
-		case mustReplace:
-			return waitFor(p.firstUnavailable(0, size, nil))
-		case pod != nil && p.goal.Paused && p.isDueForRestart(pod):
-			return waitFor("the Rollout to be resumed before restarting pod " + pod.Name)
-		}
-	}
-	// A step waits for its own pods. A rollback, a restart and a Rollout at rest wait for all.
-	waitsForAll := p.firstNew == size || p.goal.RestartAt != nil
-	isAwaited := func(index int) bool { return waitsForAll || p.belongsOnNew(index) }
-	for _, matters := range []func(int) bool{isAwaited, p.mayBeGoingBack} {
-		for index, pod := range p.pods {
-			if (pod == nil || !pod.Available) && matters(index) {
-				return waitFor(p.firstUnavailable(index, index+1, nil))
-			}
-		}
+	if awaited := p.shared.Awaited(); awaited != "" {
+		return move{action: wait, message: awaited}
 	}
 	// The partition closes once the StatefulSet controller has made the new revision the current one.
-	if allNew := p.firstNew == 0 && size > 0; allNew && p.strategy != closed {
+	if allNew := p.firstNew == 0 && len(p.pods) > 0; allNew && p.strategy != closed {
 		return waitFor("the StatefulSet controller to finish the update")
 	}
 	return move{action: done}

@@ -10,23 +10,13 @@
 
 package statefulset
 
-import (
-	"time"
-
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
-)
-
-func (p planner) untilBroken(pod *workload.Pod) time.Duration {
-	return pod.UntilBroken(p.now)
-}
-
 // replaceBroken is the rule for the lowest unready pod on the wrong revision that can be replaced now. If only
 // time is lacking, it waits for the first that will be.
 func (p planner) replaceBroken() *move {
 	allowed := p.lowestAllowed()
 	var waiting *move
 	for index := range p.pods {
-		pod := p.toReplace(index)
+		pod := p.shared.ToReplace(index)
 		if pod == nil || pod.Ready {
 			continue
 		}
@@ -37,7 +27,7 @@ func (p planner) replaceBroken() *move {
 		if index >= allowed.Partition {
 			return &move{action: setStrategy, strategy: allowed, message: message}
 		}
-		due, remaining := p.dueOutOfTurn(index)
+		due, remaining := p.shared.DueOutOfTurn(index)
 		if due && p.current == p.template && p.needsForwardPin() {
 			return &move{action: removePod, pod: pod, message: message}
 		}
@@ -48,31 +38,16 @@ func (p planner) replaceBroken() *move {
 	return waiting
 }
 
-// dueOutOfTurn reports whether the unready pod at an index, which the partition cannot reach, should be moved forward
-// now. If only time will change the answer, it also returns how long that takes.
-func (p planner) dueOutOfTurn(index int) (bool, time.Duration) {
-	if stays, remaining := p.staysStable(index); stays || !p.canBeCreated(index) {
-		return false, remaining
-	}
-	remaining := p.untilBroken(p.pods[index])
-	return remaining == 0, remaining
-}
-
-// canBeCreated reports whether the StatefulSet controller would create a missing pod at this index at once.
-func (p planner) canBeCreated(index int) bool {
-	return p.parallel || index <= p.lowestUnavailable
-}
-
 // needsForwardPin reports whether a broken pod is about to be replaced out of turn, or is on its way back from that.
 func (p planner) needsForwardPin() bool {
 	// These are the pods that the pin is about to decide on.
 	var gone []int
 	for index := range min(p.strategy.Partition, len(p.pods)) {
 		// A pod that belongs on the stable revision goes back first, under the stable pin.
-		if pod := p.toReplace(index); pod != nil && !pod.Ready && index < p.firstNew {
+		if pod := p.shared.ToReplace(index); pod != nil && !pod.Ready && index < p.firstNew {
 			return false
 		}
-		if p.running(index) == nil && p.canBeCreated(index) {
+		if p.pods.Running(index) == nil && p.shared.CanBeCreated(index) {
 			gone = append(gone, index)
 		}
 	}
@@ -81,8 +56,8 @@ func (p planner) needsForwardPin() bool {
 	}
 	outOfReach := min(p.lowestAllowed().Partition, p.strategy.Partition, len(p.pods))
 	for index := p.firstNew; index < outOfReach && !p.goal.Paused; index++ {
-		if pod := p.toReplace(index); pod != nil && !pod.Ready {
-			if due, _ := p.dueOutOfTurn(index); due {
+		if pod := p.shared.ToReplace(index); pod != nil && !pod.Ready {
+			if due, _ := p.shared.DueOutOfTurn(index); due {
 				return true
 			}
 		}

@@ -97,7 +97,7 @@ func (s snapshot) raiseTo(partition int) *move {
 func (s snapshot) holdOneWay(templateChanges bool) *move {
 	partition := max(s.strategy.Partition, s.lowestAhead(s.strategy.Partition))
 	for index := partition; index < len(s.pods); index++ {
-		if pod := s.running(index); pod != nil && pod.Revision != s.template {
+		if pod := s.pods.Running(index); pod != nil && pod.Revision != s.template {
 			partition = index + 1
 		}
 	}
@@ -126,7 +126,7 @@ func (p planner) firstUpdatedIndex() int {
 
 // stopInPlace is the abort of a one-way update, which removes no pod.
 func (p planner) stopInPlace() move {
-	kept := p.count(func(pod *workload.Pod) bool { return pod.Revision != p.stable })
+	kept := p.pods.Count(func(pod *workload.Pod) bool { return pod.Revision != p.stable })
 	message := fmt.Sprintf("%d of %d pods stay off the stable revision", kept, len(p.pods))
 	if p.goal.RestartAt != nil {
 		message += ", and the restart waits for the abort to end"

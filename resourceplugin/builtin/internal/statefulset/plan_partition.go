@@ -8,11 +8,7 @@
 
 package statefulset
 
-import (
-	"time"
-
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
-)
+import "github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 
 // lowestSafe is the lowest partition within the goal that exposes no ready pod.
 func (p planner) lowestSafe() strategy {
@@ -29,36 +25,13 @@ func (p planner) lowestSafe() strategy {
 func (p planner) lowestAllowed() strategy {
 	lowest := p.lowestSafe()
 	for index := min(p.strategy.Partition, len(p.pods)) - 1; index >= lowest.Partition; index-- {
-		if stays, _ := p.staysStable(index); stays && index+1 == len(p.pods) {
+		if stays, _ := p.shared.StaysStable(index); stays && index+1 == len(p.pods) {
 			return closed
 		} else if stays {
 			return strategy{Partition: index + 1}
 		}
 	}
 	return lowest
-}
-
-// staysStable reports whether a stable pod that is down should come back on the stable revision, although the
-// goal wants it new. Otherwise a broken new revision would take over every pod that is drained or briefly unready.
-// If only time will change the answer, it also returns how long that takes.
-func (p planner) staysStable(index int) (bool, time.Duration) {
-	pod, gone := p.pods[index], p.running(index) == nil
-	if pod != nil && pod.Revision != p.stable {
-		return false, 0
-	}
-	// If this pod broke before the unready new pod was made, the new revision may be its cure.
-	newPodsFail := p.failingSince != nil && (gone || !pod.Since.Before(*p.failingSince))
-	// It may be that no pod of the new revision can be created, and this one would be lost too.
-	if newPodsFail || (gone && p.newPodMissing && p.canBeCreated(index)) {
-		return true, 0
-	}
-	if gone || (p.roomForMoreNew && p.firstUnavailable(0, len(p.pods), pod) == "") {
-		return false, 0
-	}
-	// Either another pod is down too, and this one may only be reacting to that. Or the step has its pods, lower down
-	// after a scale-up, and this one may be ready by the time that Kubernetes takes it.
-	remaining := p.untilBroken(pod)
-	return remaining > 0, remaining
 }
 
 // raisePartition is the rule for a partition that is lower than lowestSafe.
@@ -92,7 +65,7 @@ func (p planner) leaveOnDelete() *move {
 	if p.oneWay {
 		return p.holdOneWay(false)
 	}
-	if p.current != p.template && p.count(func(*workload.Pod) bool { return true }) < len(p.pods) {
+	if p.current != p.template && p.pods.Count(func(*workload.Pod) bool { return true }) < len(p.pods) {
 		return pinTo(p.template)
 	}
 	return &move{action: setStrategy, strategy: closed, message: "closing the partition"}

@@ -25,7 +25,7 @@ func (p planner) wantedPin() string {
 	allBelongOnNew := p.firstNew == 0
 	noPodBelowPartition := allBelongOnNew && p.lowestSafe().Partition == 0
 	// After a second change at 100%, a lost pod is better off on the revision it has than on one that no pod runs.
-	allHaveLeftStable := allBelongOnNew && p.countOn(p.stable) == 0 && p.countOn(p.current) > 0
+	allHaveLeftStable := allBelongOnNew && p.pods.CountOn(p.stable) == 0 && p.pods.CountOn(p.current) > 0
 	switch {
 	case p.needsForwardPin():
 		return p.template
@@ -63,7 +63,7 @@ func (p planner) keepPinAt(wanted string, firstToGoBack func() *move) *move {
 	if p.oneWay && p.strategy.Partition > size && p.isNewer(p.current, wanted) {
 		return &move{action: setStrategy, strategy: strategy{Partition: size}, message: "opening the partition"}
 	}
-	someLabelDiffers := p.count(func(pod *workload.Pod) bool { return pod.Label == p.updateLabel }) < size
+	someLabelDiffers := p.pods.Count(func(pod *workload.Pod) bool { return pod.Label == p.updateLabel }) < size
 	switch {
 	case isTemplate, someLabelDiffers && p.countedAsUpdated < size:
 		return pinTo(wanted)
@@ -79,8 +79,8 @@ func (p planner) keepPinAt(wanted string, firstToGoBack func() *move) *move {
 // currentMayAdvance reports whether the StatefulSet controller may see every pod updated and ready, and so make
 // the new revision the current one.
 func (p planner) currentMayAdvance() bool {
-	return p.count(func(pod *workload.Pod) bool {
-		relabelNotSeenYet := isRelabelled(pod, p.name) && p.countedAsUpdated >= len(p.pods)
+	return p.pods.Count(func(pod *workload.Pod) bool {
+		relabelNotSeenYet := pod.IsRelabelled(p.name) && p.countedAsUpdated >= len(p.pods)
 		return pod.Ready && (pod.Label == p.updateLabel || relabelNotSeenYet)
 	}) == len(p.pods)
 }

@@ -3,12 +3,6 @@
 
 package statefulset
 
-import (
-	"slices"
-
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
-)
-
 // replaceHealthy is the rule for the next ready pod on the wrong revision. Pods may be due in both directions,
 // as after a second template change. Forward then goes first, unless it must wait and back need not.
 func (p planner) replaceHealthy() *move {
@@ -20,7 +14,7 @@ func (p planner) replaceHealthy() *move {
 		back = p.take(index, move{action: removePod})
 	}
 	chosen := back
-	if back == nil || (forward != nil && p.roomForMoreNew && (forward.canGo() || !back.canGo())) {
+	if back == nil || (forward != nil && p.shared.HasRoomForMoreNew() && (forward.canGo() || !back.canGo())) {
 		chosen = forward
 	}
 	// A pod that is missing, or already updated, must come back on the new revision.
@@ -37,7 +31,7 @@ func (m *move) canGo() bool { return m != nil && m.action != wait }
 func (p planner) takeForward(index int) *move {
 	passed := min(p.strategy.Partition, len(p.pods))
 	if passesStablePod := min(p.lowestAllowed().Partition, passed) > index+1; passesStablePod {
-		return new(waitFor(p.firstUnavailable(0, len(p.pods), p.pods[index])))
+		return new(waitFor(p.shared.FirstUnavailable(0, len(p.pods), p.pods[index])))
 	}
 	how := setStrategy
 	if p.maxUnavailable > 1 || p.budgets.Covering(p.pods[index]) != nil {
@@ -48,34 +42,11 @@ func (p planner) takeForward(index int) *move {
 
 // take returns the given move for the ready pod at an index, or a wait that says what forbids it.
 func (p planner) take(index int, next move) *move {
-	if forbidden := p.reasonToKeep(p.pods[index], nil); forbidden != nil {
-		return forbidden
+	if reason := p.shared.ReasonToKeep(index); reason != "" {
+		return &move{action: wait, message: reason}
 	}
 	next.pod, next.message = p.pods[index], "replacing pod "+p.pods[index].Name
 	return &next
-}
-
-// reasonToKeep returns a wait if a ready pod may not be taken along with the others, and else nil. Every rule that
-// costs a ready pod goes through here.
-func (p planner) reasonToKeep(pod *workload.Pod, others []*workload.Pod) *move {
-	staysUp := func(other *workload.Pod) bool { return other.Available && !slices.Contains(others, other) }
-	if down := len(p.pods) - p.count(func(other *workload.Pod) bool { return other == pod || staysUp(other) }); down >= max(p.maxUnavailable, 1) {
-		return new(waitFor(p.firstUnavailable(0, len(p.pods), pod)))
-	}
-	if len(p.surplus) > 0 {
-		return new(waitFor("pod " + p.surplus[0].Name + " to be scaled away"))
-	}
-	if exposed := p.highestReadyToReplace(max(p.firstNew, p.strategy.Partition), len(p.pods)); exposed >= 0 {
-		return new(waitFor("the StatefulSet controller to replace pod " + p.pods[exposed].Name))
-	}
-	if reason := workload.NewBatch(p.goal, p.budgets, p.pods).With(others...).ReasonToKeep(pod); reason != "" {
-		return &move{action: wait, message: reason}
-	}
-	return nil
-}
-
-func (p planner) isDueForRestart(pod *workload.Pod) bool {
-	return pod.DueForRestart(p.goal) || p.diversion.NeedsRestart(pod)
 }
 
 // restart is the rule for spec.restartAt, and for a pod that reads the wrong configuration. Unready pods go first,
@@ -84,7 +55,7 @@ func (p planner) restart() *move {
 	highest := -1
 	for index := range p.pods {
 		// A restart changes no pod's revision, so a pod that would come back on another is left.
-		if pod := p.running(index); pod != nil && p.isDueForRestart(pod) && pod.Revision == p.comesBackOn(index) {
+		if pod := p.pods.Running(index); pod != nil && p.shared.IsDueForRestart(pod) && pod.Revision == p.comesBackOn(index) {
 			if !pod.Ready {
 				return &move{action: removePod, pod: pod, message: "restarting pod " + pod.Name}
 			}

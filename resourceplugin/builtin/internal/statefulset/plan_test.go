@@ -231,7 +231,7 @@ func TestPlan(t *testing.T) {
 				current: cmp.Or(c.current, "v1"), updateLabel: "db-" + target, budgets: c.budgets, now: epoch,
 				number: numberOf, canPin: func(revision string) bool { return revision != c.lost },
 			}
-			v.countedAsUpdated = v.count(func(pod *workload.Pod) bool { return pod.Label == v.updateLabel || c.controllerCountsEveryPodAsNew })
+			v.countedAsUpdated = v.pods.Count(func(pod *workload.Pod) bool { return pod.Label == v.updateLabel || c.controllerCountsEveryPodAsNew })
 			goal := resourceplugin.Goal{StableRevision: "v1", NewRevision: target, NewUnits: c.units, Paused: c.paused, Serving: c.serving, SideBySide: c.sideBySide}
 			if c.restart {
 				goal.RestartAt = new(metav1.NewTime(epoch.Add(-time.Hour)))
@@ -245,8 +245,8 @@ func TestPlan(t *testing.T) {
 
 func TestRelabellingDiffersFromEverySetsOwnLabel(t *testing.T) {
 	for _, name := range []string{"db", "leaving", "leaving-pod", "leaving-db"} {
-		assert.False(t, isRelabelled(&workload.Pod{Label: name + "-abc"}, name), name)
-		assert.True(t, isRelabelled(&workload.Pod{Label: workload.RelabelPrefix(name) + "abc"}, name), name)
+		assert.False(t, (&workload.Pod{Label: name + "-abc"}).IsRelabelled(name), name)
+		assert.True(t, (&workload.Pod{Label: workload.RelabelPrefix(name) + "abc"}).IsRelabelled(name), name)
 	}
 }
 

@@ -70,9 +70,9 @@ func (s snapshot) takes(next move) (takes []preflight.Take) {
 // goingForward lists the pods that the goal moves to the new revision: the ready ones in their order, and then the others.
 func (p planner) goingForward() []*workload.Pod {
 	var ready, unready []*workload.Pod
-	for _, next := range p.candidates() {
+	for _, next := range p.shared.Candidates(p.restingPin()) {
 		switch {
-		case next.destination != p.template || next.Revision == p.template:
+		case next.Destination != p.template || next.Revision == p.template:
 		case next.Ready:
 			ready = append(ready, next.Pod)
 		default:

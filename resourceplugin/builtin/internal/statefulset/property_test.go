@@ -118,8 +118,8 @@ func isAvailable(pod *workload.Pod) bool { return pod != nil && pod.Available }
 func (w *world) sync() {
 	w.observed = true
 	defer func() {
-		w.countedAsUpdated = w.count(func(pod *workload.Pod) bool { return pod.Label == w.updateLabel })
-		if len(w.surplus) == 0 && w.count(func(pod *workload.Pod) bool { return pod.Ready && pod.Label == w.updateLabel }) == len(w.pods) {
+		w.countedAsUpdated = w.pods.Count(func(pod *workload.Pod) bool { return pod.Label == w.updateLabel })
+		if len(w.surplus) == 0 && w.pods.Count(func(pod *workload.Pod) bool { return pod.Ready && pod.Label == w.updateLabel }) == len(w.pods) {
 			w.current = w.goal.NewRevision
 		}
 	}()
@@ -153,7 +153,7 @@ func (w *world) sync() {
 // rollWithMaxUnavailableOne follows Kubernetes 1.37. It takes every outdated pod that is unavailable at once, and an
 // available one only while no pod at all is down, even below the partition.
 func (w *world) rollWithMaxUnavailableOne() {
-	mayTakeAvailable := w.count(isAvailable) == len(w.pods)
+	mayTakeAvailable := w.pods.Count(isAvailable) == len(w.pods)
 	for index := len(w.pods) - 1; index >= w.strategy.Partition; index-- {
 		pod := w.pods[index]
 		if outdated := pod.Label != w.updateLabel && !pod.Terminating; outdated && (!pod.Available || mayTakeAvailable) {
@@ -210,7 +210,7 @@ func (w *world) act() move {
 		return next
 	}
 	if w.budgeted {
-		w.budgets = budgetAllowing(int32(w.count(isAvailable) - len(w.pods) + 1))
+		w.budgets = budgetAllowing(int32(w.pods.Count(isAvailable) - len(w.pods) + 1))
 	}
 	next := plan(w.snapshot, w.goal, w.aborting, w.oneWay)
 	if w.goal.Permit != nil {
@@ -251,7 +251,7 @@ func (w *world) checkTaking(index int) {
 	pod := w.pods[index]
 	w.require(!w.goal.Paused && (!w.oneWay || !w.aborting), "a pod is taken while stopped")
 	w.require(w.oneWay || pod.Revision != w.wanted(index) || pod.DueForRestart(w.goal), "a pod is taken from the revision it belongs on")
-	down := len(w.pods) - w.count(func(other *workload.Pod) bool { return other == pod || other.Available })
+	down := len(w.pods) - w.pods.Count(func(other *workload.Pod) bool { return other == pod || other.Available })
 	w.require(!pod.Ready || down < w.maxUnavailable, "a pod too many goes down")
 }
 
@@ -259,7 +259,7 @@ func (w *world) checkStrategy(next strategy) {
 	w.require(next != w.strategy, "the strategy is written unchanged")
 	w.require(!next.OnDelete, "the set is switched to OnDelete")
 	for index := next.Partition; index < min(w.strategy.Partition, len(w.pods)); index++ {
-		pod := w.running(index)
+		pod := w.pods.Running(index)
 		w.require(index >= w.firstNew() || (w.oneWay && (pod == nil || pod.Revision != w.goal.StableRevision)), "the partition is below the goal")
 		if pod != nil && pod.Ready && pod.Label != w.updateLabel {
 			w.require(!w.budgeted, "a pod is exposed in spite of its budget")
@@ -270,7 +270,7 @@ func (w *world) checkStrategy(next strategy) {
 
 // disturb is what users and the cluster do during an update.
 func (w *world) disturb() {
-	size, pod := len(w.pods), w.running(w.random.IntN(len(w.pods)))
+	size, pod := len(w.pods), w.pods.Running(w.random.IntN(len(w.pods)))
 	switch w.random.IntN(11) {
 	case 0, 1:
 		w.goal.NewUnits = int32(w.random.IntN(size + 1))
@@ -324,7 +324,7 @@ func (w *world) turn() move {
 func (w *world) finish() {
 	w.goal.Paused, w.aborting = false, w.aborting || w.broken[w.goal.NewRevision]
 	w.note("left alone")
-	for turns := 0; w.turn().action != done || w.count(isAvailable) < len(w.pods); turns++ {
+	for turns := 0; w.turn().action != done || w.pods.Count(isAvailable) < len(w.pods); turns++ {
 		if turns > 5000 {
 			w.require(false, "the goal is never reached: "+describe(w.act()))
 		}
@@ -346,7 +346,7 @@ func TestPlanIsGentleAndReachesItsGoalWhateverHappens(t *testing.T) {
 
 		// With the planner gone, drained pods still come back where they belong.
 		clear(w.pods)
-		for w.count(isAvailable) < len(w.pods) {
+		for w.pods.Count(isAvailable) < len(w.pods) {
 			w.sync()
 			w.tick()
 		}
@@ -381,6 +381,6 @@ func TestOneWayNeverDowngradesAPodAndReachesItsGoal(t *testing.T) {
 		w.broken[w.template], w.goal.NewUnits = false, int32(len(w.pods))
 		w.finish()
 		w.checkNoDowngrade()
-		w.require(w.countOn(w.template) == len(w.pods) && w.strategy == closed, "the update is not finished")
+		w.require(w.pods.CountOn(w.template) == len(w.pods) && w.strategy == closed, "the update is not finished")
 	}
 }

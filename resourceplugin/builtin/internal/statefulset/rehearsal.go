@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/planning"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
@@ -43,7 +44,7 @@ func (m *model) Pursue(r *workload.Rehearsal) {
 		m.strategy = closed
 	}
 	// A pod that is down now still is once it has been for long enough to count as broken.
-	m.template, m.now = r.Goal.NewRevision, r.Now.Add(workload.BrokenAfter)
+	m.template, m.now = r.Goal.NewRevision, r.Now.Add(planning.BrokenAfter)
 	// No pod takes more than a few moves, so the limit only ends a planner that would go round in circles.
 	for range 8 * (len(m.pods) + 1) {
 		m.budgets = r.Budgets
@@ -81,12 +82,12 @@ func (m *model) make(r *workload.Rehearsal, next move) bool {
 // replaceExposed is the StatefulSet controller's part. It reports whether there was anything to do.
 func (m *model) replaceExposed(r *workload.Rehearsal) (changed bool) {
 	for index := len(m.pods) - 1; index >= m.strategy.Partition; index-- {
-		if pod := m.running(index); pod != nil && pod.Revision != m.template {
+		if pod := m.pods.Running(index); pod != nil && pod.Revision != m.template {
 			r.Take(pod, m.template)
 			changed = true
 		}
 	}
-	if isFinished := m.strategy.Partition == 0 && m.countOn(m.template) == len(m.pods); isFinished && m.current != m.template {
+	if isFinished := m.strategy.Partition == 0 && m.pods.CountOn(m.template) == len(m.pods); isFinished && m.current != m.template {
 		m.current, changed = m.template, true
 	}
 	return changed

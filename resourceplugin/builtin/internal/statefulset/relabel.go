@@ -12,10 +12,6 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
-func isRelabelled(pod *workload.Pod, setName string) bool {
-	return pod.Label == workload.RelabelPrefix(setName)+workload.HashOf(pod.Label)
-}
-
 // firstToGoBack is the removal that begins the way back from 100%, or what it waits for.
 func (p planner) firstToGoBack() *move {
 	// At rest a pod goes back only to read copies of its configuration.
@@ -39,11 +35,11 @@ func relabelInstead(first *move) *move {
 // undoRelabel is the rule for a relabelled pod that is no longer about to be removed.
 func (p planner) undoRelabel() *move {
 	for index := range p.pods {
-		pod := p.running(index)
-		if pod == nil || !isRelabelled(pod, p.name) {
+		pod := p.pods.Running(index)
+		if pod == nil || !pod.IsRelabelled(p.name) {
 			continue
 		}
-		hasToGo := p.toReplace(index) != nil || (p.diversion.IsOn() && p.isDueForRestart(pod))
+		hasToGo := p.shared.ToReplace(index) != nil || (p.diversion.IsOn() && p.shared.IsDueForRestart(pod))
 		if lacksPermit := pod.Ready && !p.goal.Permit.Allows(pod.Name); !hasToGo || p.goal.Paused || lacksPermit {
 			return &move{action: restoreLabel, pod: pod, message: "keeping pod " + pod.Name}
 		}

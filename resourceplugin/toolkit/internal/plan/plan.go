@@ -1,5 +1,4 @@
-// Package plan is a pure function from a workload's units and a goal to the next move. Every call plans afresh, so it
-// must give the right answer from any state, including one that a crash has left between two moves.
+// Package plan turns the unit that package planning has picked into a move that a toolkit.Kind can make. It is pure.
 package plan
 
 import (
@@ -8,24 +7,17 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/planning"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// Snapshot is all that the planner knows about a workload.
+// Snapshot is a workload of a toolkit.Kind.
 type Snapshot struct {
-	// Units has a place for each unit, which is nil if that one is missing. It is longer than Total only while a kind
-	// without numbers is scaled down.
-	Units []*workload.Pod
-	Total int
-	// Current is the revision that a lost unit comes back on, unless it is at or above the Partition of a Partitioned kind.
-	Current     string
+	// Units is longer than Total only while a kind without numbers is scaled down. Partition is at most Total.
+	planning.Snapshot
+	Total       int
 	Partitioned bool
-	// Partition is at most Total.
-	Partition      int
-	MaxUnavailable int
-	Budgets        workload.Budgets
-	Now            time.Time
 }
 
 // Move is the next thing to do.
@@ -44,128 +36,92 @@ type Move struct {
 	Proposed []resourceplugin.Proposal
 }
 
-// planner is the input of the rules. No method changes it.
-type planner struct {
-	Snapshot
-	goal resourceplugin.Goal
-	// belongsOnNew has an answer for each place.
-	belongsOnNew []bool
-}
-
-// candidate is a running unit that has to be removed, with the revision that it is to come back on.
-type candidate struct {
-	*workload.Pod
-	place       int
-	destination string
-}
-
 // Next returns the next move toward a goal that fits the workload.
 func Next(s Snapshot, goal resourceplugin.Goal) Move {
-	p := planner{Snapshot: s, goal: goal}
-	p.belongsOnNew = p.choose()
-	candidates := p.candidates()
-	next, untilBroken := p.nextBroken(candidates)
-	batch, waiting := p.nextBatch(candidates)
-	move := Move{Recheck: untilBroken}
-	for i, member := range batch {
-		if goal.Permit != nil {
-			move.Proposed = append(move.Proposed, resourceplugin.Proposal{Unit: member.Name, Revision: member.destination})
-		}
-		if next == nil && goal.Permit.Allows(member.Name) {
-			next = &batch[i]
-		}
+	p := newPlanner(s, goal)
+	// Between moves a lost unit comes back stable, until every unit is new and belongs there.
+	resting := goal.StableRevision
+	if p.AllAreNew() && goal.NewUnits > 0 {
+		resting = goal.NewRevision
 	}
+	candidates := p.Candidates(resting)
+	if s.Partitioned {
+		candidates = withinReach(p, candidates)
+	}
+	turn := p.NextTurn(candidates)
+	move := Move{BringBackOn: resting, Recheck: turn.Recheck, Proposed: turn.Proposed}
 	var comesBackRight bool
-	if p.Partitioned {
-		move.BringBackOn = p.restingRevision()
-		move.Partition, comesBackRight = p.partitionFor(next)
+	if s.Partitioned {
+		move.Partition, comesBackRight = partitionFor(p, goal, turn.Next, resting)
 	} else {
-		move.BringBackOn = p.revisionFor(next)
-		comesBackRight = next != nil && next.destination == move.BringBackOn
+		move.BringBackOn = p.ComeBackOn(turn.Next, resting)
+		comesBackRight = turn.Next != nil && turn.Next.Destination == move.BringBackOn
 	}
 	if comesBackRight {
-		move.Remove, move.Waiting = next.Pod, "replacing pod "+next.Name
+		move.Remove, move.Waiting = turn.Next.Pod, "replacing pod "+turn.Next.Name
 	} else {
-		move.Waiting = cmp.Or(waiting, p.stillAwaited())
+		move.Waiting = cmp.Or(turn.Message, p.Awaited())
 	}
 	return move
 }
 
+func newPlanner(s Snapshot, goal resourceplugin.Goal) planning.Planner {
+	size, count := len(s.Units), int(goal.NewUnits)
+	if atRest := goal.StableRevision == goal.NewRevision; atRest {
+		count = 0
+	}
+	onNew := planning.Highest(size, size-count)
+	if !s.Partitioned {
+		s.Partition, onNew = size, s.ChooseAny(goal, count, nil)
+	}
+	s.NameOf = func(index int) string { return fmt.Sprintf("unit %d of %d", index+1, s.Total) }
+	p := planning.New(s.Snapshot, goal, onNew, false)
+	if size > s.Total {
+		p.Obstacle = "waiting for the workload to be scaled down"
+	}
+	return p
+}
+
 // Stop is the abort of an update that cannot be reverted. Every unit stays as it is.
 func Stop(s Snapshot, goal resourceplugin.Goal) Move {
-	p := planner{Snapshot: s, goal: goal}
 	stop := Move{BringBackOn: s.Current, Partition: s.Partition}
-	if p.any(func(unit *workload.Pod) bool { return unit.Revision == goal.StableRevision }) {
+	if s.Units.CountOn(goal.StableRevision) > 0 {
 		stop.BringBackOn = goal.StableRevision
 	}
 	return stop
 }
 
-// running returns the unit at a place unless it is missing or shutting down.
-func (p planner) running(place int) *workload.Pod {
-	if unit := p.Units[place]; unit != nil && !unit.Terminating {
-		return unit
+// withinReach leaves out the units that a partition could reach only by letting the kind's controller replace others too.
+func withinReach(p planning.Planner, candidates []planning.Candidate) []planning.Candidate {
+	highest := len(p.Units) - 1
+	for highest >= 0 && p.ToReplace(highest) == nil {
+		highest--
 	}
-	return nil
+	return slices.DeleteFunc(candidates, func(c planning.Candidate) bool { return p.BelongsOnNew(c.Index) && c.Index < highest })
 }
 
-// any reports whether a running unit matches.
-func (p planner) any(matches func(*workload.Pod) bool) bool {
-	return slices.ContainsFunc(p.Units, func(unit *workload.Pod) bool { return unit != nil && !unit.Terminating && matches(unit) })
-}
-
-func (p planner) isAtRest() bool { return p.goal.StableRevision == p.goal.NewRevision }
-
-func (p planner) wantedRevision(place int) string {
-	if p.belongsOnNew[place] {
-		return p.goal.NewRevision
+// partitionFor returns the partition, and whether the next unit may be removed under it.
+func partitionFor(p planning.Planner, goal resourceplugin.Goal, next *planning.Candidate, resting string) (partition int, comesBackRight bool) {
+	if resting == p.Current && (p.Current == goal.NewRevision || goal.NewUnits == 0) {
+		return len(p.Units), next != nil
 	}
-	return p.goal.StableRevision
-}
-
-// stillAwaited says what keeps the goal from being met, or returns "".
-func (p planner) stillAwaited() string {
-	for place := range p.Units {
-		unit := p.running(place)
-		switch isDue := unit != nil && (unit.Revision != p.wantedRevision(place) || unit.DueForRestart(p.goal)); {
-		case isDue && p.goal.Paused:
-			return "waiting for the Rollout to be resumed before replacing pod " + unit.Name
-		case isDue:
-			return cmp.Or(p.firstUnavailable(nil), "waiting to replace pod "+unit.Name)
+	// The kind's controller would delete a ready unit at or above the partition, without asking any budget.
+	lowest := len(p.Units)
+	for ; lowest > 0 && p.BelongsOnNew(lowest-1); lowest-- {
+		if unit := p.ToReplace(lowest - 1); unit != nil && unit.Ready {
+			break
 		}
 	}
-	// A step waits for its own units. A rollback, a restart and a Rollout at rest wait for all.
-	waitsForAll := !slices.Contains(p.belongsOnNew, true) || p.goal.RestartAt != nil
-	for place, unit := range p.Units {
-		if (unit == nil || !unit.Available) && (waitsForAll || p.belongsOnNew[place] || p.mayBeGoingBack(place)) {
-			return p.waitingFor(place)
-		}
+	partition = max(p.Partition, lowest)
+	for partition > lowest && p.Units[partition-1] != nil && p.Units[partition-1].Revision == goal.NewRevision {
+		partition--
 	}
-	return ""
-}
-
-// mayBeGoingBack reports whether a stable place may be on its way back from the new revision: its unit is gone, or no
-// older than some new one. An older one that is unready has nothing to do with the update.
-func (p planner) mayBeGoingBack(place int) bool {
-	unit := p.running(place)
-	return unit == nil || p.any(func(other *workload.Pod) bool {
-		return other.Revision == p.goal.NewRevision && !unit.CreationTimestamp.Before(&other.CreationTimestamp)
-	})
-}
-
-// firstUnavailable is the message for the first unit that is not available, leaving out the one given, or "".
-func (p planner) firstUnavailable(except *workload.Pod) string {
-	for place, unit := range p.Units {
-		if unit == nil || (!unit.Available && unit != except) {
-			return p.waitingFor(place)
-		}
+	// A partition that is too low is raised first, and one that is to cover a new unit is lowered first.
+	if next == nil || partition != p.Partition {
+		return partition, false
 	}
-	return ""
-}
-
-func (p planner) waitingFor(place int) string {
-	if p.Units[place] == nil {
-		return fmt.Sprintf("waiting for unit %d of %d to be created", place+1, p.Total)
+	if p.BelongsOnNew(next.Index) {
+		partition = min(partition, next.Index)
 	}
-	return "waiting for " + p.Units[place].WaitingFor()
+	return partition, true
 }
