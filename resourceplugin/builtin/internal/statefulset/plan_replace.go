@@ -11,7 +11,7 @@ func (p planner) replaceHealthy() *move {
 		forward = p.takeForward(index)
 	}
 	if index := p.highestReadyToReplace(0, p.firstNew); index >= 0 {
-		back = p.take(index, move{action: removePod})
+		back = p.takeBack(index)
 	}
 	chosen := back
 	if back == nil || (forward != nil && p.shared.HasRoomForMoreNew() && (forward.canGo() || !back.canGo())) {
@@ -38,6 +38,14 @@ func (p planner) takeForward(index int) *move {
 		how = evictThenSetStrategy
 	}
 	return p.take(index, move{action: how, strategy: strategy{Partition: index}})
+}
+
+// takeBack removes a ready pod below the partition. While the pin points forward for another, it would only come back new.
+func (p planner) takeBack(index int) *move {
+	if p.needsForwardPin() {
+		return new(waitFor(p.shared.FirstUnavailable(0, len(p.pods), nil)))
+	}
+	return p.take(index, move{action: removePod})
 }
 
 // take returns the given move for the ready pod at an index, or a wait that says what forbids it.

@@ -243,6 +243,15 @@ func TestPlan(t *testing.T) {
 	}
 }
 
+func TestNoPodGoesBackWhileThePinPointsForward(t *testing.T) {
+	s := snapshot{
+		name: "db", pods: parsePods("v2 v2 v2x"), parallel: true, maxUnavailable: 3, strategy: closed, current: "v2", updateLabel: "db-v2",
+		number: numberOf, canPin: func(string) bool { return true }, now: epoch,
+	}
+	next := plan(s, resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: 2}, false, false)
+	assert.Equal(t, "open 1", describe(next), "the partition takes over from the pin, which can then go back")
+}
+
 func TestRelabellingDiffersFromEverySetsOwnLabel(t *testing.T) {
 	for _, name := range []string{"db", "leaving", "leaving-pod", "leaving-db"} {
 		assert.False(t, (&workload.Pod{Label: name + "-abc"}).IsRelabelled(name), name)
