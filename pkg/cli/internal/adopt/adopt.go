@@ -29,7 +29,7 @@ type Workload struct {
 
 // Surroundings are the other objects that bear on the proposal.
 type Surroundings struct {
-	// Pods are those that the workload selects. Budgets and Rollouts are all of its namespace.
+	// Pods are those that the workloads select. Budgets and Rollouts are all of its namespace.
 	Pods     []*corev1.Pod
 	Budgets  workload.Budgets
 	Rollouts []*unstructured.Unstructured
@@ -61,18 +61,59 @@ func Read(object *unstructured.Unstructured) (Workload, error) {
 // PodSelector selects the workload's pods.
 func (w Workload) PodSelector() string { return w.facts.PodSelector().String() }
 
-// Propose returns a Rollout for the workload, unless it has one.
-func (w Workload) Propose(around Surroundings) (Proposal, error) {
-	if holder := cmp.Or(w.namedBy(around.Rollouts), w.object.GetAnnotations()[api.RolloutAnnotation]); holder != "" {
-		return Proposal{}, fmt.Errorf("%s already belongs to Rollout %q: edit that, or run \"release %[2]s\" first", w.title(), holder)
+// Propose returns one Rollout for the workloads, which it updates in this order, unless one of them has a Rollout.
+func Propose(members []Workload, around Surroundings) (Proposal, error) {
+	if err := checkMembers(members, around); err != nil {
+		return Proposal{}, err
 	}
-	preset, presetWarnings := w.preset()
-	manifest, err := render(rolloutFields{
-		Name: w.freeName(around.Rollouts), Namespace: w.object.GetNamespace(), Plugin: w.plugin(),
-		Kind: w.object.GetKind(), Workload: w.object.GetName(), HasClaims: w.facts.HasClaims, Preset: preset,
-		Stages: stagesFor(cmp.Or(w.size(), assumedSize)),
-	})
-	return Proposal{manifest, slices.Concat(w.riskWarnings(around), w.clusterWarnings(around), budgetWarnings(around), presetWarnings)}, err
+	first := members[0]
+	preset, presetWarnings := first.preset()
+	fields := rolloutFields{Namespace: first.object.GetNamespace(), Plugin: first.plugin(), Kind: first.object.GetKind(), Preset: preset}
+	var sizes []int
+	var warnings []string
+	for _, w := range members {
+		fields.Workloads, fields.HasClaims = append(fields.Workloads, w.object.GetName()), fields.HasClaims || w.facts.HasClaims
+		sizes, warnings = append(sizes, cmp.Or(w.size(), assumedSize)), slices.Concat(warnings, w.riskWarnings(around), w.clusterWarnings(around))
+	}
+	fields.Name, fields.Stages = freeName(sharedName(fields.Workloads), first.plugin(), around.Rollouts), stagesFor(sizes[0])
+	if len(members) > 1 {
+		fields.Stages = stagesForMembers(sizes)
+	}
+	manifest, err := render(fields)
+	return Proposal{manifest, slices.Concat(warnings, budgetWarnings(around), presetWarnings)}, err
+}
+
+func checkMembers(members []Workload, around Surroundings) error {
+	if len(members) > api.MaxMembers {
+		return fmt.Errorf("a Rollout has at most %d members: use several Rollouts", api.MaxMembers)
+	}
+	for i, w := range members {
+		switch holder := cmp.Or(w.namedBy(around.Rollouts), w.object.GetAnnotations()[api.RolloutAnnotation]); {
+		case holder != "":
+			return fmt.Errorf("%s already belongs to Rollout %q: edit that, or run \"release %[2]s\" first", w.title(), holder)
+		case w.plugin() != members[0].plugin():
+			return fmt.Errorf("%s and %s cannot share a Rollout, which has one plugin: adopt each kind by itself", members[0].title(), w.title())
+		case slices.ContainsFunc(members[:i], func(earlier Workload) bool { return earlier.title() == w.title() }):
+			return fmt.Errorf("%s is given twice", w.title())
+		}
+	}
+	return nil
+}
+
+// sharedName is the words that the names begin with, less one such as "zone", or else the first name.
+func sharedName(names []string) string {
+	shared := strings.Split(names[0], "-")
+	for _, name := range names[1:] {
+		words, common := strings.Split(name, "-"), 0
+		for common < min(len(shared), len(words)) && shared[common] == words[common] {
+			common++
+		}
+		shared = shared[:common]
+	}
+	if len(names) > 1 && len(shared) > 1 && slices.Contains([]string{"zone", "rack", "pool", "shard"}, shared[len(shared)-1]) {
+		shared = shared[:len(shared)-1]
+	}
+	return cmp.Or(strings.TrimRight(strings.Join(shared, "-"), "-"), names[0])
 }
 
 func (w Workload) plugin() string { return strings.ToLower(w.object.GetKind()) }
@@ -94,7 +135,10 @@ func (w Workload) namedBy(rollouts []*unstructured.Unstructured) string {
 		if err != nil || rollout.Plugin == nil {
 			continue
 		}
-		if ref, err := rollout.Workload(); err == nil && ref.Kind == w.object.GetKind() && ref.Name == w.object.GetName() {
+		refs, _ := rollout.Workloads()
+		if slices.ContainsFunc(refs, func(ref resourceplugin.WorkloadRef) bool {
+			return ref.Kind == w.object.GetKind() && ref.Name == w.object.GetName()
+		}) {
 			return rollout.Name
 		}
 	}
@@ -102,10 +146,9 @@ func (w Workload) namedBy(rollouts []*unstructured.Unstructured) string {
 }
 
 // freeName is a name that no Rollout has, since applying the proposal would overwrite that one.
-func (w Workload) freeName(rollouts []*unstructured.Unstructured) string {
-	name := w.object.GetName()
+func freeName(name, plugin string, rollouts []*unstructured.Unstructured) string {
 	for slices.ContainsFunc(rollouts, func(other *unstructured.Unstructured) bool { return other.GetName() == name }) {
-		name += "-" + w.plugin()
+		name += "-" + plugin
 	}
 	return name
 }

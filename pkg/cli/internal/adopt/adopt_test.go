@@ -43,7 +43,7 @@ func propose(t *testing.T, around Surroundings, oldAndNew ...string) (Proposal, 
 	t.Helper()
 	w, err := Read(parse(t, strings.NewReplacer(oldAndNew...).Replace(sound)))
 	require.NoError(t, err)
-	return w.Propose(around)
+	return Propose([]Workload{w}, around)
 }
 
 func TestEveryStageMovesMorePodsAndLeavesSome(t *testing.T) {

@@ -9,9 +9,10 @@ import (
 
 // rolloutFields are the parts of the Rollout that depend on the workload.
 type rolloutFields struct {
-	Name, Namespace, Plugin, Kind, Workload, Preset string
-	HasClaims                                       bool
-	Stages                                          []stage
+	Name, Namespace, Plugin, Kind, Preset string
+	Workloads                             []string
+	HasClaims                             bool
+	Stages                                []stage
 }
 
 // The Rollout is a template and not a marshalled object, because the choices that are left to its user stand in comments.
@@ -24,10 +25,17 @@ metadata:
 spec:
   resourcePlugin:
     name: {{.Plugin}}
+{{- if eq (len .Workloads) 1}}
     workloadRef:
       apiVersion: apps/v1
       kind: {{.Kind}}
-      name: {{text .Workload}}
+      name: {{text (index .Workloads 0)}}
+{{- else}}
+    workloadRefs: # in this order, and never two at once
+{{- range .Workloads}}
+      - {apiVersion: apps/v1, kind: {{$.Kind}}, name: {{text .}}}
+{{- end}}
+{{- end}}
 {{- if .HasClaims}}
     # An abort runs the old revision on data that the new one has written. Where that is unsafe, choose "hold".
     # config: {onAbort: rollback}

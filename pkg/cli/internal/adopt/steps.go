@@ -30,3 +30,16 @@ func stagesFor(total int) []stage {
 	}
 	return stages
 }
+
+// stagesForMembers lets a person judge the first pods, as for one workload, and then waits once the first member is whole.
+func stagesForMembers(sizes []int) []stage {
+	total := 0
+	for _, size := range sizes {
+		total += size
+	}
+	stages, weight := stagesFor(total)[:1], (100*sizes[0]+total-1)/total
+	if pods := total * weight / 100; stages[0].Pods < pods && pods < total {
+		stages = append(stages, stage{Weight: weight, Pods: pods, Total: total, Pause: "10m"})
+	}
+	return stages
+}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/adopt"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 )
@@ -25,46 +26,69 @@ const adoptExample = `
 	%[1]s adopt statefulset/db > rollout.yaml
 
 	# Put a DaemonSet under one at once
-	%[1]s adopt daemonset/agent -n monitoring | kubectl apply -f -`
+	%[1]s adopt daemonset/agent -n monitoring | kubectl apply -f -
+
+	# Update three zones as one, in this order
+	%[1]s adopt statefulset ingester-zone-a ingester-zone-b ingester-zone-c`
 
 func (c cli) newAdoptCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "adopt (statefulset|daemonset)/NAME",
+		Use:   "adopt (statefulset|daemonset)/NAME...",
 		Short: "Print a Rollout for a running StatefulSet or DaemonSet",
 		Long: "This command prints a Rollout whose steps fit the workload's size, and warns of what would make its updates unsafe. " +
-			"It changes nothing.",
+			"Several workloads of one kind become the members of one Rollout. It changes nothing.",
 		Example:      c.Example(adoptExample),
 		SilenceUsage: true,
 		RunE: func(command *cobra.Command, args []string) error {
-			// As in kubectl, the kind and the name may also be two arguments.
-			parts := strings.Split(strings.Join(args, "/"), "/")
-			if len(parts) != 2 || parts[0] == "" || parts[1] == "" {
-				return fmt.Errorf("give one workload as statefulset/NAME or daemonset/NAME, not %q", strings.Join(args, " "))
+			if len(args) > api.MaxMembers+1 {
+				return fmt.Errorf("a Rollout has at most %d members: use several Rollouts", api.MaxMembers)
 			}
-			return c.adopt(command.Context(), parts[0], parts[1])
+			references, isValid := parseReferences(args)
+			if !isValid {
+				return fmt.Errorf("give each workload as statefulset/NAME or daemonset/NAME, not %q", strings.Join(args, " "))
+			}
+			return c.adopt(command.Context(), references)
 		},
 	}
 }
 
-func (c cli) adopt(ctx context.Context, kind, name string) error {
+type reference struct{ kind, name string }
+
+// parseReferences reads arguments as kubectl does: each is KIND/NAME, or the first is a kind and the rest are names.
+func parseReferences(args []string) (references []reference, isValid bool) {
+	kindIsApart := len(args) > 1 && !strings.Contains(args[0], "/")
+	for i, arg := range args {
+		kind, name, _ := strings.Cut(arg, "/")
+		switch {
+		case kindIsApart && i == 0:
+			continue
+		case kindIsApart:
+			kind, name = args[0], arg
+		}
+		if kind == "" || name == "" || strings.Contains(name, "/") {
+			return nil, false
+		}
+		references = append(references, reference{kind, name})
+	}
+	return references, len(references) > 0
+}
+
+func (c cli) adopt(ctx context.Context, references []reference) error {
 	if err := c.connect(); err != nil {
 		return err
 	}
-	t, err := c.builtInNamed(kind)
-	if err != nil {
-		return err
+	var running []adopt.Workload
+	var pods []*corev1.Pod
+	for _, ref := range references {
+		w, err := c.readRunning(ctx, ref)
+		if err != nil {
+			return err
+		}
+		running = append(running, w)
+		pods = append(pods, readOrWarn[corev1.Pod](ctx, c, live.Query{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Labels: w.PodSelector()})...)
 	}
-	t.Namespace = c.Namespace()
-	object, err := c.cluster.Workloads(t).Get(ctx, name, metav1.GetOptions{})
-	if err != nil {
-		return fmt.Errorf("in namespace %q: %w", t.Namespace, err)
-	}
-	running, err := adopt.Read(object)
-	if err != nil {
-		return err
-	}
-	proposal, err := running.Propose(adopt.Surroundings{
-		Pods:     readOrWarn[corev1.Pod](ctx, c, live.Query{Resource: corev1.SchemeGroupVersion.WithResource("pods"), Labels: running.PodSelector()}),
+	proposal, err := adopt.Propose(running, adopt.Surroundings{
+		Pods:     pods,
 		Budgets:  readOrWarn[policyv1.PodDisruptionBudget](ctx, c, live.Query{Resource: policyv1.SchemeGroupVersion.WithResource("poddisruptionbudgets")}),
 		Rollouts: readOrWarn[unstructured.Unstructured](ctx, c, live.Query{Resource: v1alpha1.RolloutGVR}),
 
@@ -80,6 +104,19 @@ func (c cli) adopt(ctx context.Context, kind, name string) error {
 	return err
 }
 
+func (c cli) readRunning(ctx context.Context, ref reference) (adopt.Workload, error) {
+	t, err := c.builtInNamed(ref.kind)
+	if err != nil {
+		return adopt.Workload{}, err
+	}
+	t.Namespace = c.Namespace()
+	object, err := c.cluster.Workloads(t).Get(ctx, ref.name, metav1.GetOptions{})
+	if err != nil {
+		return adopt.Workload{}, fmt.Errorf("in namespace %q: %w", t.Namespace, err)
+	}
+	return adopt.Read(object)
+}
+
 // hasHoldPolicy is also false for a user who may not look, and who is then warned to be safe.
 func (c cli) hasHoldPolicy(ctx context.Context) bool {
 	return slices.ContainsFunc([]string{"v1", "v1beta1"}, func(version string) bool {
@@ -89,14 +126,22 @@ func (c cli) hasHoldPolicy(ctx context.Context) bool {
 	})
 }
 
-// builtInNamed takes a kind in any of kubectl's spellings, such as sts or statefulsets.apps.
-func (c cli) builtInNamed(kind string) (live.Target, error) {
+// resourceNamed takes a kind in any of kubectl's spellings, such as sts or statefulsets.apps. It is empty if there is none.
+func (c cli) resourceNamed(kind string) (schema.GroupVersionResource, error) {
 	mapper, err := c.RESTClientGetter.ToRESTMapper()
-	if err != nil {
-		return live.Target{}, err
+	if err != nil || kind == "" {
+		return schema.GroupVersionResource{}, err
 	}
 	resource, err := mapper.ResourceFor(schema.ParseGroupResource(strings.ToLower(kind)).WithVersion(""))
-	if err != nil && !meta.IsNoMatchError(err) {
+	if meta.IsNoMatchError(err) {
+		return schema.GroupVersionResource{}, nil
+	}
+	return resource, err
+}
+
+func (c cli) builtInNamed(kind string) (live.Target, error) {
+	resource, err := c.resourceNamed(kind)
+	if err != nil {
 		return live.Target{}, err
 	}
 	for _, t := range live.BuiltIns {

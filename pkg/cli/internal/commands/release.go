@@ -33,7 +33,10 @@ const (
 	%[1]s release db
 
 	# The same in the middle of an update, which Kubernetes then finishes with no steps
-	%[1]s release db --force`
+	%[1]s release db --force
+
+	# Take off a hold that a third party's plugin has left on, after its Rollout has gone
+	%[1]s release leaderworkerset/model --force`
 
 	// controllerGrace lets a running controller see the deletion, so that it does not take the workload again.
 	controllerGrace = 3 * time.Second
@@ -47,19 +50,33 @@ type releaser struct {
 	rollout *api.Rollout
 	// gone says that the Rollout was deleted earlier, and only its marks are left. rollout then has only a name.
 	gone bool
-	// managed is nil unless the Rollout manages a workload through a built-in plugin.
-	managed *managedWorkload
+	// held are the workloads that the Rollout holds, in order.
+	held []heldWorkload
 	// missingRule names the Istio DestinationRule of the Rollout if that could not be found.
 	missingRule string
 	// owed has a warning for each pod that the removed Rollout still owed an "after" action.
 	owed []string
 }
 
+// heldWorkload is one workload's part of a release.
+type heldWorkload interface {
+	target() live.Target
+	podSelector() string
+	// wouldMove describes the pods that would go to a template which no step has approved, or returns "".
+	wouldMove(context.Context) (string, error)
+	// disown keeps the workload from being deleted along with the Rollout.
+	disown(context.Context) error
+	// terminate takes the hold off. It is called until its result is Successful.
+	terminate(context.Context) (resourceplugin.ResourceResult, error)
+	// stillHeld says what to do about a hold that is still on the object, or returns "".
+	stillHeld(*unstructured.Unstructured) string
+}
+
 func (c cli) newReleaseCommand() *cobra.Command {
 	var force bool
 	var timeout time.Duration
 	command := &cobra.Command{
-		Use:   "release ROLLOUT_NAME",
+		Use:   "release (ROLLOUT_NAME | KIND/NAME)",
 		Short: "Remove a plugin Rollout and hand its workload back to Kubernetes",
 		Long: "This command restores the workload's update strategy and the Services' selectors, and removes the Rollout. " +
 			"It needs no controller and keeps the workload, even one made from the Rollout's template.",
@@ -93,21 +110,27 @@ func (r *releaser) run(ctx context.Context, name string) error {
 	if err := r.connect(); err != nil {
 		return err
 	}
-	claim, err := r.find(ctx, name)
+	claims, err := r.find(ctx, name)
 	if err != nil {
 		return err
 	}
-	if _, builtIn := live.BuiltIns[api.CanonicalPluginName(claim.Plugin)]; !builtIn && r.rollout.Claim() != nil {
-		return r.releaseWithoutPlugin(ctx, claim)
-	}
-	if r.managed, err = r.findManaged(ctx, claim); err != nil {
-		return err
-	}
-	if r.managed != nil {
-		if err := r.refuseUnapprovedUpdate(ctx); err != nil {
+	for _, claim := range claims {
+		held, err := r.findHeld(ctx, claim)
+		if errors.Is(err, errNoRecord) {
+			r.held = nil
+			return r.releaseWithoutPlugin(ctx, claims)
+		} else if err != nil {
 			return err
 		}
-		if err := r.disownWorkload(ctx); err != nil {
+		if held != nil {
+			r.held = append(r.held, held)
+		}
+	}
+	if err := r.refuseUnapprovedUpdate(ctx); err != nil {
+		return err
+	}
+	for _, held := range r.held {
+		if err := held.disown(ctx); err != nil {
 			return err
 		}
 	}
@@ -116,68 +139,57 @@ func (r *releaser) run(ctx context.Context, name string) error {
 	}
 	// The second round undoes what a controller that had not yet seen the deletion may have written meanwhile.
 	for range 2 {
-		if err := r.runProcedure(ctx); err != nil {
+		if err := r.runProcedures(ctx); err != nil {
 			return err
 		}
 	}
 	r.reportRollout()
-	if r.managed == nil {
+	var problems []error
+	for _, held := range r.held {
+		problems = append(problems, r.reportWorkload(ctx, held))
+	}
+	return errors.Join(problems...)
+}
+
+// refuseUnapprovedUpdate fails if the release would let Kubernetes carry out an update that no step has approved.
+func (r *releaser) refuseUnapprovedUpdate(ctx context.Context) error {
+	var moves []string
+	for _, held := range r.held {
+		pods, err := held.wouldMove(ctx)
+		if err != nil {
+			return err
+		}
+		if pods != "" {
+			moves = append(moves, fmt.Sprintf("%s to the template of %s", pods, held.target()))
+		}
+	}
+	if len(moves) == 0 {
 		return nil
 	}
-	return r.reportWorkload(ctx)
+	return fmt.Errorf("nothing was changed: without the hold, Kubernetes would move %s, with no step to approve it. "+
+		"Revert the template first, or use --force", strings.Join(moves, ", and "))
 }
 
-// find reads the Rollout and returns the workload that it has claimed, even if its spec now names another.
-func (r *releaser) find(ctx context.Context, name string) (api.Claim, error) {
-	object, err := r.cluster.Rollouts(r.Namespace()).Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return r.findLeftBehind(ctx, name, err)
-	}
+// reportWorkload fails unless the workload still exists and is no longer held.
+func (r *releaser) reportWorkload(ctx context.Context, held heldWorkload) error {
+	t := held.target()
+	object, err := r.cluster.Workloads(t).Get(ctx, t.Name, metav1.GetOptions{})
 	if err != nil {
-		return api.Claim{}, err
+		return fmt.Errorf("checking %s after its release: %w", t, err)
 	}
-	if !api.IsPluginRollout(object) {
-		return api.Claim{}, fmt.Errorf("rollout %q has no resource plugin, so its pods would go with it: if that is what you want, use kubectl delete", name)
+	if remedy := held.stillHeld(object); remedy != "" {
+		return fmt.Errorf("%s stays held, because not every pod matches its template any more: once you want that template on every pod, %s", t, remedy)
 	}
-	if r.rollout, err = api.FromUnstructured(object); err != nil {
-		return api.Claim{}, err
-	}
-	if claim := r.rollout.Claim(); claim != nil {
-		return *claim, nil
-	}
-	// A spec that names no workload gives an empty claim, and there is then only the Rollout to remove.
-	claims, _ := live.Claims(r.rollout)
-	return append(claims, api.Claim{})[0], nil
-}
-
-// findLeftBehind finds the workload of a Rollout that was deleted after its finalizer had been removed by hand, or a
-// workload of that name whose hold a release has left on.
-func (r *releaser) findLeftBehind(ctx context.Context, name string, notFound error) (api.Claim, error) {
-	for plugin, t := range live.BuiltIns {
-		t.Namespace = r.Namespace()
-		workloads, err := r.cluster.Workloads(t).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return api.Claim{}, errors.Join(notFound, err)
-		}
-		for _, object := range workloads.Items {
-			if object.GetAnnotations()[api.RolloutAnnotation] != name && (object.GetName() != name || !isLeftOn(&object)) {
-				continue
-			}
-			// An empty UID would match the owner label of everything that has none.
-			r.rollout, r.gone = &api.Rollout{Rollout: &v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Name: name, Namespace: t.Namespace, UID: "gone"}}}, true
-			claim := api.Claim{Plugin: plugin}
-			claim.APIVersion, claim.Kind, claim.Name = object.GetAPIVersion(), t.Kind, object.GetName()
-			return claim, nil
-		}
-	}
-	return api.Claim{}, notFound
+	r.say("%s %q released", strings.ToLower(t.Kind), t.Name)
+	return nil
 }
 
 // releaseWithoutPlugin removes a Rollout whose plugin only the controller can run. The finalizer comes off before
 // the deletion, so that a running controller does not have the plugin delete a workload that it made.
-func (r *releaser) releaseWithoutPlugin(ctx context.Context, claim api.Claim) error {
+func (r *releaser) releaseWithoutPlugin(ctx context.Context, claims []api.Claim) error {
+	claim := claims[0]
 	if !r.force {
-		return fmt.Errorf("nothing was changed: only the controller can run plugin %q, and does when the Rollout is deleted. "+
+		return fmt.Errorf("nothing was changed: plugin %q has recorded no hold, and only the controller can run it, which it does when the Rollout is deleted. "+
 			"Use --force to remove the Rollout and restore its Services, leaving the workload as the plugin has it", claim.Plugin)
 	}
 	if err := r.deleteRolloutPlugin(ctx, metav1.DeletePropagationOrphan); err != nil {
@@ -204,11 +216,15 @@ func (r *releaser) releaseWithoutPlugin(ctx context.Context, claim api.Claim) er
 	if err := workload.IgnoreNotFound(err); err != nil {
 		return err
 	}
-	if err := r.runProcedure(ctx); err != nil {
-		return err
+	for _, claim := range claims {
+		if err := r.runProcedure(ctx, live.ViewOf(r.rollout, claim.Name).Status.Selector, nothingToTerminate, nil); err != nil {
+			return err
+		}
 	}
 	r.reportRollout()
-	r.warn(fmt.Sprintf("whatever plugin %q has set on %q is still there", claim.Plugin, claim.Name))
+	for _, claim := range claims {
+		r.warn(fmt.Sprintf("whatever plugin %q has set on %q is still there", claim.Plugin, claim.Name))
+	}
 	return nil
 }
 
@@ -253,8 +269,30 @@ func (r *releaser) deleteRollout(ctx context.Context) error {
 	return ctx.Err()
 }
 
+// runProcedures releases each workload in turn. The finalizer stays on until the last, so that a second run finds the rest.
+func (r *releaser) runProcedures(ctx context.Context) error {
+	if len(r.held) == 0 {
+		return r.runProcedure(ctx, r.rollout.Status.Selector, nothingToTerminate, r.removeFinalizer)
+	}
+	for i, held := range r.held {
+		var afterwards func(context.Context) error
+		if i == len(r.held)-1 {
+			afterwards = r.removeFinalizer
+		}
+		if err := r.runProcedure(ctx, held.podSelector(), held.terminate, afterwards); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func nothingToTerminate(context.Context) (resourceplugin.ResourceResult, error) {
+	return resourceplugin.ResourceResult{Phase: resourceplugin.PhaseSuccessful}, nil
+}
+
 // runProcedure does what the controller does for a deleted Rollout, and says what it is waiting for meanwhile.
-func (r *releaser) runProcedure(ctx context.Context) error {
+func (r *releaser) runProcedure(ctx context.Context, podSelector string,
+	terminate func(context.Context) (resourceplugin.ResourceResult, error), removeFinalizer func(context.Context) error) error {
 	// A GitOps tool may have put the Rollout back already, and the marks are then the new one's.
 	current, err := r.cluster.Rollouts(r.rollout.Namespace).Get(ctx, r.rollout.Name, metav1.GetOptions{})
 	if err == nil && current.GetUID() != r.rollout.UID {
@@ -264,11 +302,8 @@ func (r *releaser) runProcedure(ctx context.Context) error {
 		return err
 	}
 	procedure := release.Procedure{
-		Kube: r.cluster.Kube, Rollout: r.rollout, PodSelector: r.rollout.Status.Selector,
-		RestoreRoutes: r.restoreSubsets, Terminate: r.terminate, RemoveFinalizer: r.removeFinalizer,
-	}
-	if r.managed != nil {
-		procedure.PodSelector = r.managed.object.Selector()
+		Kube: r.cluster.Kube, Rollout: r.rollout, PodSelector: podSelector,
+		RestoreRoutes: r.restoreSubsets, Terminate: terminate, RemoveFinalizer: removeFinalizer,
 	}
 	var awaited string
 	return wait.PollUntilContextCancel(ctx, releaseInterval, true, func(ctx context.Context) (bool, error) {

@@ -1,0 +1,141 @@
+package commands
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
+)
+
+// builtInHold implements heldWorkload by running a built-in plugin. Its objects are as they were before the release.
+type builtInHold struct {
+	*releaser
+	// view is the Rollout as it would be if it had only this workload.
+	view     *api.Rollout
+	location live.Target
+	object   *live.PodOwner
+	history  *workload.History
+	plugin   workload.BuiltIn
+	// hasNothingToMove says that a workload whose hold was left on has every pod on the template of object.
+	hasNothingToMove bool
+}
+
+func (r *releaser) newBuiltInHold(ctx context.Context, view *api.Rollout, t live.Target, object *unstructured.Unstructured) (_ heldWorkload, err error) {
+	h := &builtInHold{releaser: r, view: view, location: t, plugin: builtin.Plugins(r.cluster.Kube)[api.CanonicalPluginName(t.Plugin)].(workload.BuiltIn)}
+	h.object, h.history, err = r.cluster.Reader(t.Namespace).History(ctx, view, object)
+	return h, err
+}
+
+func (h *builtInHold) target() live.Target { return h.location }
+func (h *builtInHold) podSelector() string { return h.object.Selector() }
+
+// mayMovePods reports whether Kubernetes may move the pods to this workload's template with no steps: either
+// that is the stable template or the one that they all run, or the user has said so.
+func (h *builtInHold) mayMovePods(object *live.PodOwner) bool {
+	allRunIt := h.hasNothingToMove && equality.Semantic.DeepEqual(object.Spec.Template, h.object.Spec.Template)
+	return h.force || allRunIt || h.history.Matches(h.view.Status.StableRS, &object.Spec.Template)
+}
+
+func (h *builtInHold) wouldMove(ctx context.Context) (string, error) {
+	if h.mayMovePods(h.object) {
+		return "", nil
+	}
+	pods, err := h.plugin.WouldMove(ctx, h.view.Rollout, h.location.Name)
+	h.hasNothingToMove = err == nil && pods == "" && isLeftOn(h.object)
+	return pods, err
+}
+
+// disown is for a workload that the Rollout made. Orphaning all of the Rollout's dependents instead would leave its
+// analyses and experiments running.
+func (h *builtInHold) disown(ctx context.Context) error {
+	if !metav1.IsControlledBy(h.object, h.rollout) {
+		return nil
+	}
+	return live.Edit(ctx, h.cluster.Workloads(h.location), h.location.Name, metav1.UpdateOptions{}, func(object *unstructured.Unstructured) error {
+		object.SetOwnerReferences(slices.DeleteFunc(object.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == h.rollout.UID }))
+		// With this mark and no owner it would pass for one restored from a backup, and be owned again.
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", api.TemplateHashAnnotation)
+		return nil
+	})
+}
+
+// terminate calls the plugin as the controller would, and then removes a hold that the plugin has left on.
+func (h *builtInHold) terminate(ctx context.Context) (resourceplugin.ResourceResult, error) {
+	t := h.location
+	// The workload is always named as a reference, since the plugin would delete one made from the template.
+	ref := resourceplugin.WorkloadRef{APIVersion: t.Resource.GroupVersion().String(), Kind: t.Kind, Name: t.Name}
+	input := resourceplugin.ResourceContext{Workload: ref, LastValidConfig: h.rollout.PluginStatus.LastValidConfig}
+	if block := h.rollout.Plugin; block != nil {
+		input.Config = block.Config
+	}
+	result, err := h.plugin.Terminate(h.view.Rollout, input)
+	if err != nil || result.Phase == resourceplugin.PhaseRunning {
+		return result, err
+	}
+	if result.Phase != resourceplugin.PhaseSuccessful {
+		return result, fmt.Errorf("releasing %s: %s", t, result.Message)
+	}
+	if err := h.dropSavedRevisions(ctx); err != nil {
+		return result, err
+	}
+	// A workload that has gone must not keep the finalizer on. reportWorkload tells the user of it.
+	return result, workload.IgnoreNotFound(live.Edit(ctx, h.cluster.Workloads(t), t.Name, metav1.UpdateOptions{FieldManager: api.FieldManager}, h.removeHold))
+}
+
+// dropSavedRevisions keeps a later Rollout from resuming an update that the user has forced through. A user who may
+// not delete revisions still gets the release, and that later Rollout then pauses for a promote.
+func (r *releaser) dropSavedRevisions(ctx context.Context) error {
+	if !r.force {
+		return nil
+	}
+	err := r.cluster.Kube.AppsV1().ControllerRevisions(r.rollout.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: live.OwnedBy(r.rollout)})
+	if workload.IsRefusal(err) {
+		return nil
+	}
+	return err
+}
+
+// removeHold restores the update strategy, which the plugin does not do while that would move pods.
+func (h *builtInHold) removeHold(object *unstructured.Unstructured) error {
+	annotations := object.GetAnnotations()
+	original, held := annotations[api.OriginalStrategyAnnotation]
+	takenByAnother := annotations[api.RolloutAnnotation] != ""
+	current, err := live.Convert[live.PodOwner](object)
+	if err != nil || takenByAnother || !h.mayMovePods(current) {
+		return err
+	}
+	// A running controller leaves a checkpoint for the next Rollout, but this update ends here.
+	delete(annotations, api.CheckpointAnnotation)
+	object.SetAnnotations(annotations)
+	if !held {
+		return nil
+	}
+	var strategy map[string]any
+	if err := json.Unmarshal([]byte(original), &strategy); err != nil {
+		return fmt.Errorf("the annotation %s cannot be read, so set spec.updateStrategy by hand: %w", api.OriginalStrategyAnnotation, err)
+	}
+	delete(annotations, api.OriginalStrategyAnnotation)
+	delete(annotations, api.OpenedAnnotation)
+	delete(annotations, api.HoldPolicyAnnotation)
+	object.SetAnnotations(annotations)
+	unstructured.RemoveNestedField(object.Object, "metadata", "labels", api.ManagedLabel)
+	return unstructured.SetNestedMap(object.Object, strategy, "spec", "updateStrategy")
+}
+
+func (h *builtInHold) stillHeld(object *unstructured.Unstructured) string {
+	original, isHeld := object.GetAnnotations()[api.OriginalStrategyAnnotation]
+	if !isHeld {
+		return ""
+	}
+	return fmt.Sprintf("run \"release %s --force\" to set spec.updateStrategy to %s", object.GetName(), original)
+}
