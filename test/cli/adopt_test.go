@@ -96,8 +96,9 @@ func TestAdoptNeedsOnlyTheRightToGetTheWorkload(t *testing.T) {
 func TestAdoptNamesWhatIsWrongWithItsArgument(t *testing.T) {
 	h := harness.New(t)
 	for argument, want := range map[string]string{
-		"db":             "give one workload as statefulset/NAME",
-		"sts/a sts/b":    "give one workload",
+		"db":             "give each workload as statefulset/NAME",
+		"sts/a b":        "give each workload",
+		"sts a sts/b":    "give each workload",
 		"deployment/db":  `not a "deployment"`,
 		"statefullset/a": `not a "statefullset"`,
 		"statefulset/db": `"db" not found`,

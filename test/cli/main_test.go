@@ -18,10 +18,10 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	harness.Main(m, harness.Options{Setup: func(ctx context.Context, _ *cluster.Cluster) error {
+	harness.Main(m, harness.Options{Setup: func(ctx context.Context, c *cluster.Cluster) error {
 		_, ours := cluster.Build(ctx, cluster.OurCLI)
 		_, released := cluster.Build(ctx, cluster.ReleasedCLI)
-		return errors.Join(ours, released)
+		return errors.Join(ours, released, registerExamplePlugin(ctx, c))
 	}})
 }
 
