@@ -56,6 +56,17 @@ func configured(text, config string) string {
 	return with(text, "name: statefulset", "config: {"+config+"}, name: statefulset")
 }
 
+// reading has the pod read the ConfigMap "settings" and the Secret "keys".
+func reading(text string) string {
+	return with(text, probe, probe+", envFrom: [{configMapRef: {name: settings}}, {secretRef: {name: keys}}]")
+}
+
+// listing names the StatefulSets db and other, the second of which is otherSet.
+var (
+	listing  = with(referring, "stableService: stable, ", "", reference, "workloadRefs: [{apiVersion: apps/v1, kind: StatefulSet, name: db}, {apiVersion: apps/v1, kind: StatefulSet, name: other}]")
+	otherSet = with(statefulSet, "{name: db}", "{name: other}", "app: db", "app: other")
+)
+
 func routed(router string) string {
 	return with(referring, "stableService:", "trafficRouting: {"+router+"}, canaryService: trial, stableService:")
 }
@@ -66,24 +77,29 @@ func asDaemonSet(text string) string {
 
 func TestLintIsSilentOnGoodFiles(t *testing.T) {
 	for name, content := range map[string]string{
-		"resourcePlugin.workloadRef":     referring + statefulSet + service,
-		"spec.workloadRef":               statefulSet + plainRef,
-		"template":                       templated + "  replicas: 3\n",
-		"RolloutPlugin":                  rolloutPlugin + statefulSet,
-		"DaemonSet":                      asDaemonSet(referring + statefulSet),
-		"minReadySeconds on the Rollout": referring + "  " + minReady + "\n" + with(statefulSet, minReady, ""),
-		"no workload in the file":        referring,
-		"another plugin":                 with(referring, "statefulset", "acme/fleet, config: {any: thing}"),
-		"beside an ordinary Rollout":     referring + with(ordinary, "name: db}", "name: web}") + service,
-		"claims with onAbort":            configured(referring, "onAbort: rollback") + statefulSet + "  " + claims,
-		"several pods of a Parallel set": configured(referring, "maxUnavailable: 2") + statefulSet + "  podManagementPolicy: Parallel",
-		"the same from a template":       configured(templated, "maxUnavailable: 2, podManagementPolicy: Parallel"),
-		"a percentage that is one pod":   configured(referring, "maxUnavailable: 50%") + statefulSet,
-		"saved from a cluster":           referring + "status: {resourcePlugin: {workloadUID: a}}\n",
-		"namespace left to the apply":    with(referring, "kind: StatefulSet,", "kind: StatefulSet, namespace: prod,"),
-		"namesake in other namespace":    with(referring, "a: {name: db}", "a: {name: db, namespace: a}") + with(statefulSet, "{name: db}", "{name: db, namespace: b}") + partition,
-		"Ingress to the stable side":     routed("nginx: {stableIngress: web}") + ingress,
-		"VirtualService to both sides":   routed("istio: {virtualService: {name: web}}") + virtualService,
+		"resourcePlugin.workloadRef":       referring + statefulSet + service,
+		"spec.workloadRef":                 statefulSet + plainRef,
+		"template":                         templated + "  replicas: 3\n",
+		"RolloutPlugin":                    rolloutPlugin + statefulSet,
+		"DaemonSet":                        asDaemonSet(referring + statefulSet),
+		"minReadySeconds on the Rollout":   referring + "  " + minReady + "\n" + with(statefulSet, minReady, ""),
+		"no workload in the file":          referring,
+		"another plugin":                   with(referring, "statefulset", "acme/fleet, config: {any: thing}"),
+		"beside an ordinary Rollout":       referring + with(ordinary, "name: db}", "name: web}") + service,
+		"claims with onAbort":              configured(referring, "onAbort: rollback") + statefulSet + "  " + claims,
+		"several pods of a Parallel set":   configured(referring, "maxUnavailable: 2") + statefulSet + "  podManagementPolicy: Parallel",
+		"the same from a template":         configured(templated, "maxUnavailable: 2, podManagementPolicy: Parallel"),
+		"a percentage that is one pod":     configured(referring, "maxUnavailable: 50%") + statefulSet,
+		"a list":                           listing + statefulSet + otherSet,
+		"restore of all":                   configured(referring, `restore: {configMaps: ["*"], secrets: [keys]}`) + reading(statefulSet),
+		"restore declined":                 configured(referring, "restore: {configMaps: []}") + reading(statefulSet),
+		"restore of what one member reads": configured(listing, "restore: {configMaps: [settings]}") + statefulSet + reading(otherSet),
+		"restore with no workload to see":  configured(referring, "restore: {configMaps: [settings]}"),
+		"saved from a cluster":             referring + "status: {resourcePlugin: {workloadUID: a}}\n",
+		"namespace left to the apply":      with(referring, "kind: StatefulSet,", "kind: StatefulSet, namespace: prod,"),
+		"namesake in other namespace":      with(referring, "a: {name: db}", "a: {name: db, namespace: a}") + with(statefulSet, "{name: db}", "{name: db, namespace: b}") + partition,
+		"Ingress to the stable side":       routed("nginx: {stableIngress: web}") + ingress,
+		"VirtualService to both sides":     routed("istio: {virtualService: {name: web}}") + virtualService,
 	} {
 		output, err := runLint(content)
 		assert.NoError(t, err, name)
@@ -108,6 +124,13 @@ func TestLintWarns(t *testing.T) {
 		"spec.resourcePlugin.config.maxUnavailable has no effect": configured(referring, "maxUnavailable: 2") + statefulSet,
 		"spec.plugin.config.maxUnavailable has no effect":         configured(rolloutPlugin, "maxUnavailable: 67%") + statefulSet,
 		"whose podManagementPolicy OrderedReady":                  configured(templated, "maxUnavailable: 2"),
+		`StatefulSet "db" reads ConfigMaps (settings)`:            reading(templated),
+		`StatefulSet "other" reads ConfigMaps`:                    listing + statefulSet + reading(otherSet),
+		"set spec.plugin.config.restore.configMaps":               rolloutPlugin + reading(statefulSet),
+		`restore.configMaps has "setings", but no container`:      configured(listing, "restore: {configMaps: [setings]}") + statefulSet + reading(otherSet),
+		`restore.secrets has "settings"`:                          configured(reading(templated), `restore: {configMaps: ["*"], secrets: [settings]}`),
+		`StatefulSet "other" has no readiness probe`:              listing + statefulSet + with(otherSet, probe, ""),
+		`"other" is not in the file`:                              configured(listing, "restore: {configMaps: [settings]}") + statefulSet,
 		"holds no objects":                                        "# nothing\n---\n",
 		"are replaced: maxSurge":                                  with(referring, "steps:", "maxSurge: 1, steps:"),
 	} {
@@ -138,6 +161,8 @@ func TestLintRefuses(t *testing.T) {
 		`the selector of Service "stable" is "app=web"`:           referring + statefulSet + with(service, "app: db", "app: web"),
 		"has no rules using service stable":                       routed("nginx: {stableIngress: web}") + with(ingress, "stable", "other"),
 		"invalid HTTP routes":                                     routed("istio: {virtualService: {name: web, routes: [other]}}") + virtualService,
+		`StatefulSet "other": unknown field`:                      listing + statefulSet + otherSet + "  partition: 1\n",
+		`StatefulSet "other" is also named by "db"`:               listing + with(referring, "name: db", "name: other"),
 		"metadata.name is not valid":                              with(referring, "a: {name: db}", "a: {name: DB}"),
 		`kind is "rollout"`:                                       with(referring, "kind: Rollout", "kind: rollout"),
 		"metadata.name is missing":                                with(referring, "a: {name: db}", "a: {}"),

@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/lint"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -73,6 +74,7 @@ func Propose(members []Workload, around Surroundings) (Proposal, error) {
 	var warnings []string
 	for _, w := range members {
 		fields.Workloads, fields.HasClaims = append(fields.Workloads, w.object.GetName()), fields.HasClaims || w.facts.HasClaims
+		fields.ReadsConfigMaps = fields.ReadsConfigMaps || len(podconfig.Names(&w.facts.Template.Spec, podconfig.ConfigMap)) > 0
 		sizes, warnings = append(sizes, cmp.Or(w.size(), assumedSize)), slices.Concat(warnings, w.riskWarnings(around), w.clusterWarnings(around))
 	}
 	fields.Name, fields.Stages = freeName(sharedName(fields.Workloads), first.plugin(), around.Rollouts), stagesFor(sizes[0])

@@ -90,6 +90,7 @@ func TestEachRiskIsOneWarning(t *testing.T) {
 		"no readiness probe":          {"readinessProbe", "livenessProbe"},
 		"no minReadySeconds":          {"minReadySeconds: 10", ""},
 		"has volume claims":           {"replicas: 3", "volumeClaimTemplates: [{metadata: {name: data}}]"},
+		"reads ConfigMaps (settings)": {"name: db, image", "envFrom: [{configMapRef: {name: settings}}], name: db, image"},
 		"has no pod":                  {"replicas: 3", "replicas: 0"},
 		`controlled by Cluster "pg"`:  {metadata, metadata + ", ownerReferences: [{kind: Cluster, name: pg, controller: true}]"},
 		"helm get manifest shop":      {metadata, fromHelm},
@@ -125,6 +126,45 @@ func TestTheRolloutPassesLintAlsoWithItsCommentsTakenUp(t *testing.T) {
 			assert.Empty(t, lint.Check([]*unstructured.Unstructured{rollout}, ""), manifest)
 		}
 	}
+}
+
+func TestOneRolloutForSeveralWorkloads(t *testing.T) {
+	zone := func(name string, oldAndNew ...string) *unstructured.Unstructured {
+		return parse(t, strings.NewReplacer(append(oldAndNew, "name: db, namespace", "name: "+name+", namespace")...).Replace(sound))
+	}
+	proposeFor := func(objects ...*unstructured.Unstructured) (Proposal, error) {
+		var members []Workload
+		for _, object := range objects {
+			w, err := Read(object)
+			require.NoError(t, err)
+			members = append(members, w)
+		}
+		return Propose(members, Surroundings{})
+	}
+	a := zone("db-zone-a", "replicas: 3", "replicas: 3\n  volumeClaimTemplates: [{metadata: {name: data}}]")
+	b := zone("db-zone-b", "name: db, image", "envFrom: [{configMapRef: {name: settings}}], name: db, image")
+	for config, members := range map[string][]*unstructured.Unstructured{
+		`{onAbort: rollback, restore: {configMaps: ["*"]}}`: {a, b},
+		`{restore: {configMaps: ["*"]}}`:                    {zone("db-zone-c"), b},
+	} {
+		proposal, err := proposeFor(members...)
+		require.NoError(t, err)
+		assert.Contains(t, proposal.Manifest, "# config: "+config+"\n")
+		assert.Contains(t, proposal.Manifest, "setWeight: 50 # 3 of 6 pods")
+		assert.Contains(t, proposal.Warnings[len(proposal.Warnings)-1], `"db-zone-b" reads ConfigMaps`)
+
+		takenUp := parse(t, strings.Replace(proposal.Manifest, "# config:", "config:", 1))
+		assert.Equal(t, "db", takenUp.GetName())
+		for _, member := range members {
+			unstructured.RemoveNestedField(member.Object, "spec", "updateStrategy")
+		}
+		assert.Empty(t, lint.Check(append(members, takenUp), ""), "the suggestion answers every warning")
+	}
+
+	_, err := proposeFor(a, a)
+	assert.ErrorContains(t, err, "given twice")
+	_, err = proposeFor(a, zone("agent", "StatefulSet", "DaemonSet"))
+	assert.ErrorContains(t, err, "cannot share a Rollout")
 }
 
 func TestNoRolloutIsOverwrittenOrDoubled(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 type rolloutFields struct {
 	Name, Namespace, Plugin, Kind, Preset string
 	Workloads                             []string
-	HasClaims                             bool
+	HasClaims, ReadsConfigMaps            bool
 	Stages                                []stage
 }
 
@@ -38,7 +38,16 @@ spec:
 {{- end}}
 {{- if .HasClaims}}
     # An abort runs the old revision on data that the new one has written. Where that is unsafe, choose "hold".
+{{- end}}
+{{- if .ReadsConfigMaps}}
+    # With "restore", an abort also brings back what the ConfigMaps held.
+{{- end}}
+{{- if and .HasClaims .ReadsConfigMaps}}
+    # config: {onAbort: rollback, restore: {configMaps: ["*"]}}
+{{- else if .HasClaims}}
     # config: {onAbort: rollback}
+{{- else if .ReadsConfigMaps}}
+    # config: {restore: {configMaps: ["*"]}}
 {{- end}}
 {{- if .Preset}}
     # With this the leader goes last and hands over first. A password or TLS needs a "connection" beside the preset.

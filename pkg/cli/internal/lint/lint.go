@@ -107,12 +107,9 @@ func (f file) check(object *unstructured.Unstructured) ([]string, error) {
 	for _, warning := range validate.Warnings(rollout) {
 		warnings = append(warnings, warning.Message)
 	}
-	for _, ref := range refs {
-		aboutWorkload, err := f.checkWorkload(rollout, ref)
-		if warnings = append(warnings, aboutWorkload...); err != nil {
-			return warnings, err
-		}
-		warnings = append(warnings, f.nearMisses(ref)...)
+	aboutWorkloads, err := f.checkWorkloads(rollout, refs)
+	if warnings = append(warnings, aboutWorkloads...); err != nil {
+		return warnings, err
 	}
 	aboutSecret, err := f.checkSecret(rollout)
 	return append(warnings, aboutSecret...), cmp.Or(err, f.checkRoutes(rollout))

@@ -3,9 +3,11 @@ package lint
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
@@ -17,6 +19,8 @@ type Risks struct {
 	// ConflictingField is the field of its manifest that would undo the hold, if there is one.
 	ConflictingField                 string
 	HasMinReadySeconds, ChoseOnAbort bool
+	// ChoseRestore says that config.restore.configMaps is given, even as an empty list.
+	ChoseRestore bool
 }
 
 // Warnings names each risk and its remedy.
@@ -35,6 +39,10 @@ func (r Risks) Warnings() (warnings []string) {
 	if r.Facts.HasClaims && !r.ChoseOnAbort {
 		warnings = append(warnings, r.Title+` has volume claims, and an abort would run the old revision on data that the new one has written: `+
 			`set spec.resourcePlugin.config.onAbort to "rollback" if that is safe, or to "hold"`)
+	}
+	if names := podconfig.Names(&r.Facts.Template.Spec, podconfig.ConfigMap); len(names) > 0 && !r.ChoseRestore {
+		warnings = append(warnings, fmt.Sprintf(`%s reads ConfigMaps (%s), and an abort would start the old revision on their new content: `+
+			`set spec.resourcePlugin.config.restore.configMaps to ["*"], or to [] to go without`, r.Title, strings.Join(names, ", ")))
 	}
 	return warnings
 }

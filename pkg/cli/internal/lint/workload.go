@@ -14,9 +14,18 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// checkWorkload checks the Rollout against its workload. It passes over a third-party plugin's workload, and
-// one that is not in the file.
-func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef) (warnings []string, err error) {
+// declared is a built-in plugin's workload as the file has it.
+type declared struct {
+	ref   resourceplugin.WorkloadRef
+	title string
+	// object is nil for a workload that is made from the Rollout's template.
+	object *unstructured.Unstructured
+	facts  workload.Facts
+	config workload.Config
+}
+
+// readWorkload returns nil for a third-party plugin's workload, and for one that is not in the file.
+func (f file) readWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef) (*declared, error) {
 	plugin, builtIn := f.plugins[api.CanonicalPluginName(rollout.Plugin.Name)].(workload.BuiltIn)
 	object := f.find(rollout, appsv1.GroupName, ref.Kind, ref.Name)
 	if !builtIn || (object == nil && !ref.FromTemplate) {
@@ -28,9 +37,37 @@ func (f file) checkWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", title, err)
 	}
+	return &declared{ref, title, object, facts, config}, nil
+}
 
+// checkWorkloads checks the Rollout against those of its workloads that can be read.
+func (f file) checkWorkloads(rollout *api.Rollout, refs []resourceplugin.WorkloadRef) (warnings []string, _ error) {
+	var read []*declared
+	for _, ref := range refs {
+		w, err := f.readWorkload(rollout, ref)
+		if err != nil {
+			return warnings, err
+		}
+		if w == nil {
+			warnings = append(warnings, f.nearMisses(ref)...)
+			continue
+		}
+		aboutWorkload, err := f.checkWorkload(rollout, w)
+		if warnings, read = append(warnings, aboutWorkload...), append(read, w); err != nil {
+			return warnings, err
+		}
+	}
+	// A workload that is not in the file may read anything.
+	if len(read) == len(refs) {
+		warnings = append(warnings, unreadRestoreNames(read)...)
+	}
+	return warnings, nil
+}
+
+func (f file) checkWorkload(rollout *api.Rollout, w *declared) (warnings []string, _ error) {
+	ref, title, object, facts, config := w.ref, w.title, w.object, w.facts, w.config
 	risks := Risks{
-		Title: title, Facts: facts, ChoseOnAbort: config.OnAbort != "",
+		Title: title, Facts: facts, ChoseOnAbort: config.OnAbort != "", ChoseRestore: config.Restore.ConfigMaps != nil,
 		HasMinReadySeconds: rollout.Spec.MinReadySeconds > 0 || (!ref.FromTemplate && setsMinReadySeconds(object)),
 	}
 	if !ref.FromTemplate {
