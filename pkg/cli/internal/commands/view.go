@@ -86,7 +86,8 @@ func (g memberGroup) asReplicaSet(rollout *api.Rollout, uid types.UID) *appsv1.R
 	return set
 }
 
-// annotate puts a set's pods in the group's order, and adds a daemon pod's node, the unit of a pod that leads none, and any role.
+// annotate puts a set's pods in the group's order, and adds a daemon pod's node, the unit of a pod that leads none,
+// any role, and whether the pod reads copies of its configuration.
 func (g memberGroup) annotate(set *apiclient.ReplicaSetInfo) {
 	shown := map[string]*apiclient.PodInfo{}
 	for _, pod := range set.Pods {
@@ -102,6 +103,9 @@ func (g memberGroup) annotate(set *apiclient.ReplicaSetInfo) {
 		}
 		if pod.Role != "" {
 			row.Ready += ",role:" + pod.Role
+		}
+		if pod.Annotations[api.ConfigCopiesAnnotation] != "" {
+			row.Ready += ",config:restored"
 		}
 		set.Pods[i] = row
 	}

@@ -68,7 +68,8 @@ func (r *Reader) readOwnedPods(ctx context.Context, m *Member) error {
 		}
 		g := previews[controller.UID]
 		if controller.UID == owner.UID {
-			g = m.addGroup(workload.HashOf(object.Labels[appsv1.ControllerRevisionHashLabelKey]))
+			// A pod that reads copies of its configuration has the hash of a revision that is derived from the stable one.
+			g = m.addGroup(m.history.Canonical(workload.HashOf(object.Labels[appsv1.ControllerRevisionHashLabelKey])))
 		}
 		if g != nil {
 			pod := newPod(object)

@@ -45,7 +45,9 @@ func (r *Reader) History(ctx context.Context, rollout *api.Rollout, object *unst
 	if err != nil {
 		return nil, nil, err
 	}
-	return owner, workload.NewHistory(owner, selected, saved), nil
+	history := workload.NewHistory(owner, selected, saved)
+	history.Prefer(rollout.Status.StableRS, rollout.Status.CurrentPodHash)
+	return owner, history, nil
 }
 
 // readRevisions gives the member a group for each numbered revision that is kept, and for the two of its update. A
