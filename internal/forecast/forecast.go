@@ -54,6 +54,7 @@ type Step struct {
 	Name  string `json:"name"`
 	Moves []Move `json:"moves"`
 	// NewUnits of TotalUnits are on the new revision at the step's end. PreviewUnits are beside those, in a temporary set.
+	// Of a list, only the members whose template has changed count.
 	NewUnits     int32 `json:"newUnits"`
 	TotalUnits   int32 `json:"totalUnits"`
 	PreviewUnits int32 `json:"previewUnits,omitempty"`

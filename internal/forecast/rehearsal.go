@@ -49,14 +49,15 @@ type Unit struct {
 	// Name is unique, and Pod is the same unless the name is made up. Node is set for a daemon pod.
 	Name, Pod, Node string
 	// UID differs from that of any unit that it has replaced.
-	UID      string
-	Revision string
-	Ready    bool
-	Created  time.Time
+	UID     string
+	Ready   bool
+	Created time.Time
 }
 
 // Taken is a unit as it was, and the revision that it came back on.
 type Taken struct {
 	Unit
 	To string
+	// Obstacle is why the pre-flight check would have kept the unit, if it would.
+	Obstacle string
 }

@@ -1,5 +1,6 @@
 // A rehearsal is how `plan` asks a built-in plugin what it would do. The workload is read once, as in any call, and its
-// planner then works on a copy in memory. Nothing here writes to the cluster.
+// planner then works on a copy in memory. Nothing here writes to the cluster: the workload is read with no goal, and a
+// goal then reaches only the planner and the pre-flight check's questions.
 
 package workload
 
@@ -15,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -39,6 +41,10 @@ type Model interface {
 	Pursue(*Rehearsal)
 	// Heal does away with every reason to wait that is neither an unready pod nor a budget.
 	Heal(*Rehearsal)
+	// ReasonToKeep says why the replacement of one of the ready Pods could not start on the revision, or returns "".
+	ReasonToKeep(r *Rehearsal, pod *Pod, revision string) string
+	// Copies are those that config.restore has stable pods made with.
+	Copies() podconfig.Copies
 	Clone() Model
 }
 
@@ -101,13 +107,21 @@ func (p *Plugin[T]) Rehearse(ctx context.Context, rollout *v1alpha1.Rollout, inp
 // has yet to see the latest change.
 func (r *Rehearsal) Report() resourceplugin.ResourceResult { return r.report }
 
-// RevisionOf returns the revision that the workload has for a template, or forecast.NextRevision.
-func (r *Rehearsal) RevisionOf(template *corev1.PodTemplateSpec) string {
+// History has the workload's revisions.
+func (r *Rehearsal) History() *History { return r.history }
+
+// Copies are those that config.restore has stable pods made with. There are none while the user's objects will do.
+func (r *Rehearsal) Copies() podconfig.Copies { return r.model.Copies() }
+
+// Expect takes a template that the workload is about to be given. It returns the revision that the workload has for
+// that, or else forecast.NextRevision, which then stands for it.
+func (r *Rehearsal) Expect(template *corev1.PodTemplateSpec) string {
 	for _, hash := range []string{r.Rollout.Status.StableRS, r.history.RevisionOf(template)} {
 		if r.history.Matches(hash, template) {
 			return r.history.Canonical(hash)
 		}
 	}
+	r.history.saved[forecast.NextRevision] = revision{decoded: &decoded{template: template}}
 	return forecast.NextRevision
 }
 
@@ -163,7 +177,11 @@ func (r *Rehearsal) followPreview(goal resourceplugin.Goal) {
 
 // Take replaces a pod of the model with an available one.
 func (r *Rehearsal) Take(pod *Pod, revision string) {
-	r.taken = append(r.taken, forecast.Taken{Unit: r.unitOf(pod), To: revision})
+	taken := forecast.Taken{Unit: r.unitOf(pod), To: revision}
+	if pod.Ready {
+		taken.Obstacle = r.model.ReasonToKeep(r, pod, revision)
+	}
+	r.taken = append(r.taken, taken)
 	r.Start(pod, pod.Name, pod.Spec.NodeName, revision)
 }
 
@@ -208,7 +226,7 @@ func (r *Rehearsal) Units() (units []forecast.Unit) {
 }
 
 func (r *Rehearsal) unitOf(pod *Pod) forecast.Unit {
-	unit := forecast.Unit{Name: pod.Name, Pod: pod.Name, UID: string(pod.UID), Revision: pod.Revision, Ready: pod.Ready, Created: pod.CreationTimestamp.Time}
+	unit := forecast.Unit{Name: pod.Name, Pod: pod.Name, UID: string(pod.UID), Ready: pod.Ready, Created: pod.CreationTimestamp.Time}
 	if r.podPerNode {
 		unit.Node = pod.Spec.NodeName
 		if isMadeUp := pod.ResourceVersion == "" && pod.GenerateName == r.Workload.Name; isMadeUp {

@@ -7,12 +7,18 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 )
 
 func (w *world) describe(step forecast.Step) forecast.Step {
-	workload := w.observe().Workload
+	snapshot := w.observe()
+	workload := snapshot.Workload
 	step.TotalUnits, step.Traffic = workload.Total, w.traffic()
+	// In a list, the weights count only the members whose template has changed.
+	if changed := api.ChangedUnits(snapshot.List.Statuses()); changed > 0 {
+		step.TotalUnits = changed
+	}
 	for _, group := range workload.Groups {
 		switch {
 		case group.Temporary:

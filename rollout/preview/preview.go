@@ -14,7 +14,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-// Predict reads no cluster and changes none of its input.
+// Predict changes none of its input. The cluster is asked only by a workload's pre-flight check.
 func Predict(input forecast.Input) forecast.Plan {
 	w := newWorld(input)
 	w.catchUp()

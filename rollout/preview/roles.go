@@ -15,7 +15,6 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/application"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
@@ -78,21 +77,36 @@ func (r *roles) take(unit string, move forecast.Move) forecast.Move {
 	return move
 }
 
-func (w *world) application(state resourceplugin.WorkloadState) pass.Application {
-	if w.roles.spec == nil || !state.ObeysPermit {
+func (w *world) application(snapshot pass.Snapshot) pass.Application {
+	if w.roles.spec == nil || !snapshot.Workload.ObeysPermit {
 		return pass.Application{}
 	}
 	seen := pass.Application{Spec: w.roles.spec, Answer: w.proposal}
-	for _, workload := range w.workloads {
-		for _, unit := range workload.Units() {
-			pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: unit.Name, UID: types.UID(unit.UID), CreationTimestamp: metav1.NewTime(unit.Created)}}
-			pod.Spec.NodeName = unit.Node
-			if w.roles.leaders[unit.Name] {
-				pod.Labels = leaderLabels
+	// Every copy has a report, so these are in the claim's order.
+	for i, report := range snapshot.Reports() {
+		revisions := map[string]string{}
+		for _, group := range report.Groups {
+			for _, name := range group.Units {
+				revisions[name] = group.Revision
 			}
-			seen.Members = append(seen.Members, pass.Member{Pod: pod, Revision: unit.Revision, Ready: unit.Ready, ReadySince: unit.Created})
+		}
+		for _, unit := range w.workloads[w.claim.Workloads()[i].Name].Units() {
+			member := pass.Member{Pod: w.roles.podOf(unit), Revision: revisions[unit.Name], Ready: unit.Ready, ReadySince: unit.Created}
+			if snapshot.HasList() {
+				member.Workload, member.Alone = report.UID, report.Total == 1
+			}
+			seen.Members = append(seen.Members, member)
 		}
 	}
 	slices.SortFunc(seen.Members, func(a, b pass.Member) int { return strings.Compare(a.Name, b.Name) })
 	return seen
+}
+
+func (r roles) podOf(unit forecast.Unit) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: unit.Name, UID: types.UID(unit.UID), CreationTimestamp: metav1.NewTime(unit.Created)}}
+	pod.Spec.NodeName = unit.Node
+	if r.leaders[unit.Name] {
+		pod.Labels = leaderLabels
+	}
+	return pod
 }

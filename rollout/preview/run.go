@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"slices"
 
-
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
@@ -48,6 +47,7 @@ func (w *world) run(isLast func(pass.Plan) bool, mayAdvance bool) (moves []forec
 		snapshot, plan := w.decide()
 		stops, movesBefore := isLast(plan), len(w.moves)
 		done := w.carryOut(snapshot, plan)
+		blockers, w.obstacles = append(blockers, w.obstacles...), nil
 		if len(w.moves) > movesBefore {
 			idle = 0
 		}
@@ -109,4 +109,3 @@ func (w *world) abort() *forecast.Abort {
 	abort.Traffic, abort.OneWay = aborted.traffic(), aborted.observe().Workload.CannotRevert
 	return abort
 }
-

@@ -14,6 +14,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/members"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/record"
 )
@@ -29,12 +30,18 @@ type world struct {
 	lastAnswer, proposal *pass.Answer
 	// moves are those made since they were last collected.
 	moves []forecast.Move
+	// obstacles are what the pre-flight check said against those moves. Each is said once, and noted in flagged.
+	obstacles []string
+	flagged   map[destination]bool
 	// isStuck says that the update waits for something that the rehearsal cannot put right.
 	isStuck bool
 }
 
+// destination is a revision of one workload.
+type destination struct{ workload, revision string }
+
 func newWorld(input forecast.Input) *world {
-	w := &world{rollout: input.Rollout, claim: input.Rollout.WantedClaim(), workloads: input.Workloads, roles: newRoles(input), now: input.Now}
+	w := &world{rollout: input.Rollout, claim: input.Rollout.WantedClaim(), workloads: input.Workloads, roles: newRoles(input), now: input.Now, flagged: map[destination]bool{}}
 	w = w.clone()
 	// A wait is reported as a blocker, however long it would last.
 	w.rollout.Spec.ProgressDeadlineAbort = false
@@ -45,6 +52,7 @@ func newWorld(input forecast.Input) *world {
 func (w *world) clone() *world {
 	clone := *w
 	clone.rollout, clone.roles, clone.moves, clone.workloads = w.rollout.DeepCopy(), w.roles.clone(), nil, maps.Clone(w.workloads)
+	clone.obstacles, clone.flagged = nil, maps.Clone(w.flagged)
 	for name, workload := range w.workloads {
 		clone.workloads[name] = workload.Clone()
 	}
@@ -59,8 +67,16 @@ func (w *world) changeTemplates(revisions map[string]string) {
 
 func (w *world) observe() pass.Snapshot {
 	snapshot := pass.Snapshot{Rollout: w.rollout, Claim: w.claim, Reported: true, LastAnswer: w.lastAnswer, Now: w.now, Runs: map[string]pass.Run{}}
-	snapshot.Workload = w.call(w.rollout, w.claim.Name, nil, false).Workload
-	snapshot.Application = w.application(snapshot.Workload)
+	var answers []pass.Answer
+	for _, ref := range w.claim.Workloads() {
+		answers = append(answers, w.call(ref.Name, nil, false))
+	}
+	joint := answers[0]
+	if w.claim.IsList() {
+		snapshot.List, joint = members.Observe(w.rollout, *w.claim, answers)
+	}
+	snapshot.Workload = joint.Workload
+	snapshot.Application = w.application(snapshot)
 
 	position := pass.PositionOf(w.rollout)
 	passed := pass.Run{Phase: v1alpha1.AnalysisPhaseSuccessful, Step: position.Step}
@@ -74,7 +90,11 @@ func (w *world) observe() pass.Snapshot {
 }
 
 // call stands in for a call of the plugin, and notes the moves that it makes.
-func (w *world) call(rollout *api.Rollout, workload string, goal *resourceplugin.Goal, aborting bool) pass.Answer {
+func (w *world) call(workload string, goal *resourceplugin.Goal, aborting bool) pass.Answer {
+	rollout := w.rollout
+	if w.claim.IsList() || len(rollout.PluginStatus.Members) > 0 {
+		rollout = rollout.SeenBy(rollout.Member(workload))
+	}
 	result, taken := w.workloads[workload].Answer(rollout.Rollout, goal, aborting, w.now)
 	answer := pass.Answer{ResourceResult: result}
 	if goal == nil {
@@ -86,9 +106,32 @@ func (w *world) call(rollout *api.Rollout, workload string, goal *resourceplugin
 			move.To = forecast.Stable
 		}
 		w.moves = append(w.moves, w.roles.take(unit.Name, move))
+		w.flag(destination{workload, unit.To}, unit.Obstacle)
 	}
 	answer.Goal = *goal
 	return answer
+}
+
+// flag notes the first obstacle on the way to a revision. The rehearsal goes on as if that had been put right.
+func (w *world) flag(to destination, obstacle string) {
+	if obstacle == "" || w.flagged[to] {
+		return
+	}
+	if w.claim.IsList() {
+		obstacle = to.workload + ": " + obstacle
+	}
+	w.obstacles, w.flagged[to] = append(w.obstacles, obstacle), true
+}
+
+func (w *world) moveUnits(snapshot pass.Snapshot, plan pass.Plan) pass.Answer {
+	if !snapshot.HasList() {
+		return w.call(w.claim.Name, plan.Goal, plan.RollingBack())
+	}
+	return members.Pursue(snapshot, plan, members.Host{
+		Call: func(ref resourceplugin.WorkloadRef, aborting bool, goal resourceplugin.Goal) pass.Answer {
+			return w.call(ref.Name, &goal, aborting)
+		},
+	})
 }
 
 func (w *world) act(snapshot pass.Snapshot, plan pass.Plan) pass.Outcome {
@@ -110,7 +153,7 @@ func (w *world) act(snapshot pass.Snapshot, plan pass.Plan) pass.Outcome {
 		outcome.StepPlugins = []v1alpha1.StepPluginStatus{{Index: plan.Step, Operation: v1alpha1.StepPluginOperationRun, Phase: v1alpha1.StepPluginPhaseSuccessful}}
 	}
 	if plan.Goal != nil {
-		outcome.Answer = new(w.call(w.rollout, snapshot.Claim.Name, plan.Goal, plan.RollingBack()))
+		outcome.Answer = new(w.moveUnits(snapshot, plan))
 	}
 	return outcome
 }

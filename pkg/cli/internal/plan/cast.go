@@ -32,13 +32,21 @@ type cast struct {
 	rollout            *api.Rollout
 	workloads          map[string]forecast.Workload
 	blockers, warnings []string
+	// hasPreflight says that replacements are checked before pods are taken.
+	hasPreflight bool
 }
 
 func readCast(ctx context.Context, client *live.Client, rollout *api.Rollout, members []*live.Member) (cast, error) {
 	c := cast{rollout: rollout.DeepCopy(), workloads: map[string]forecast.Workload{}}
 	c.rollout.Plugin = rollout.Plugin.DeepCopy()
-	c.rollout.Plugin.WorkloadRefs = nil
+	isList := live.IsList(rollout)
+	if isList {
+		c.rollout.Plugin.WorkloadRef, c.rollout.Plugin.WorkloadRefs, c.rollout.Spec.WorkloadRef = nil, nil, nil
+	}
 	isUpdating := rollout.Status.StableRS != rollout.Status.CurrentPodHash
+	if claim := rollout.Claim(); isList && isUpdating && claim != nil && !claim.Is(rollout.WantedClaim()) {
+		c.warnings = append(c.warnings, "the edit of the list of workloads waits until this update is promoted or reverted")
+	}
 	for _, m := range members {
 		if m.NotAdopted && isUpdating && m.Workload != nil {
 			c.warnings = append(c.warnings, m.String()+" is left out, because the Rollout does not hold it")
@@ -50,11 +58,11 @@ func readCast(ctx context.Context, client *live.Client, rollout *api.Rollout, me
 		}
 		err := c.add(ctx, client, live.ViewOf(rollout, m.Name), m, ref)
 		switch {
-		case rollout.ListsWorkloads() && errors.As(err, new(workload.InvalidError)):
+		case isList && errors.As(err, new(workload.InvalidError)):
 			c.blockers = append(c.blockers, err.Error())
 		case err != nil:
 			return c, err
-		case rollout.ListsWorkloads():
+		case isList:
 			c.rollout.Plugin.WorkloadRefs = append(c.rollout.Plugin.WorkloadRefs, pluginapi.WorkloadRef{APIVersion: ref.APIVersion, Kind: ref.Kind, Name: ref.Name})
 		}
 	}
@@ -92,7 +100,7 @@ func (c *cast) add(ctx context.Context, client *live.Client, view *api.Rollout, 
 			c.warnings = append(c.warnings, warning.Message)
 		}
 	}
-	c.workloads[m.Name] = rehearsal
+	c.workloads[m.Name], c.hasPreflight = rehearsal, rehearsal.Settings.ChecksReplacements()
 	return nil
 }
 
@@ -116,7 +124,7 @@ func (c cast) revisionsAfter(options Options) (map[string]string, error) {
 // revisionAfter recognises an earlier template, since the way back to one may take no steps.
 func revisionAfter(change live.Change, copied forecast.Workload) string {
 	if rehearsal, isBuiltIn := copied.(*workload.Rehearsal); isBuiltIn && change.Revision == "" && len(change.Templates) > 0 {
-		return rehearsal.RevisionOf(&change.Templates[0].PodTemplateSpec)
+		return rehearsal.Expect(&change.Templates[0].PodTemplateSpec)
 	}
 	return cmp.Or(change.Revision, forecast.NextRevision)
 }

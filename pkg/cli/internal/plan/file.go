@@ -41,6 +41,10 @@ func ForFile(ctx context.Context, client *live.Client, rollout *api.Rollout, oth
 		return forecast.Plan{}, fmt.Errorf("rollout %q exists and has no resource plugin, which cannot be added to it: choose another name", rollout.Name)
 	default:
 		rollout.ObjectMeta = applied.ObjectMeta
+		// At rest, the file's workloads take the place of those that are claimed at once.
+		if isAtRest := applied.Status.StableRS == applied.Status.CurrentPodHash; isAtRest || !sharesAWorkload(rollout, applied) {
+			delete(rollout.Annotations, api.ClaimAnnotation)
+		}
 		if sharesAWorkload(rollout, applied) {
 			rollout.Status, rollout.PluginStatus, rollout.Spec.Paused = applied.Status, applied.PluginStatus, rollout.Spec.Paused || applied.Spec.Paused
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/application"
@@ -44,6 +45,10 @@ func For(ctx context.Context, client *live.Client, s *live.Snapshot, options Opt
 	plan.Status = s.Verdict().String()
 	if invalid := conditions.GetRolloutCondition(s.Rollout.Status, v1alpha1.InvalidSpec); invalid != nil && !hasGeneralBlocker(plan) {
 		plan.Blockers = withGeneral(plan.Blockers, invalid.Message)
+	}
+	// Only the controller can find out that it may not make the copies of config.restore.
+	if refused := conditions.GetRolloutCondition(s.Rollout.Status, "ConfigNotCopied"); refused != nil && refused.Status == corev1.ConditionTrue {
+		plan.Blockers = withGeneral(plan.Blockers, refused.Message)
 	}
 	return plan, nil
 }
@@ -84,6 +89,9 @@ func predict(ctx context.Context, client *live.Client, rollout *api.Rollout, mem
 		plan.Steps, plan.Blockers, cast.blockers = []forecast.Step{}, nil, []string{"the Rollout is invalid: " + invalid.Error()}
 	}
 	plan.Blockers, plan.Warnings = withGeneral(plan.Blockers, cast.blockers...), cast.warnings
+	if knowsTemplate := plan.Subject != forecast.NextChange || len(options.Changes) > 0; knowsTemplate && cast.hasPreflight {
+		plan.Warnings = append(plan.Warnings, uncheckedForWantOfRights(ctx, client, rollout.Namespace)...)
+	}
 	describeApplication(&plan, rollout, input)
 	if !members[0].BuiltIn {
 		plan.Provisional = fmt.Sprintf("plugin %q chooses the units and runs only in the controller, so they are counted and not named", members[0].Plugin)

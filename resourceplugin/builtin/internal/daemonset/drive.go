@@ -77,11 +77,15 @@ func (d driver) Drive(call *workload.Call, held heldSet, history *workload.Histo
 			return err
 		}
 	}
-	seen.diversion, err = restore.Follow(call, restore.Workload{Kind: "DaemonSet", Object: set, Selector: seen.selector(), History: history, Pods: seen.pods})
-	if err != nil {
+	if seen.diversion, err = followConfig(call, seen); err != nil {
 		return err
 	}
 	return held.PursueGoal(history, "DaemonSet "+set.Name+" or its nodes have just changed", func() error { return d.advance(call, seen) })
+}
+
+// followConfig keeps the copies of config.restore up to date.
+func followConfig(call *workload.Call, seen observation) (restore.Diversion, error) {
+	return restore.Follow(call, restore.Workload{Kind: "DaemonSet", Object: seen.held.Object, Selector: seen.selector(), History: seen.history, Pods: seen.pods})
 }
 
 // observePods returns a copy of the observation with its pods read from the source, and its nodes paired with them.

@@ -4,12 +4,19 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/preflight"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
 )
 
 // model implements workload.Model, for the nodes that take part now. A joining node is left out, as it is of the total.
-type model struct{ observation }
+type model struct {
+	observation
+	// restored is kept from the planner, since the model's pods read no configuration.
+	restored restore.Diversion
+}
 
 // Model implements workload.Modeller.
 func (driver) Model(call *workload.Call, held heldSet, history *workload.History) (workload.Model, error) {
@@ -22,7 +29,11 @@ func (driver) Model(call *workload.Call, held heldSet, history *workload.History
 		return nil, err
 	}
 	report(call, seen)
-	m := &model{observation{held: held}}
+	restored, err := followConfig(call, seen)
+	if err != nil {
+		return nil, err
+	}
+	m := &model{observation{held: held}, restored}
 	for _, n := range seen.nodes {
 		if !n.joining {
 			m.nodes = append(m.nodes, n)
@@ -88,8 +99,15 @@ func (m *model) Heal(r *workload.Rehearsal) {
 	}
 }
 
+func (m *model) ReasonToKeep(r *workload.Rehearsal, pod *workload.Pod, revision string) string {
+	plan := preflight.Plan{History: r.History(), Diversion: m.restored, Build: m.replacementOf}
+	return preflight.ReasonNotToStart(&r.Call, plan, preflight.Take{Pod: pod, Revision: revision})
+}
+
+func (m *model) Copies() podconfig.Copies { return m.restored.Copies }
+
 func (m *model) Clone() workload.Model {
-	clone := &model{observation{held: m.held, nodes: make([]*nodeState, len(m.nodes))}}
+	clone := &model{observation{held: m.held, nodes: make([]*nodeState, len(m.nodes))}, m.restored}
 	for i, n := range m.nodes {
 		if clone.nodes[i] = new(*n); n.pod != nil {
 			clone.nodes[i].pod = new(*n.pod)

@@ -116,6 +116,11 @@ func Check(call *workload.Call, plan Plan) (Verdict, error) {
 	return verdict, nil
 }
 
+// ReasonNotToStart is the part of Check that changes nothing. Of the plan it needs History, Diversion and Build.
+func ReasonNotToStart(call *workload.Call, plan Plan, take Take) string {
+	return checks{plan, call}.reasonNotToStart(take)
+}
+
 func (c checks) reasonNotToStart(take Take) string {
 	call, old := c.call, take.Pod
 	if !call.Settings.ChecksReplacements() {

@@ -6,11 +6,19 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/planning"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/preflight"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
 )
 
 // model implements workload.Model. Its StatefulSet controller leaves a pin alone, so no pod is ever relabelled.
-type model struct{ snapshot }
+type model struct {
+	snapshot
+	held heldSet
+	// restored is kept from the planner, since the model's pods read no configuration.
+	restored restore.Diversion
+}
 
 // Model implements workload.Modeller.
 func (driver) Model(call *workload.Call, held heldSet, history *workload.History) (workload.Model, error) {
@@ -24,8 +32,12 @@ func (driver) Model(call *workload.Call, held heldSet, history *workload.History
 		return nil, err
 	}
 	preview.report()
+	withConfig, err := followConfig(call, seen)
+	if err != nil {
+		return nil, err
+	}
 
-	m := &model{seen.snapshot}
+	m := &model{seen.snapshot, held, withConfig.diversion}
 	if holdStateOf(held.Object) != workload.HoldIntact || m.strategy.OnDelete {
 		m.strategy = closed
 	}
@@ -105,8 +117,15 @@ func (m *model) Heal(r *workload.Rehearsal) {
 	}
 }
 
+func (m *model) ReasonToKeep(r *workload.Rehearsal, pod *workload.Pod, revision string) string {
+	plan := preflight.Plan{History: r.History(), Diversion: m.restored, Build: observation{held: m.held}.replacementOf}
+	return preflight.ReasonNotToStart(&r.Call, plan, preflight.Take{Pod: pod, Revision: revision})
+}
+
+func (m *model) Copies() podconfig.Copies { return m.restored.Copies }
+
 func (m *model) Clone() workload.Model {
-	clone := &model{m.snapshot}
+	clone := new(*m)
 	clone.pods = slices.Clone(m.pods)
 	for index, pod := range m.pods {
 		if pod != nil {
