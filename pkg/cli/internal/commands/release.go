@@ -56,14 +56,18 @@ type releaser struct {
 	missingRule string
 	// owed has a warning for each pod that the removed Rollout still owed an "after" action.
 	owed []string
+	// warnings are the plugins' own, each once.
+	warnings []string
 }
 
 // heldWorkload is one workload's part of a release.
 type heldWorkload interface {
 	target() live.Target
 	podSelector() string
-	// wouldMove describes the pods that would go to a template which no step has approved, or returns "".
+	// wouldMove describes the pods that Kubernetes would replace without the hold, or returns "".
 	wouldMove(context.Context) (string, error)
+	// unapproved names what new pods would start with that no step has approved, or returns "".
+	unapproved() string
 	// disown keeps the workload from being deleted along with the Rollout.
 	disown(context.Context) error
 	// terminate takes the hold off. It is called until its result is Successful.
@@ -92,7 +96,7 @@ func (c cli) newReleaseCommand() *cobra.Command {
 			r := &releaser{cli: c, force: force}
 			err := r.run(ctx, args[0])
 			// These are given after a failure too, since a second run would find no Rollout to read them from.
-			for _, warning := range r.owed {
+			for _, warning := range slices.Concat(r.warnings, r.owed) {
 				r.warn(warning)
 			}
 			if err != nil && ctx.Err() != nil {
@@ -151,23 +155,41 @@ func (r *releaser) run(ctx context.Context, name string) error {
 	return errors.Join(problems...)
 }
 
-// refuseUnapprovedUpdate fails if the release would let Kubernetes carry out an update that no step has approved.
+// refuseUnapprovedUpdate fails if the release would let Kubernetes carry out an update that no step has approved,
+// or take pods of several members at once.
 func (r *releaser) refuseUnapprovedUpdate(ctx context.Context) error {
-	var moves []string
+	if r.force {
+		return nil
+	}
+	var moving, unapproved []string
 	for _, held := range r.held {
 		pods, err := held.wouldMove(ctx)
 		if err != nil {
 			return err
 		}
-		if pods != "" {
-			moves = append(moves, fmt.Sprintf("%s to the template of %s", pods, held.target()))
+		if pods == "" {
+			continue
+		}
+		moving = append(moving, held.target().String())
+		if what := held.unapproved(); what != "" {
+			unapproved = append(unapproved, pods+" to "+what)
 		}
 	}
-	if len(moves) == 0 {
-		return nil
+	switch {
+	case len(unapproved) > 0:
+		return fmt.Errorf("nothing was changed: without the hold, Kubernetes would move %s, with no step to approve it. "+
+			"Revert that first, or use --force", strings.Join(unapproved, ", and "))
+	case len(moving) > 1:
+		return fmt.Errorf("nothing was changed: without the hold, Kubernetes would take pods of %s at the same time. "+
+			"Let the controller put them back first, or use --force", strings.Join(moving, " and "))
 	}
-	return fmt.Errorf("nothing was changed: without the hold, Kubernetes would move %s, with no step to approve it. "+
-		"Revert the template first, or use --force", strings.Join(moves, ", and "))
+	return nil
+}
+
+func (r *releaser) noteWarning(message string) {
+	if !slices.Contains(r.warnings, message) {
+		r.warnings = append(r.warnings, message)
+	}
 }
 
 // reportWorkload fails unless the workload still exists and is no longer held.

@@ -3,7 +3,9 @@ package commands
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -28,12 +31,38 @@ type builtInHold struct {
 	plugin   workload.BuiltIn
 	// hasNothingToMove says that a workload whose hold was left on has every pod on the template of object.
 	hasNothingToMove bool
+	// restored names the ConfigMaps and Secrets that stable pods read copies of, in place of the user's.
+	restored string
 }
 
 func (r *releaser) newBuiltInHold(ctx context.Context, view *api.Rollout, t live.Target, object *unstructured.Unstructured) (_ heldWorkload, err error) {
 	h := &builtInHold{releaser: r, view: view, location: t, plugin: builtin.Plugins(r.cluster.Kube)[api.CanonicalPluginName(t.Plugin)].(workload.BuiltIn)}
 	h.object, h.history, err = r.cluster.Reader(t.Namespace).History(ctx, view, object)
-	return h, err
+	if err != nil {
+		return nil, err
+	}
+	h.restored = h.restoredObjects(ctx)
+	return h, nil
+}
+
+// restoredObjects also goes by the derived revisions, because an emergency exit must work with an invalid Rollout, and
+// for a user who may not read the objects.
+func (h *builtInHold) restoredObjects(ctx context.Context) string {
+	copies := podconfig.Copies{}
+	for _, derived := range h.history.Derived() {
+		maps.Copy(copies, podconfig.CopiesOf(derived))
+	}
+	input := h.input()
+	if input.Config["restore"] != nil {
+		if rehearsal, err := h.plugin.(workload.Rehearsable).Rehearse(ctx, h.view.Rollout, input); err == nil {
+			maps.Copy(copies, rehearsal.Copies())
+		}
+	}
+	var names []string
+	for _, object := range slices.Sorted(maps.Keys(copies)) {
+		names = append(names, object.String())
+	}
+	return strings.Join(names, ", ")
 }
 
 func (h *builtInHold) target() live.Target { return h.location }
@@ -47,12 +76,19 @@ func (h *builtInHold) mayMovePods(object *live.PodOwner) bool {
 }
 
 func (h *builtInHold) wouldMove(ctx context.Context) (string, error) {
-	if h.mayMovePods(h.object) {
-		return "", nil
-	}
 	pods, err := h.plugin.WouldMove(ctx, h.view.Rollout, h.location.Name)
 	h.hasNothingToMove = err == nil && pods == "" && isLeftOn(h.object)
 	return pods, err
+}
+
+func (h *builtInHold) unapproved() string {
+	switch {
+	case !h.mayMovePods(h.object):
+		return "the template of " + h.location.String()
+	case h.restored != "":
+		return fmt.Sprintf("the present content of %s, in place of the stable copy that %s has", h.restored, h.location)
+	}
+	return ""
 }
 
 // disown is for a workload that the Rollout made. Orphaning all of the Rollout's dependents instead would leave its
@@ -69,8 +105,7 @@ func (h *builtInHold) disown(ctx context.Context) error {
 	})
 }
 
-// terminate calls the plugin as the controller would, and then removes a hold that the plugin has left on.
-func (h *builtInHold) terminate(ctx context.Context) (resourceplugin.ResourceResult, error) {
+func (h *builtInHold) input() resourceplugin.ResourceContext {
 	t := h.location
 	// The workload is always named as a reference, since the plugin would delete one made from the template.
 	ref := resourceplugin.WorkloadRef{APIVersion: t.Resource.GroupVersion().String(), Kind: t.Kind, Name: t.Name}
@@ -78,12 +113,27 @@ func (h *builtInHold) terminate(ctx context.Context) (resourceplugin.ResourceRes
 	if block := h.rollout.Plugin; block != nil {
 		input.Config = block.Config
 	}
-	result, err := h.plugin.Terminate(h.view.Rollout, input)
+	return input
+}
+
+// terminate calls the plugin as the controller would, and then removes a hold that the plugin has left on.
+func (h *builtInHold) terminate(ctx context.Context) (resourceplugin.ResourceResult, error) {
+	t := h.location
+	result, err := h.plugin.Terminate(h.view.Rollout, h.input())
 	if err != nil || result.Phase == resourceplugin.PhaseRunning {
 		return result, err
 	}
 	if result.Phase != resourceplugin.PhaseSuccessful {
 		return result, fmt.Errorf("releasing %s: %s", t, result.Message)
+	}
+	for _, warning := range result.Warnings {
+		// What becomes of the hold is for removeHold and stillHeld to say.
+		if warning.Reason != workload.HoldLeftOn {
+			h.noteWarning(warning.Message)
+		}
+	}
+	if h.restored != "" {
+		h.noteWarning(fmt.Sprintf("new pods of %s read the present content of %s from now on, and no longer the stable copy", t, h.restored))
 	}
 	if err := h.dropSavedRevisions(ctx); err != nil {
 		return result, err

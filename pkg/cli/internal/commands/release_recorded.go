@@ -39,10 +39,16 @@ func (h recordedHold) podSelector() string { return h.member.View.Status.Selecto
 // disown has nothing to do, since only a workload that the Rollout refers to can be found.
 func (h recordedHold) disown(context.Context) error { return nil }
 
+func (h recordedHold) unapproved() string {
+	if stable := h.member.Group(h.member.Stable); stable != nil && h.member.AsksFor(stable) {
+		return ""
+	}
+	return "the template of " + h.target().String()
+}
+
 func (h recordedHold) wouldMove(context.Context) (string, error) {
 	m := h.member
-	_, isHeld := resourceplugin.HoldOf(m.Workload)
-	if stable := m.Group(m.Stable); h.force || !isHeld || (stable != nil && m.AsksFor(stable)) {
+	if _, isHeld := resourceplugin.HoldOf(m.Workload); !isHeld || (!m.ShowsPods && h.unapproved() == "") {
 		return "", nil
 	}
 	if !m.ShowsPods {
