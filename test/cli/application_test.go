@@ -12,6 +12,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/database"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/ourcli"
 )
 
 func TestRolloutPluginPassesItsApplicationOn(t *testing.T) {
@@ -46,12 +47,12 @@ func TestGetShowsTheRolesOfAnUpdate(t *testing.T) {
 	members := h.Database()
 	db := h.StatefulSet("db", 3, harness.WithDatabase)
 	rollout := db.Rollout(halfThenPause, harness.Application(harness.ByRole))
-	assert.NotRegexp(t, "role:|Roles:", tree(h, "db"))
+	assert.NotRegexp(t, "role:|Roles:", ourcli.Tree(h, "db"))
 
 	db.SetImage("v2")
 	rollout.WaitPausedAt(1)
 	waitTree := func(parts ...string) {
-		h.Eventually(func() error { return harness.Contains("the tree", tree(h, "db"), parts...) })
+		h.Eventually(func() error { return harness.Contains("the tree", ourcli.Tree(h, "db"), parts...) })
 	}
 	row := func(pod, role string) string { return pod + " Pod ✔ Running AGE ready:1/1,role:" + role + "\n" }
 	waitTree(" Available: 3\nRoles:\n Leaders: db-0\n\nNAME", row("db-0", "leader"), row("db-1", "follower"), row("db-2", "follower"))
@@ -61,7 +62,7 @@ func TestGetShowsTheRolesOfAnUpdate(t *testing.T) {
 	mend()
 	rollout.Promote()
 	rollout.WaitPhase(harness.Healthy)
-	assert.NotRegexp(t, "role:|Roles:", tree(h, "db"))
+	assert.NotRegexp(t, "role:|Roles:", ourcli.Tree(h, "db"))
 }
 
 func TestReleaseLosesNoOwedActionSilently(t *testing.T) {
@@ -78,9 +79,9 @@ func TestReleaseLosesNoOwedActionSilently(t *testing.T) {
 				controller.Kill()
 			}
 
-			output := run(h, "release", "db", "--force")
+			output := ourcli.Run(h, "release", "db", "--force")
 			if !controllerRuns {
-				requireAll(h, output, `still owed to pod "db-1"`, `undrain: {"http":{"method":"POST","port":"http","path":"/undrain"}}`)
+				ourcli.RequireAll(h, output, `still owed to pod "db-1"`, `undrain: {"http":{"method":"POST","port":"http","path":"/undrain"}}`)
 			}
 			// A busy controller may not have recorded the action by the time that the command stops waiting for it.
 			wasSent := len(members.Events("db-1", "POST /undrain")) > 0
@@ -109,13 +110,13 @@ func TestReleaseNamesTheActionsThatAreOwed(t *testing.T) {
 apiVersion: argoproj.io/v1alpha1
 kind: Rollout
 metadata: {name: %s, labels: {%s: stopped}, %s}
-spec: {resourcePlugin: {name: %s, %s}, strategy: {canary: {}}}`, name, v1alpha1.LabelKeyControllerInstanceID, c.metadata, c.plugin, referenceTo("db")))
+spec: {resourcePlugin: {name: %s, %s}, strategy: {canary: {}}}`, name, v1alpha1.LabelKeyControllerInstanceID, c.metadata, c.plugin, ourcli.ReferenceTo("db")))
 		h.Patch(v1alpha1.RolloutGVR, name, `status: {resourcePlugin: {application: {lastValid: `+block+`, turns: [
   {pod: db-0, node: a, stage: Handover}, {pod: db-1, node: a, stage: Before, action: announce},
   {pod: db-2, node: a, stage: Taking}, {pod: db-3, node: a, stage: After, action: announce}, {pod: db-4, node: a, stage: After}]}}}`, "status")
 
-		output := run(h, "release", name, "--force")
-		requireAll(h, output, fmt.Sprintf("rollout %q deleted", name),
+		output := ourcli.Run(h, "release", name, "--force")
+		ourcli.RequireAll(h, output, fmt.Sprintf("rollout %q deleted", name),
 			fmt.Sprintf(warning, "db-1", allocate+announce)+fmt.Sprintf(warning, "db-2", allocate+announce)+fmt.Sprintf(warning, "db-3", announce))
 		assert.Equal(t, 3, strings.Count(output, "still owed"), output)
 	}

@@ -14,20 +14,10 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/ourcli"
 )
 
 // requireReleased checks that the workload's Rollout is gone, and that the workload is Kubernetes' again.
-func requireReleased(h *harness.H, w *harness.Workload) {
-	h.T.Helper()
-	require.Empty(h.T, h.Kubectl("get", "rollout", w.Name, "--ignore-not-found"))
-	assert.Regexp(h.T, "^RollingUpdate 0?$", h.Kubectl("get", w.Kind, w.Name, "-o",
-		"jsonpath={.spec.updateStrategy.type} {.spec.updateStrategy.rollingUpdate.partition}{.metadata.ownerReferences}{.metadata.deletionTimestamp}"))
-	marks := h.Kubectl("get", w.Kind, w.Name, "-o", "jsonpath={.metadata}") +
-		h.Kubectl("get", "pods,services", "-l", "app="+w.Name, "-o", "jsonpath={.items[*].metadata}")
-	assert.NotContains(h.T, marks, "resourceplugin.argoproj.io")
-	assert.NotContains(h.T, marks, v1alpha1.DefaultRolloutUniqueLabelKey)
-}
-
 func requireServicesRestored(h *harness.H, app string, names ...string) {
 	h.T.Helper()
 	for _, name := range names {
@@ -43,32 +33,32 @@ func TestStatusAndReleaseWithTheControllerDown(t *testing.T) {
 	h.Service("canary", "db")
 	h.MustServe("stable")
 	rollout := db.Rollout(`canary: {stableService: stable, canaryService: canary, stableMetadata: {labels: {role: stable}}, steps: [{pause: {}}]}`)
-	made := h.NewRollout("made", "resourcePlugin: {name: statefulset}\nstrategy: {canary: {}}", twoPods("made"))
+	made := h.NewRollout("made", "resourcePlugin: {name: statefulset}\nstrategy: {canary: {}}", ourcli.TwoPods("made"))
 	made.WaitPhase(harness.Healthy)
 	h.Eventually(func() error { return harness.Equal("role", h.Pod("db-0").Labels["role"], "stable") })
 	controller.Kill()
 
-	assert.Equal(t, "Healthy\n", run(h, "status", "db"))
-	run(h, "set", "image", "db", "app=app:v2")
+	assert.Equal(t, "Healthy\n", ourcli.Run(h, "status", "db"))
+	ourcli.Run(h, "set", "image", "db", "app=app:v2")
 	require.Equal(t, harness.Healthy, rollout.Get().Status.Phase)
 	assert.Equal(t, "Progressing - waiting for the controller to see the latest change to StatefulSet db\nError: Rollout status watch exceeded timeout\n",
-		fail(h, "status", "db", "--timeout=1s"))
-	run(h, "set", "image", "made", "app=app:v2")
-	assert.Contains(t, run(h, "status", "made", "--watch=false"), "Progressing")
+		ourcli.Fail(h, "status", "db", "--timeout=1s"))
+	ourcli.Run(h, "set", "image", "made", "app=app:v2")
+	assert.Contains(t, ourcli.Run(h, "status", "made", "--watch=false"), "Progressing")
 
-	requireAll(h, fail(h, "release", "db"), "nothing was changed", "2 of 2 pods", "--force")
+	ourcli.RequireAll(h, ourcli.Fail(h, "release", "db"), "nothing was changed", "2 of 2 pods", "--force")
 	require.Nil(t, rollout.Get().DeletionTimestamp)
-	run(h, "undo", "db")
-	assert.Contains(t, run(h, "release", "db"), "rollout \"db\" deleted\nstatefulset \"db\" released\n")
-	requireReleased(h, db)
+	ourcli.Run(h, "undo", "db")
+	assert.Contains(t, ourcli.Run(h, "release", "db"), "rollout \"db\" deleted\nstatefulset \"db\" released\n")
+	ourcli.RequireReleased(h, db)
 	requireServicesRestored(h, "db", "stable", "canary")
 	assert.NotContains(t, h.Pod("db-0").Labels, "role")
 
 	// A plain deletion is stuck on the finalizer.
 	h.Kubectl("delete", "rollout", "made", "--wait=false")
-	run(h, "release", "made")
+	ourcli.Run(h, "release", "made")
 	orphan := h.Workload("StatefulSet", "made")
-	requireReleased(h, orphan)
+	ourcli.RequireReleased(h, orphan)
 	orphan.StaysVersions("v1 v1", time.Second)
 	assert.Empty(t, orphan.Restarts())
 	assert.Empty(t, db.Restarts())
@@ -92,19 +82,19 @@ func TestReleaseMidUpdateWithTheControllerDown(t *testing.T) {
 	blueGreen.WaitMessage("scaleDownDelaySeconds")
 	h.WaitEndpoints("active", "cache-preview-0", "cache-preview-1")
 	controller.Kill()
-	requireAll(h, tree(h, blueGreen.Name), "cache-preview StatefulSet ✔ Healthy AGE active app:v2", "cache-preview-1 Pod")
+	ourcli.RequireAll(h, ourcli.Tree(h, blueGreen.Name), "cache-preview StatefulSet ✔ Healthy AGE active app:v2", "cache-preview-1 Pod")
 
-	run(h, "release", "cache", "--force")
-	requireReleased(h, cache)
+	ourcli.Run(h, "release", "cache", "--force")
+	ourcli.RequireReleased(h, cache)
 	requireServicesRestored(h, "cache", "active", "preview")
 	h.Eventually(func() error {
 		return harness.Equal("sets and claims", h.Kubectl("get", "statefulsets,pvc", "-o", "jsonpath={.items[*].metadata.name}"), "cache data-cache-0 data-cache-1")
 	})
-	assert.Contains(t, fail(h, "release", "agent"), "1 of 2 pods")
+	assert.Contains(t, ourcli.Fail(h, "release", "agent"), "1 of 2 pods")
 	// The stable template needs no force, though a pod must move back to it.
-	run(h, "undo", "agent")
-	run(h, "release", "agent")
-	requireReleased(h, agent)
+	ourcli.Run(h, "undo", "agent")
+	ourcli.Run(h, "release", "agent")
+	ourcli.RequireReleased(h, agent)
 	assert.Equal(t, original, agent.DaemonSet().Spec.UpdateStrategy)
 	cache.WaitVersions("v2 v2")
 	agent.WaitVersions("v1 v1")
@@ -116,34 +106,34 @@ func TestReleaseOfWhatIsLeftBehind(t *testing.T) {
 	db := h.StatefulSet("db", 1)
 	bystander := h.StatefulSet("db-preview", 1)
 	rollout := db.Rollout(halfThenPause)
-	h.NewRollout("rival", "resourcePlugin: {name: statefulset, "+referenceTo("db")+"}\nstrategy: {canary: {}}").WaitInvalid("already managed")
+	h.NewRollout("rival", "resourcePlugin: {name: statefulset, "+ourcli.ReferenceTo("db")+"}\nstrategy: {canary: {}}").WaitInvalid("already managed")
 	controller.Kill()
 
 	held := db.StatefulSet().ResourceVersion
-	assert.Equal(t, "rollout \"rival\" deleted\n", run(h, "release", "rival", "--force"))
+	assert.Equal(t, "rollout \"rival\" deleted\n", ourcli.Run(h, "release", "rival", "--force"))
 	assert.Equal(t, held, db.StatefulSet().ResourceVersion, "the workload is another Rollout's")
 
 	rollout.Patch("metadata: {finalizers: null}")
 	rollout.Delete()
-	assert.Equal(t, "statefulset \"db\" released\n", run(h, "release", "db"))
-	requireReleased(h, db)
+	assert.Equal(t, "statefulset \"db\" released\n", ourcli.Run(h, "release", "db"))
+	ourcli.RequireReleased(h, db)
 	assert.Nil(t, bystander.StatefulSet().DeletionTimestamp)
-	assert.Contains(t, fail(h, "release", "db"), `"db" not found`)
+	assert.Contains(t, ourcli.Fail(h, "release", "db"), `"db" not found`)
 }
 
 func TestForcedReleaseBesideTheController(t *testing.T) {
 	h := harness.New(t)
 	h.Service("stable", "db")
 	db := h.Workload("StatefulSet", "db")
-	rollout := h.NewRollout("db", twoPods("db"), "resourcePlugin: {name: statefulset}\nstrategy: {canary: {stableService: stable, steps: [{setWeight: 50}, {pause: {}}]}}")
+	rollout := h.NewRollout("db", ourcli.TwoPods("db"), "resourcePlugin: {name: statefulset}\nstrategy: {canary: {stableService: stable, steps: [{setWeight: 50}, {pause: {}}]}}")
 	rollout.WaitPhase(harness.Healthy)
 	uid := db.StatefulSet().UID
 	rollout.SetImage("v2")
 	rollout.WaitPausedAt(1)
 
-	run(h, "release", "db", "--force")
+	ourcli.Run(h, "release", "db", "--force")
 	db.WaitVersions("v2 v2")
-	requireReleased(h, db)
+	ourcli.RequireReleased(h, db)
 	requireServicesRestored(h, "db", "stable")
 	assert.Equal(t, uid, db.StatefulSet().UID)
 
@@ -186,8 +176,8 @@ kind: DestinationRule
 metadata: {name: fleet, annotations: {%s: fleet}}
 spec: {subsets: [{name: stable, labels: {app: fleet, rollouts-pod-template-hash: a}}]}`, uid, v1alpha1.ManagedByRolloutsKey))
 
-	requireAll(h, fail(h, "release", "fleet"), "nothing was changed", `plugin "acme/fleet"`, "--force")
-	assert.Contains(t, run(h, "release", "fleet", "--force"), "is still there")
+	ourcli.RequireAll(h, ourcli.Fail(h, "release", "fleet"), "nothing was changed", `plugin "acme/fleet"`, "--force")
+	assert.Contains(t, ourcli.Run(h, "release", "fleet", "--force"), "is still there")
 	h.Eventually(func() error {
 		return harness.Equal("the Rollout", h.Kubectl("get", "rollout", "fleet", "--ignore-not-found"), "")
 	})
@@ -204,7 +194,7 @@ metadata: {name: db, labels: {%s: stopped}}
 spec:
   resourcePlugin: {name: statefulset, %s}
   strategy: {canary: {trafficRouting: {istio: {destinationRule: {name: absent, stableSubsetName: stable, canarySubsetName: canary}}}}}`,
-		v1alpha1.LabelKeyControllerInstanceID, referenceTo("db")))
+		v1alpha1.LabelKeyControllerInstanceID, ourcli.ReferenceTo("db")))
 
-	requireAll(h, run(h, "release", "db"), `rollout "db" deleted`, `Warning: DestinationRule "absent" was not found`)
+	ourcli.RequireAll(h, ourcli.Run(h, "release", "db"), `rollout "db" deleted`, `Warning: DestinationRule "absent" was not found`)
 }

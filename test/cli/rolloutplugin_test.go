@@ -14,17 +14,18 @@ import (
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/ourcli"
 )
 
 func rolloutPluginFor(name string) string {
-	return manifestOf(pluginapi.RolloutPluginKind, name, "plugin: {name: statefulset-plugin}\n"+referenceTo(name)+"\nstrategy: {"+halfThenPause+"}")
+	return ourcli.ManifestOf(pluginapi.RolloutPluginKind, name, "plugin: {name: statefulset-plugin}\n"+ourcli.ReferenceTo(name)+"\nstrategy: {"+halfThenPause+"}")
 }
 
 // waitRow waits until kubectl's row for the RolloutPlugin holds every part.
 func waitRow(h *harness.H, name string, parts ...string) {
 	h.T.Helper()
 	h.Eventually(func() error {
-		return harness.Contains("the row", steady(h.Kubectl("get", "rolloutplugin", name, "--no-headers")), parts...)
+		return harness.Contains("the row", ourcli.Steady(h.Kubectl("get", "rolloutplugin", name, "--no-headers")), parts...)
 	})
 }
 
@@ -56,15 +57,15 @@ func TestWalkThroughScript(t *testing.T) {
 	script.Env = append(script.Env, "TIMEOUT=120")
 	output, err := script.CombinedOutput()
 	require.NoError(t, err, string(output))
-	requireAll(h, string(output), "ok: paused at 80%", "\nPASS\n")
+	ourcli.RequireAll(h, string(output), "ok: paused at 80%", "\nPASS\n")
 }
 
 func TestRolloutPluginMirrorsItsRollout(t *testing.T) {
 	h := harness.New(t)
 	db, rollout := h.StatefulSet("db", 2, harness.Parallel), h.Rollout("db")
-	assert.Equal(t, "rolloutplugin.argoproj.io/db created\n", run(h, "create", "-f", save(h, rolloutPluginFor("db"))))
+	assert.Equal(t, "rolloutplugin.argoproj.io/db created\n", ourcli.Run(h, "create", "-f", ourcli.Save(h, rolloutPluginFor("db"))))
 	waitRow(h, "db", "db Successful 2 2 2 2")
-	assert.Contains(t, steady(h.Kubectl("get", "rolloutplugins")), "NAME PHASE STEP REPLICAS UPDATED READY AGE MESSAGE\n")
+	assert.Contains(t, ourcli.Steady(h.Kubectl("get", "rolloutplugins")), "NAME PHASE STEP REPLICAS UPDATED READY AGE MESSAGE\n")
 
 	h.Kubectl("set", "image", "statefulset/db", "app=app:v2")
 	waitRow(h, "db", "db Paused 1 2 1 2", "CanaryPauseStep")
@@ -84,7 +85,7 @@ func TestRolloutPluginMirrorsItsRollout(t *testing.T) {
 	h.Eventually(func() error {
 		return harness.Equal("the Rollout", h.Kubectl("get", "rollout", "db", "--ignore-not-found"), "")
 	})
-	requireReleased(h, db)
+	ourcli.RequireReleased(h, db)
 }
 
 func TestRolloutPluginSaysWhatIsWrong(t *testing.T) {
@@ -101,14 +102,14 @@ func TestRolloutPluginSaysWhatIsWrong(t *testing.T) {
 	h.Apply(rolloutPluginFor("db"))
 	waitRow(h, "db", "db Successful")
 
-	taken := h.NewRollout("web", twoPods("web"), "replicas: 0\nstrategy: {canary: {}}")
+	taken := h.NewRollout("web", ourcli.TwoPods("web"), "replicas: 0\nstrategy: {canary: {}}")
 	h.Apply(rolloutPluginFor("web"))
 	waitRow(h, "web", "web Failed", "does not belong to this RolloutPlugin")
 	assert.Nil(t, taken.Get().Plugin)
 
-	assert.Contains(t, run(h, "release", "db"), `rolloutplugin "db" deleted`)
+	assert.Contains(t, ourcli.Run(h, "release", "db"), `rolloutplugin "db" deleted`)
 	h.Stays(time.Second, func() error {
 		return harness.Equal("what is left", h.Kubectl("get", "rolloutplugin/db", "rollout/db", "--ignore-not-found"), "")
 	})
-	requireReleased(h, db)
+	ourcli.RequireReleased(h, db)
 }

@@ -1,4 +1,4 @@
-package cli_test
+package commands_test
 
 import (
 	"encoding/json"
@@ -18,11 +18,12 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/ourcli"
 )
 
 func planOf(h *harness.H, args ...string) (plan forecast.Plan) {
 	h.T.Helper()
-	output := run(h, append([]string{"plan", "-o", "json"}, args...)...)
+	output := ourcli.Run(h, append([]string{"plan", "-o", "json"}, args...)...)
 	require.NoError(h.T, json.Unmarshal([]byte(output), &plan), output)
 	return plan
 }
@@ -108,7 +109,7 @@ func checkPrediction(h *harness.H, rollout *harness.Rollout, change func(), abor
 	t, actual := h.T, &removals{h: h}
 	actual.next()
 	first = planOf(h, rollout.Name)
-	t.Log(run(h, "plan", rollout.Name))
+	t.Log(ourcli.Run(h, "plan", rollout.Name))
 	require.Equal(t, forecast.NextChange, first.Subject)
 	assert.Empty(t, first.Blockers)
 	assert.Nil(t, first.AbortNow)
@@ -126,7 +127,7 @@ func checkPrediction(h *harness.H, rollout *harness.Rollout, change func(), abor
 	assert.Equal(t, forecast.Update, rest.Subject)
 	assert.Equal(t, predictedUpTo(first, -1), slices.Concat(moved, predictedUpTo(rest, -1)), "the plan from the pause on")
 
-	run(h, "abort", rollout.Name)
+	ourcli.Run(h, "abort", rollout.Name)
 	h.Eventually(func() error {
 		if now := planOf(h, rollout.Name); now.Subject != forecast.Retry || len(now.AbortNow.Moves)+len(now.AbortNow.Blockers)+len(now.Blockers) > 0 {
 			return fmt.Errorf("the abort has more to do: %+v", now)
@@ -180,7 +181,7 @@ Step 4/4, pause
 Finish
   Moves:    none
   Abort:    as in the step before
-`, h.Namespace), run(h, "plan", "db"))
+`, h.Namespace), ourcli.Run(h, "plan", "db"))
 	checkPrediction(h, rollout, func() { db.SetImage("v2") }, 3)
 
 	actual, restart := &removals{h: h}, planOf(h, "db", "--restart")
@@ -214,14 +215,14 @@ func TestPlanPredictsTheLeaderAndItsHandover(t *testing.T) {
 	atRest := planOf(h, "db")
 	assert.Contains(t, atRest.Provisional, "roles are not known yet")
 	assert.True(t, atRest.Steps[1].Moves[0].Provisional)
-	requireAll(h, run(h, "plan", "db"), "provisional", "waits for the checks caught-up; gets drain before it is taken")
+	ourcli.RequireAll(h, ourcli.Run(h, "plan", "db"), "provisional", "waits for the checks caught-up; gets drain before it is taken")
 	assert.Empty(t, members.Calls(), "the CLI calls no pod")
 
 	db.SetImage("v2")
 	rollout.WaitPausedAt(0)
 	h.Eventually(func() error { return harness.Equal("provisional", planOf(h, "db").Provisional, "") })
 	plan, actual := planOf(h, "db"), &removals{h: h}
-	requireAll(h, run(h, "plan", "db"), "Moves:    db-1, db-0, db-2 (leader, hands over to db-0)")
+	ourcli.RequireAll(h, ourcli.Run(h, "plan", "db"), "Moves:    db-1, db-0, db-2 (leader, hands over to db-0)")
 	rollout.Promote()
 	rollout.WaitPausedAt(2)
 	_, moved := actual.next()
@@ -266,7 +267,7 @@ func TestPlanPredictsBlueGreen(t *testing.T) {
 			h.Service("active", "db")
 			rollout := db.Rollout(`blueGreen: {activeService: active, autoPromotionEnabled: false, scaleDownDelaySeconds: 5}`, "resourcePlugin: {config: {blueGreen: "+mode+"}}")
 			plan, actual := planOf(h, "db"), &removals{h: h}
-			t.Log(run(h, "plan", "db"))
+			t.Log(ourcli.Run(h, "plan", "db"))
 			assert.Empty(t, plan.Blockers)
 			db.SetImage("v2")
 			rollout.WaitPhase(harness.Paused)
@@ -294,7 +295,7 @@ func TestPlanFlagsWhatWouldBlock(t *testing.T) {
 	require.Len(t, plan.Blockers, 3, plan.Blockers)
 	assert.Contains(t, plan.Blockers[0].Message, "paused")
 	assert.Equal(t, []string{"0 db-2", "Finish db-1", "Finish db-0"}, predictedUpTo(plan, -1), "the steps go on past the blockers")
-	requireAll(h, run(h, "plan", "db"), "Abort:    stops the update, and puts no pod back")
+	ourcli.RequireAll(h, ourcli.Run(h, "plan", "db"), "Abort:    stops the update, and puts no pod back")
 
 	// Each is what the controller then says.
 	rollout.Promote()
@@ -318,11 +319,11 @@ func TestPlanOfAFileNeedsOnlyToRead(t *testing.T) {
 	h.Kubectl("create", "rolebinding", "reader", "--role=reader", "--user=reader")
 	h.Eventually(func() error { _, err := h.TryKubectl("get", "statefulset/db", "--as=reader"); return err })
 	steps := "canary: {stableService: stable, steps: [{setWeight: 34}, {analysis: {templates: [{templateName: smoke}]}}, {pause: {duration: 1h}}]}"
-	manifest := manifestOf("Rollout", "db", "resourcePlugin: {name: statefulset, "+referenceTo("db")+"}\nstrategy: {"+steps+"}")
-	template := manifestOf("AnalysisTemplate", "smoke", "metrics: [{name: smoke, provider: {}}]")
+	manifest := ourcli.ManifestOf("Rollout", "db", "resourcePlugin: {name: statefulset, "+ourcli.ReferenceTo("db")+"}\nstrategy: {"+steps+"}")
+	template := ourcli.ManifestOf("AnalysisTemplate", "smoke", "metrics: [{name: smoke, provider: {}}]")
 	untouched := db.StatefulSet().ResourceVersion
 
-	plan := planOf(h, "-f", save(h, "\ufeff"+strings.ReplaceAll(manifest+template, "\n", "\r\n")), "--as=reader")
+	plan := planOf(h, "-f", ourcli.Save(h, "\ufeff"+strings.ReplaceAll(manifest+template, "\n", "\r\n")), "--as=reader")
 	assert.Equal(t, []string{"0 db-2", "Finish db-1", "Finish db-0"}, predictedUpTo(plan, -1))
 	assert.Len(t, plan.Steps, 4)
 	assert.Equal(t, []forecast.Blocker{{Message: `Service "stable" is neither in the file nor in the cluster`}}, plan.Blockers)
@@ -330,19 +331,19 @@ func TestPlanOfAFileNeedsOnlyToRead(t *testing.T) {
 	assert.Equal(t, untouched, db.StatefulSet().ResourceVersion)
 	assert.Empty(t, h.Kubectl("get", "rollouts", "-o", "name"))
 
-	h.NewRollout("web", twoPods("web"), "strategy: {canary: {}}")
+	h.NewRollout("web", ourcli.TwoPods("web"), "strategy: {canary: {}}")
 	other := strings.ReplaceAll(manifest, "name: db", "name: other")
 	for want, args := range map[string][]string{
 		`"absent" not found`:                     {"absent"},
 		"has no resource plugin":                 {"web"},
 		`--output is "yaml"`:                     {"web", "-o", "yaml"},
-		"has no Rollout with a resource plugin":  {"-f", save(h, template)},
-		"has the Rollouts db, other: name one":   {"-f", save(h, manifest+other)},
-		`StatefulSet "other" was not found`:      {"-f", save(h, manifest+other), "other"},
-		`unknown field "spec.strategy.canery"`:   {"-f", save(h, strings.Replace(manifest, "canary", "canery", 1))},
-		"the Rollout is invalid":                 {"-f", save(h, strings.Replace(manifest, "34", "134", 1))},
-		`"zone-z" is not among the Rollout's wo`: {"-f", save(h, manifest), "--member=zone-z"},
+		"has no Rollout with a resource plugin":  {"-f", ourcli.Save(h, template)},
+		"has the Rollouts db, other: name one":   {"-f", ourcli.Save(h, manifest+other)},
+		`StatefulSet "other" was not found`:      {"-f", ourcli.Save(h, manifest+other), "other"},
+		`unknown field "spec.strategy.canery"`:   {"-f", ourcli.Save(h, strings.Replace(manifest, "canary", "canery", 1))},
+		"the Rollout is invalid":                 {"-f", ourcli.Save(h, strings.Replace(manifest, "34", "134", 1))},
+		`"zone-z" is not among the Rollout's wo`: {"-f", ourcli.Save(h, manifest), "--member=zone-z"},
 	} {
-		assert.Contains(t, fail(h, append([]string{"plan"}, args...)...), want)
+		assert.Contains(t, ourcli.Fail(h, append([]string{"plan"}, args...)...), want)
 	}
 }

@@ -1,4 +1,4 @@
-package cli_test
+package commands_test
 
 import (
 	"context"
@@ -14,6 +14,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/ourcli"
 )
 
 // byExamplePlugin hands a StatefulSet to the guide's plugin, of which the CLI knows nothing.
@@ -35,15 +36,15 @@ func registerExamplePlugin(ctx context.Context, c *cluster.Cluster) error {
 func TestCommandsWithAThirdPartyPlugin(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 2, harness.Parallel)
-	rollout := db.Rollout(halfThenPause, byExamplePlugin)
+	rollout := db.Rollout(harness.PausingAt(50), byExamplePlugin)
 	plan := planOf(h, "db")
 	assert.Contains(t, plan.Provisional, "counted and not named")
 	assert.Equal(t, []forecast.Move{{Workload: "db", To: forecast.New}}, plan.Steps[0].Moves)
-	requireAll(h, run(h, "plan", "db"), "Moves:    1 of the units of db", "puts back 2 of the units of db")
+	ourcli.RequireAll(h, ourcli.Run(h, "plan", "db"), "Moves:    1 of the units of db", "puts back 2 of the units of db")
 
-	assert.Equal(t, "statefulset \"db\" image updated\n", run(h, "set", "image", "db", "app=app:v2"))
+	assert.Equal(t, "statefulset \"db\" image updated\n", ourcli.Run(h, "set", "image", "db", "app=app:v2"))
 	status := rollout.WaitPausedAt(1).Status
-	requireAll(h, tree(h, "db"), "ActualWeight: 50", fmt.Sprintf(`└──▤ db StatefulSet AGE plugin:example/partitioned
+	ourcli.RequireAll(h, ourcli.Tree(h, "db"), "ActualWeight: 50", fmt.Sprintf(`└──▤ db StatefulSet AGE plugin:example/partitioned
  ├──# revision:2
  │ └──⧉ %s ControllerRevision ✔ Healthy AGE canary app:v2
  │ └──□ db-1 Pod ✔ Running AGE ready:1/1
@@ -51,18 +52,18 @@ func TestCommandsWithAThirdPartyPlugin(t *testing.T) {
  └──⧉ %s ControllerRevision ✔ Healthy AGE stable app:v1
  └──□ db-0 Pod ✔ Running AGE ready:1/1
 `, status.CurrentPodHash, status.StableRS))
-	requireAll(h, fail(h, "release", "db"), "nothing was changed", "1 of 2 pods")
-	assert.Contains(t, fail(h, "release", "sts/db"), `belongs to Rollout "db"`)
+	ourcli.RequireAll(h, ourcli.Fail(h, "release", "db"), "nothing was changed", "1 of 2 pods")
+	assert.Contains(t, ourcli.Fail(h, "release", "sts/db"), `belongs to Rollout "db"`)
 
-	assert.Contains(t, run(h, "undo", "db", "--to-revision=2"), "skipped rollback")
-	run(h, "undo", "db")
-	run(h, "status", "db")
+	assert.Contains(t, ourcli.Run(h, "undo", "db", "--to-revision=2"), "skipped rollback")
+	ourcli.Run(h, "undo", "db")
+	ourcli.Run(h, "status", "db")
 	assert.Equal(t, status.StableRS, rollout.Get().Status.CurrentPodHash, "undo gives the same revision, not a likeness")
 	require.Equal(t, "v1 v1", db.Versions())
 
 	restarts := db.Restarts()
-	assert.Equal(t, "rollout \"db\" deleted\nstatefulset \"db\" released\n", run(h, "release", "db"))
-	requireReleased(h, db)
+	assert.Equal(t, "rollout \"db\" deleted\nstatefulset \"db\" released\n", ourcli.Run(h, "release", "db"))
+	ourcli.RequireReleased(h, db)
 	assert.Equal(t, restarts, db.Restarts())
 }
 
@@ -70,27 +71,27 @@ func TestReleaseOfAThirdPartysHoldWithTheControllerDown(t *testing.T) {
 	h := harness.New(t)
 	controller := h.OwnController(cluster.ControllerOptions{})
 	db, forced, left := h.StatefulSet("db", 2, harness.Parallel), h.StatefulSet("forced", 2, harness.Parallel), h.StatefulSet("left", 2, harness.Parallel)
-	db.Rollout(halfThenPause, byExamplePlugin)
+	db.Rollout(harness.PausingAt(50), byExamplePlugin)
 	harness.PausedCanary(forced, 50, byExamplePlugin)
 	harness.PausedCanary(left, 50, byExamplePlugin).Delete()
 	controller.Kill()
 
-	run(h, "set", "image", "db", "*=app:v2")
-	requireAll(h, fail(h, "release", "db"), "nothing was changed", "2 of 2 pods")
-	run(h, "undo", "db")
-	run(h, "release", "db")
-	requireReleased(h, db)
+	ourcli.Run(h, "set", "image", "db", "*=app:v2")
+	ourcli.RequireAll(h, ourcli.Fail(h, "release", "db"), "nothing was changed", "2 of 2 pods")
+	ourcli.Run(h, "undo", "db")
+	ourcli.Run(h, "release", "db")
+	ourcli.RequireReleased(h, db)
 
-	run(h, "release", "forced", "--force")
-	requireReleased(h, forced)
+	ourcli.Run(h, "release", "forced", "--force")
+	ourcli.RequireReleased(h, forced)
 	forced.WaitVersions("v2 v2")
 
-	requireAll(h, fail(h, "release", "statefulset/left"), "nothing was changed", "--force")
+	ourcli.RequireAll(h, ourcli.Fail(h, "release", "statefulset/left"), "nothing was changed", "--force")
 	assert.Equal(t, "v1 v2", left.Versions())
-	assert.Equal(t, "statefulset \"left\" released\n", run(h, "release", "statefulset/left", "--force"))
+	assert.Equal(t, "statefulset \"left\" released\n", ourcli.Run(h, "release", "statefulset/left", "--force"))
 	left.WaitVersions("v2 v2")
-	assert.Contains(t, fail(h, "release", "statefulset/left"), "is not held")
-	assert.Contains(t, fail(h, "release", "nokind/left"), "neither a Rollout's name nor KIND/NAME")
+	assert.Contains(t, ourcli.Fail(h, "release", "statefulset/left"), "is not held")
+	assert.Contains(t, ourcli.Fail(h, "release", "nokind/left"), "neither a Rollout's name nor KIND/NAME")
 	assert.Empty(t, db.Restarts())
 }
 
@@ -126,13 +127,13 @@ data: {spec: {unit: {$patch: replace, size: 2, worker: %s}}}`, owner, template("
 		h.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {crew: model, %s}}, spec: {containers: [{name: app, image: app}]}}`, name, labels))
 	}
 	h.Kubectl("wait", "pods", "--all", "--for=condition=Ready")
-	h.Apply(strings.Replace(manifestOf("Rollout", "model", "resourcePlugin: {name: example/crew, workloadRef: {apiVersion: example.com/v1, kind: Crew, name: model}}\nstrategy: {canary: {}}"),
+	h.Apply(strings.Replace(ourcli.ManifestOf("Rollout", "model", "resourcePlugin: {name: example/crew, workloadRef: {apiVersion: example.com/v1, kind: Crew, name: model}}\nstrategy: {canary: {}}"),
 		"{name: model}", fmt.Sprintf("{name: model, labels: {%s: stopped}}", v1alpha1.LabelKeyControllerInstanceID), 1))
 	h.Patch(v1alpha1.RolloutGVR, "model", `status: {stableRS: one, currentPodHash: two, selector: "crew=model,lead", workloadObservedGeneration: "1", resourcePlugin: {
   revisions: [{hash: one, number: 1}, {hash: two, number: 2}],
   layout: {templates: [/spec/unit/lead, /spec/unit/worker], podSelector: crew=model, unitLabel: unit, revisionLabel: revision}}}`, "status")
 	h.Eventually(func() error {
-		return harness.Contains("the tree", tree(h, "model"), `
+		return harness.Contains("the tree", ourcli.Tree(h, "model"), `
  │ ├──□ model-1 Pod ✔ Running AGE ready:1/1
  │ └──□ model-1-1 Pod ✔ Running AGE ready:1/1,unit:model-1
  └──# revision:1
@@ -145,11 +146,11 @@ data: {spec: {unit: {$patch: replace, size: 2, worker: %s}}}`, owner, template("
 	spec := func() string {
 		return strings.ReplaceAll(h.Kubectl("get", "crew", "model", "-o", "jsonpath={.spec}"), `"`, "")
 	}
-	assert.Contains(t, fail(h, "set", "image", "model", "other=app:v3"), "Crew model has server, shard")
-	run(h, "set", "image", "model", "shard=app:v3")
-	requireAll(h, spec(), "image:app:v2,name:server", "image:app:v3,name:shard")
-	run(h, "set", "image", "model", "*=app:v4")
+	assert.Contains(t, ourcli.Fail(h, "set", "image", "model", "other=app:v3"), "Crew model has server, shard")
+	ourcli.Run(h, "set", "image", "model", "shard=app:v3")
+	ourcli.RequireAll(h, spec(), "image:app:v2,name:server", "image:app:v3,name:shard")
+	ourcli.Run(h, "set", "image", "model", "*=app:v4")
 	assert.Equal(t, 2, strings.Count(spec(), "app:v4"))
-	run(h, "undo", "model")
+	ourcli.Run(h, "undo", "model")
 	assert.Equal(t, "{replicas:2,unit:{size:2,worker:{spec:{containers:[{image:app:v1,name:shard}]}}}}", spec())
 }
