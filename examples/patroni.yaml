@@ -126,6 +126,7 @@ spec:
     workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: patroni}
     config:
       onAbort: rollback # Or hold, if the old version cannot read what the new one writes.
+      restore: {configMaps: ["*"]} # An abort also brings back what the ConfigMap held.
     application:
       preset: patroni
       connection:

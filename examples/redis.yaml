@@ -106,6 +106,7 @@ spec:
     workloadRef: {apiVersion: apps/v1, kind: StatefulSet, name: redis}
     config:
       onAbort: rollback # Or hold, if the old version cannot load a copy from the new one.
+      restore: {configMaps: ["*"]} # An abort also brings back what the ConfigMap held.
     application:
       preset: redis
       connection:
