@@ -53,6 +53,8 @@ func versionsByHash(changes []Change) map[string]version {
 			if original := revision.Annotations[api.DerivedFromAnnotation]; original != "" {
 				versions[hash] = versions[original]
 			}
+			// A third party's plugin may call a revision by its whole name.
+			versions[revision.Name] = versions[hash]
 		}
 	}
 	return versions
