@@ -50,10 +50,11 @@ func TestPlanFlagsWhatPreflightWouldBlock(t *testing.T) {
 		}
 		missingSecret := blocker("Secret late does not exist")
 
-		h.Kubectl("create", "role", "reader", "--verb=get,list", "--resource=*,*.apps,*.policy,*.argoproj.io")
+		h.Apply(`{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: reader}, rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list]}]}`)
 		h.Kubectl("create", "rolebinding", "reader", "--role=reader", "--user=reader")
 		h.Kubectl("create", "secret", "generic", "late")
 		refusal := blocker("service account")
+		// A DaemonSet's plan also needs the nodes, which a Role cannot give.
 		if app.Kind == "StatefulSet" {
 			asReader := planOf(h, "app", "--as=reader")
 			assert.Empty(t, asReader.Blockers, "a refusal of the user is none of the pod")
