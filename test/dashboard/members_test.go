@@ -47,6 +47,7 @@ func TestRevisionsThatChangeOneMemberEach(t *testing.T) {
 	zones[1].SetImage("v2")
 	rollout.WaitPausedAt(1)
 	zones.WaitVersions("v1 v1 | v1 v2")
+	u.sees("#situation", "with 1 of 2 pods updated")
 	u.reads("#revisions strong", "Revision 2 · new Revision 1 · stable")
 	u.sees(`[data-pod="west-0"]`, "rev 1 · stable")
 	u.reads(".tile.new strong", "east-1")

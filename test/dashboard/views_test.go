@@ -132,7 +132,7 @@ func TestAReplacementThatCouldNotStart(t *testing.T) {
 	u := newUser(h)
 	u.openRollout("db")
 	h.Kubectl("patch", "statefulset", "db", "--patch", `{"spec":{"template":{"spec":{"containers":[{"name":"app","envFrom":[{"configMapRef":{"name":"absent"}}]}]}}}}`)
-	u.sees("#situation", "Pod db-1 is kept", "ConfigMap absent does not exist", "carries on by itself")
+	u.sees("#situation", "Pod db-1 is kept", "ConfigMap absent does not exist: correct that")
 	u.fitsEveryScreen("preflight")
 	u.open("?namespace=" + h.Namespace)
 	u.reads("#urgent .rollout strong", "db")

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -57,6 +58,12 @@ func (c *Cluster) preview(ctx context.Context, target types.NamespacedName, requ
 func (c *Cluster) plan(ctx context.Context, snapshot *live.Snapshot, request view.Request) (_ forecast.Plan, err error) {
 	ctx, cancel := context.WithTimeout(ctx, optionalReadTimeout)
 	defer cancel()
+	// A dialog can be confirmed only with its preview, so a fault in the prediction would stand in the way of an abort.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error: %v", fault)
+		}
+	}()
 	options := plan.Options{Restart: request.Action == view.Restart}
 	switch request.Action {
 	case view.SetImage:

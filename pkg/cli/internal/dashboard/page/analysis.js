@@ -6,7 +6,7 @@ import { card, count, markBadge, note } from "./parts.js";
 import { parameter, setParameters } from "./route.js";
 
 // Heights are in pixels. Widths are shares of the plot's, so that its text keeps its size on any screen.
-const [top, bottom, height] = [12, 108, 132];
+const [top, scaleHeight, labelHeight] = [12, 96, 24];
 const number = new Intl.NumberFormat("en", { maximumSignificantDigits: 3, notation: "compact" });
 
 /** @param {Detail} detail */
@@ -37,11 +37,20 @@ function clock({ at }) {
   return new Date(at).toLocaleTimeString();
 }
 
+/** The end of a scale, whose half is also a round number. @param {number} value */
+function roundedUp(value) {
+  if (value === 0) return 0;
+  const magnitude = 10 ** Math.floor(Math.log10(value));
+  return magnitude * ([1, 1.2, 1.6, 2, 3, 4, 6, 8].find((factor) => factor * magnitude >= value) ?? 10);
+}
+
 /** A measurement that is no number has its mark on the axis. @param {Metric} metric */
 function plot({ name, limit, measurements = [] }) {
   const values = [...measurements.map((point) => point.value), limit].filter((value) => value !== undefined);
-  const low = Math.min(0, ...values);
-  const high = Math.max(0, ...values) * 1.15 || (low < 0 ? 0 : 1);
+  const low = -roundedUp(-Math.min(0, ...values));
+  const high = roundedUp(Math.max(0, ...values) * 1.05) || (low < 0 ? 0 : 1);
+  const bottom = top + (values.length > 0 ? scaleHeight : 0);
+  const height = bottom + labelHeight;
   /** @param {number} value */
   const y = (value) => bottom - ((value - low) / (high - low)) * (bottom - top);
   const times = measurements.map((point) => Date.parse(point.at));
@@ -56,7 +65,7 @@ function plot({ name, limit, measurements = [] }) {
   return h("div.plot", {}, h("svg", { height, role: "img", "aria-label": `${name}: ${passed} of ${points.length} measurements passed. The last is ${last?.text}.` },
     (values.length > 0 ? [low, (low + high) / 2, high] : [low]).map((value) => h("g", {},
       h("line.grid", { x1: 0, x2: "100%", y1: y(value), y2: y(value) }),
-      values.length > 0 && h("text", { x: -8, y: y(value) + 4, "text-anchor": "end" }, number.format(value)))),
+      values.length > 0 && h("text", { x: -8, y: y(value) + 4, "text-anchor": "end" }, number.format(value || 0)))),
     limit !== undefined && h("g", {},
       h("line.limit", { x1: 0, x2: "100%", y1: y(limit), y2: y(limit) }),
       h("text", { x: "100%", y: y(limit) > top + 24 ? y(limit) - 5 : y(limit) + 14, "text-anchor": "end" }, `limit ${limit}`)),

@@ -78,13 +78,14 @@ export function shareBar(percent) {
   return h("svg.share", { "aria-hidden": "true" }, h("rect", { width: `${Math.min(percent, 100)}%`, height: "100%" }));
 }
 
-/** Members that change in the same way are shown once. @param {Change[]} changes */
+/** Members that change in the same way are shown once, without the context in which they differ. @param {Change[]} changes */
 export function differences(changes) {
-  return [...Map.groupBy(changes, (change) => JSON.stringify(change.lines)).values()].map((same) => {
+  return [...Map.groupBy(changes, ({ lines = [] }) => lines.filter((line) => /^[+-]/.test(line)).join("\n")).values()].map((same) => {
     const members = same.map((change) => change.member).join(", ");
+    const shared = (same[0]?.lines ?? []).map((line) => (same.every((change) => change.lines?.includes(line)) ? line : ""));
     return h("figure.difference", {},
       h("figcaption", {}, members),
-      h("pre", { tabindex: 0, role: "group", "aria-label": `Changes to ${members}` }, (same[0]?.lines ?? []).map((line) =>
+      h("pre", { tabindex: 0, role: "group", "aria-label": `Changes to ${members}` }, shared.map((line) =>
         h(line.startsWith("+") ? "ins" : line.startsWith("-") ? "del" : "span", {}, line || "  ⋮"))));
   });
 }

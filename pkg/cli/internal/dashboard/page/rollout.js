@@ -14,6 +14,7 @@ export function rolloutPage(detail, act) {
   const { namespace, name, workload, strategy, situation } = detail.summary;
   const offers = act ? (detail.offers ?? []) : [];
   const suggested = (situation.suggested ?? []).flatMap((action) => offers.filter((offer) => offer.action === action && !offer.refusal));
+  const isStuck = situation.state === "Progressing" && situation.needsPerson;
   return [
     h("div.heading", {},
       h("div", {},
@@ -21,8 +22,8 @@ export function rolloutPage(detail, act) {
         h("div.title", {}, h("h1", {}, name), stateBadge(situation.state), h("span.note", {}, `${workload} · ${strategy}`))),
       h("div.controls", { role: "group", "aria-label": "Actions" },
         offers.map((offer) => actionButton(offer, act, false)))),
-    h("section.situation", { id: "situation", "data-tone": situation.state, "aria-label": "What it is waiting for" },
-      icon(stateIcons[situation.state]),
+    h("section.situation", { id: "situation", "data-tone": isStuck ? "waiting" : situation.state, "aria-label": "What it is waiting for" },
+      icon(isStuck ? "warning" : stateIcons[situation.state]),
       h("p", {},
         h("span", { "aria-live": "polite" }, h("strong", {}, situation.waiting), `: ${situation.advice}.`),
         situation.until && ` ${duration(Date.parse(situation.until) - Date.now())} to go.`),
@@ -95,13 +96,14 @@ function budgetsCard({ budgets = [], gaps }) {
 }
 
 /** @param {Detail} detail @param {Act} act */
-function revisionsCard({ revisions = [], gaps }, act) {
+function revisionsCard({ revisions = [], pods: tiles, gaps }, act) {
+  const canCount = Boolean(tiles) || !gaps.pods;
   /** @param {Revision} revision */
   const row = ({ number, side, images = [], pods, created, restorable }) => h("li.split", { key: number },
     h("span", {},
       h("strong", {}, h("span.swatch", { class: side }), `Revision ${number}`, side !== "old" && ` · ${side}`),
       images.map((image) => h("code", {}, image)),
-      h("span.note", {}, count(pods, "pod"), created && " · ", created && ago(created))),
+      h("span.note", {}, canCount && count(pods, "pod"), canCount && created && " · ", created && ago(created))),
     act && restorable && h("button", { "aria-label": `Undo to revision ${number}`, click: () => act({ action: "undo", revision: number }) }, "Undo to this"));
   return card("revisions", "Revisions", undefined,
     revisions.length > 0 ? h("ul.rows", {}, revisions.map(row)) : note(gaps.pods ? "They cannot be read." : "The controller has recorded none yet."));

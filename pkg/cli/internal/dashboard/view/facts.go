@@ -95,6 +95,17 @@ func (f Facts) updated() int32 {
 	return f.Rollout.Status.UpdatedReplicas
 }
 
+// toUpdate leaves out the units of members that the update does not change.
+func (f Facts) toUpdate() int32 {
+	count := f.Desired
+	for _, member := range f.Rollout.PluginStatus.Members {
+		if member.StableRevision == member.NewRevision {
+			count -= member.DesiredReplicas
+		}
+	}
+	return count
+}
+
 func (m Member) revision(matches func(RevisionFacts) bool) []corev1.PodTemplateSpec {
 	for _, revision := range m.Revisions {
 		if matches(revision) {

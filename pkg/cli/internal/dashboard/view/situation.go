@@ -73,7 +73,7 @@ func (f Facts) paused() Situation {
 		decide.Waiting, decide.Advice = "someone has paused it", "promote to resume"
 		return decide
 	}
-	progress := fmt.Sprintf("with %d of %s updated", f.updated(), counted(f.Desired, f.unit()))
+	progress := fmt.Sprintf("with %d of %s updated", f.updated(), counted(f.toUpdate(), f.unit()))
 	switch pause := pauses[0]; {
 	case f.pauseLength(pause.Reason) > 0:
 		return Situation{Waiting: "waiting out a timed pause, " + progress, Until: pause.StartTime.Add(f.pauseLength(pause.Reason)),
@@ -108,10 +108,11 @@ var remedies = []struct {
 	needsPerson   bool
 }{
 	{"cannot evict", "correct the budget or webhook that it names", true},
-	{"could not start", "it carries on by itself once that is done, or abort", true},
+	{"could not start", "correct that, abort, or set config.preflight: false", true},
 	{"is kept, because node", "set an image that can be pulled, repair what it names, or abort", true},
 	{"internal error", "see the controller's log", true},
 	{"which does not exist", "create it, or correct the name in the Rollout", true},
+	{"BackOff)", "repair that pod, set a fixed image, or abort", true},
 	{"PodDisruptionBudget", "repair the pods that spend the budget, or loosen it", false},
 	{"has crashed", "wait, set a fixed image, or abort", false},
 	{"waiting for check", "wait for it to pass, or repair what it names", false},
@@ -138,7 +139,8 @@ func (f Facts) awaitedByStep() string {
 
 // held is the situation of a Rollout that waits for something other than a pause.
 func (f Facts) held() Situation {
-	situation := Situation{State: Progressing, Waiting: f.Message, Advice: "nothing is needed from you"}
+	waiting, _, _ := strings.Cut(f.Message, ". Correct that") // The remedy says so.
+	situation := Situation{State: Progressing, Waiting: waiting, Advice: "nothing is needed from you"}
 	if slices.Contains(vagueMessages, f.Message) {
 		situation.Waiting = f.awaitedByStep()
 	}
@@ -151,13 +153,22 @@ func (f Facts) held() Situation {
 			break
 		}
 	}
-	if i := slices.IndexFunc(f.Pods, func(pod PodFacts) bool { return pod.Side == New && isFailing(pod.Pod) }); i >= 0 {
-		_, reason := healthOf(f.Pods[i].Pod)
-		situation.Waiting = bracketed(situation.Waiting, f.Pods[i].Name+": "+reason)
-		situation.Advice, situation.Suggested, situation.NeedsPerson = "abort to go back, or set a fixed image", []Action{Abort, SetImage}, true
-	} else if i := slices.IndexFunc(f.Pods, func(pod PodFacts) bool { return isFailing(pod.Pod) }); i >= 0 && !situation.NeedsPerson {
-		_, reason := healthOf(f.Pods[i].Pod)
-		situation.Advice, situation.NeedsPerson = bracketed("repair pod "+f.Pods[i].Name, reason), true
+	return f.withFailingPod(situation)
+}
+
+// withFailingPod gives better advice than the message can, which does not say of which revision a pod is.
+func (f Facts) withFailingPod(situation Situation) Situation {
+	failing := slices.DeleteFunc(slices.Clone(f.Pods), func(pod PodFacts) bool { return !isFailing(pod.Pod) })
+	if len(failing) == 0 {
+		return situation
+	}
+	pod := failing[max(0, slices.IndexFunc(failing, func(pod PodFacts) bool { return pod.Side == New }))]
+	if _, reason := healthOf(pod.Pod); !strings.Contains(situation.Waiting, reason) {
+		situation.Waiting = bracketed(situation.Waiting, pod.Name+": "+reason)
+	}
+	situation.Advice, situation.NeedsPerson = "repair pod "+pod.Name, true
+	if pod.Side == New {
+		situation.Advice, situation.Suggested = "abort to go back, or set a fixed image", []Action{Abort, SetImage}
 	}
 	return situation
 }

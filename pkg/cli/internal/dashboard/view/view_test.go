@@ -57,6 +57,7 @@ func TestSituation(t *testing.T) {
 		{"phase: Progressing, message: cannot evict pod db-1", "correct the budget or webhook", true},
 		{"phase: Progressing, message: 'pod db-1 is kept, because node n1 cannot pull app:v3'", "set an image that can be pulled", true},
 		{"phase: Progressing, message: 'waiting for member a, which has 2 of 3 available'", "repair that member's pods", false},
+		{"phase: Progressing, message: waiting for pod db-3 to become ready (ImagePullBackOff)", "(ImagePullBackOff): repair that pod", true},
 		{"phase: Degraded, message: 'ProgressDeadlineExceeded: late (waiting for pod db-3)'", "progress deadline (waiting for pod db-3): repair", true},
 		{"phase: Degraded, abort: true, message: 'RolloutAborted (waiting for pod db-3)'", "aborted, with 1 pod still on it (waiting for pod db-3): undo", true},
 		{"phase: Degraded, conditions: [{type: InvalidSpec, message: no such Service.}]", "No such Service: correct it", true},
@@ -73,7 +74,7 @@ func TestAFailingStablePodNeedsAPerson(t *testing.T) {
 	facts := updating(t, "phase: Progressing, message: waiting for pod db-0 to become ready")
 	facts.Pods = []PodFacts{{Side: Stable, Pod: decoded[*corev1.Pod](t,
 		`{metadata: {name: db-0}, status: {containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}}`)}}
-	assert.Equal(t, Situation{State: Progressing, Waiting: "Waiting for pod db-0 to become ready", Advice: "repair pod db-0 (CrashLoopBackOff)", NeedsPerson: true},
+	assert.Equal(t, Situation{State: Progressing, Waiting: "Waiting for pod db-0 to become ready (db-0: CrashLoopBackOff)", Advice: "repair pod db-0", NeedsPerson: true},
 		facts.situation())
 }
 
