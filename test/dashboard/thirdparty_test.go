@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
@@ -86,4 +88,25 @@ func TestAPluginWhoseUnitsAreNoPods(t *testing.T) {
 	h.Eventually(func() error {
 		return harness.Equal("the copies", h.ConfigValue("copy-0")+" "+h.ConfigValue("copy-1"), "v2 v2")
 	})
+}
+
+// The objects are put as a plugin would have left them. The instance id keeps our controller away.
+func TestUnitsOfSeveralPods(t *testing.T) {
+	h := harness.New(t)
+	h.SetConfig("model", "v2")
+	for name, labels := range map[string]string{
+		"model-0": "unit: a, revision: one, lead: x", "model-0-1": "unit: a, revision: one", "model-1": "unit: b, revision: two, lead: x", "model-1-1": "unit: b, revision: two",
+	} {
+		h.Apply(fmt.Sprintf(`{apiVersion: v1, kind: Pod, metadata: {name: %s, labels: {app: model, %s}}, spec: {containers: [{name: app, image: app}]}}`, name, labels))
+	}
+	h.Apply(fmt.Sprintf(`{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: model, labels: {%s: stopped}},
+		spec: {strategy: {canary: {}}, resourcePlugin: {name: example/groups, workloadRef: {apiVersion: v1, kind: ConfigMap, name: model}}}}`, v1alpha1.LabelKeyControllerInstanceID))
+	h.Patch(v1alpha1.RolloutGVR, "model", `status: {stableRS: one, currentPodHash: two, selector: "app=model,lead",
+  resourcePlugin: {layout: {podSelector: app=model, unitLabel: unit, revisionLabel: revision}}}`, "status")
+
+	u := newUser(h)
+	u.openRollout("model")
+	u.reads(".group h3", "model-0 2/2 ready model-1 2/2 ready · 2 new")
+	u.click(`[data-pod="model-1-1"]`)
+	u.sees("#pod", "Unit model-1")
 }

@@ -95,6 +95,13 @@ func TestSteps(t *testing.T) {
 	assert.Equal(t, Running, updating(t, "phase: Progressing, currentStepIndex: 99").steps()[4].Mark)
 }
 
+func TestTrafficIsTheRoutersWeight(t *testing.T) {
+	facts := updating(t, atApproval+", canary: {weights: {canary: {weight: 25}, verified: false}}")
+	facts.Rollout.Spec.Strategy.Canary.TrafficRouting = &v1alpha1.RolloutTrafficRouting{MaxTrafficWeight: new(int32(1000))}
+	assert.InDelta(t, 2.5, facts.traffic().Percent, 0)
+	assert.Contains(t, facts.traffic().Explanation, "has not confirmed")
+}
+
 func TestPromoteSaysWhenItSkipsAStep(t *testing.T) {
 	assert.Contains(t, updating(t, atApproval).effectOfPromote(), "Ends the pause. It goes on until every pod is updated")
 	facts := updating(t, atAnalysis)
