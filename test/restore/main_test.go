@@ -82,11 +82,22 @@ func (a app) staysUntouched() {
 
 func (a app) staysAtRestarts(want int) {
 	a.h.T.Helper()
-	a.h.Stays(time.Second, func() error {
-		total := 0
-		for _, count := range a.Restarts() {
-			total += count
-		}
-		return harness.Equal("restarts", total, want)
-	})
+	a.h.Stays(time.Second, func() error { return harness.Equal("restarts", a.restarts(), want) })
+}
+
+// staysRolledBack is staysAtRestarts after pods have gone back. The DaemonSet controller may fill a node before our stable
+// pod is there, and the swap is then repeated. So of a DaemonSet it requires that many restarts at least, and an end to them.
+func (a app) staysRolledBack(restarts int) {
+	a.h.T.Helper()
+	if a.Kind == "DaemonSet" {
+		restarts = max(restarts, a.restarts())
+	}
+	a.staysAtRestarts(restarts)
+}
+
+func (a app) restarts() (total int) {
+	for _, count := range a.Restarts() {
+		total += count
+	}
+	return total
 }

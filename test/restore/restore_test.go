@@ -45,7 +45,7 @@ func TestAbortBringsTheStableContentBackUntilBothAreReverted(t *testing.T) {
 		require.NoError(t, err, output)
 		rollout.WaitPhase(harness.Healthy)
 		h.Stays(quiet, func() error { return harness.Equal("pods", a.Configs(), a.inOrder("v1:good", "v1:bad", "v1:bad")) })
-		a.staysAtRestarts(2)
+		a.staysRolledBack(2)
 		assert.Equal(t, edited, h.Kubectl("get", "configmap", "settings", "-o", "yaml"), "the user's ConfigMap is never written")
 		h.WaitCopies("good")
 
@@ -79,7 +79,7 @@ func TestAbortFromAllPodsAndThenTheNextRelease(t *testing.T) {
 		a, rollout := badRelease(h, create, harness.PausingAt(100))
 		rollout.Abort()
 		a.WaitConfigs("v1:good v1:good v1:good")
-		a.staysAtRestarts(6)
+		a.staysRolledBack(6)
 
 		h.SetConfig("settings", "better")
 		a.SetImage("v3")
