@@ -6,8 +6,10 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
@@ -35,6 +37,7 @@ func release[T watch.Object](call *workload.Call, driver workload.Driver[T]) err
 		return err
 	}
 	var carriesOn bool
+	needed := sets.New[podconfig.Object]()
 	if found {
 		if holder := object.GetAnnotations()[api.RolloutAnnotation]; holder != "" && holder != call.Rollout.Name {
 			return nil
@@ -45,9 +48,16 @@ func release[T watch.Object](call *workload.Call, driver workload.Driver[T]) err
 		}
 		subject.Object = object
 		carriesOn = stored.DivertedAt != nil || !subject.History.Matches(call.Rollout.Status.StableRS, facts.Template)
+		// No pod is made from any other derived revision.
+		if pinned := subject.History.Derived()[facts.CurrentRevision]; pinned != nil {
+			needed.Insert(copiesIn(pinned)...)
+		}
+	}
+	if carriesOn {
+		needed = needed.Union(stored.copies())
 	}
 	if stored.HasCopied {
-		if err := releaseCopies(call, subject, key, stored.record, carriesOn); err != nil {
+		if err := releaseCopies(call, subject, key, needed); err != nil {
 			return err
 		}
 	}
@@ -57,11 +67,7 @@ func release[T watch.Object](call *workload.Call, driver workload.Driver[T]) err
 	return deleteRecord(call, stored)
 }
 
-func releaseCopies(call *workload.Call, subject Workload, key string, known record, carriesOn bool) error {
-	needed := subject.copiesOfRevisions()
-	if carriesOn {
-		needed = needed.Union(known.copies())
-	}
+func releaseCopies(call *workload.Call, subject Workload, key string, needed sets.Set[podconfig.Object]) error {
 	left, err := deleteUnneeded(call, key, needed)
 	// Pods that outlive their workload have been orphaned, and nothing says when they end.
 	if err != nil || subject.Object == nil {
