@@ -21,6 +21,9 @@ type Proposal struct {
 	Unit string `json:"unit"`
 	// Revision is the one that the unit would come back on. For a restart it is the one that it has.
 	Revision string `json:"revision"`
+	// RestartOf is the UID of the pod, for a restart. It tells that pod from its replacement, which has the same name and
+	// revision. Without it, only a restart that Goal.RestartAt asks for is permitted.
+	RestartOf string `json:"restartOf,omitempty"`
 }
 
 // Allows reports whether a ready unit may be taken. Without a permit, any may.

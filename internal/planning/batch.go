@@ -102,12 +102,20 @@ func (l Limits) budgetsLeft() workload.Budgets {
 	return budgets
 }
 
+func (c Candidate) proposal() resourceplugin.Proposal {
+	proposal := resourceplugin.Proposal{Unit: c.Name, Revision: c.Destination}
+	if c.Destination == c.Revision {
+		proposal.RestartOf = string(c.UID)
+	}
+	return proposal
+}
+
 // Propose returns what to report of a batch, and the part that may be taken. Without a permit that is all of it.
 // waiting is the message for a batch of which none may be.
 func Propose(batch []Candidate, permit *resourceplugin.Permit) (proposed []resourceplugin.Proposal, permitted []Candidate, waiting string) {
 	for _, member := range batch {
 		if permit != nil {
-			proposed = append(proposed, resourceplugin.Proposal{Unit: member.Name, Revision: member.Destination})
+			proposed = append(proposed, member.proposal())
 		}
 		if permit.Allows(member.Name) {
 			permitted = append(permitted, member)

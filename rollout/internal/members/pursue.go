@@ -135,7 +135,8 @@ func joinProgress(snapshot pass.Snapshot, goal resourceplugin.Goal, members []pa
 			}
 		}
 		for _, proposal := range answer.Proposed {
-			joint.Proposed = append(joint.Proposed, resourceplugin.Proposal{Unit: proposal.Unit, Revision: jointRevision(snapshot.List, member.Status, proposal.Revision)})
+			proposal.Revision = jointRevision(snapshot.List, member.Status, proposal.Revision)
+			joint.Proposed = append(joint.Proposed, proposal)
 		}
 	}
 	// A member that has been left out may be back by the next pass, with its units still to move.

@@ -73,8 +73,7 @@ func newView(s Situation) view {
 
 	if v.hasAnswer() && !s.Leaving && !s.Stopped {
 		for _, unit := range s.Answer.Proposed {
-			// The answer is from an earlier pass, so a pod of that name may have been replaced since.
-			if member, found := v.memberNamed(unit.Unit); found && member.Ready && (member.Revision != unit.Revision || v.isDueForRestart(member)) {
+			if member, found := v.memberNamed(unit.Unit); found && member.Ready && v.isStillMeant(member, unit) {
 				v.proposed = append(v.proposed, proposal{member, unit.Revision})
 			}
 		}
@@ -103,6 +102,14 @@ func (v view) goalIsMet() bool {
 
 func (v view) isProposed(name string) bool {
 	return slices.ContainsFunc(v.proposed, func(p proposal) bool { return p.Name == name })
+}
+
+// isStillMeant is false of a pod that has replaced the proposed one. The proposal is from an earlier pass, so there may be such a pod.
+func (v view) isStillMeant(member pass.Member, proposed resourceplugin.Proposal) bool {
+	if proposed.RestartOf != "" {
+		return proposed.RestartOf == string(member.UID)
+	}
+	return member.Revision != proposed.Revision || v.isDueForRestart(member)
 }
 
 func (v view) isDueForRestart(member pass.Member) bool {
