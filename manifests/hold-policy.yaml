@@ -1,5 +1,5 @@
 # Keeps a Rollout's hold on in the very write that would undo it, so that a manifest may declare any update strategy.
-# Four policies: for workloads, for a StatefulSet's status, for narrowed Services and for daemon pods.
+# Five policies: for workloads, for a StatefulSet's status, for narrowed Services, for daemon pods and for other plugins' kinds.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingAdmissionPolicy
 metadata:
@@ -322,3 +322,106 @@ spec:
   policyName: argo-rollouts-resource-plugin-hold-daemon-pods
   # Every Rollout in the pod's namespace.
   paramRef: {selector: {}, parameterNotFoundAction: Allow}
+---
+# The hold of any other plugin, from what that plugin has recorded on the workload.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicy
+metadata:
+  name: argo-rollouts-resource-plugin-hold-by-plugin
+  labels:
+    app.kubernetes.io/part-of: argo-rollouts
+spec:
+  failurePolicy: Fail
+  reinvocationPolicy: Never
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: ["*"], apiVersions: ["*"], operations: [UPDATE], resources: ["*"], scope: Namespaced}
+    objectSelector:
+      matchLabels: {resourceplugin.argoproj.io/managed: by-plugin}
+  matchConditions:
+    - name: was-held-or-is-the-plugins-write
+      expression: >-
+        request.options.?fieldManager.orValue('') == 'rollouts-resource-plugin' ||
+        ['hold-field', 'hold-closed'].all(key, oldObject.metadata.?annotations[?'resourceplugin.argoproj.io/' + key].hasValue())
+  variables:
+    # A plugin's record names the field that holds, and the one that makes a revision. See resourceplugin/hold.go.
+    - name: prefix
+      expression: "'resourceplugin.argoproj.io/'"
+    - name: record
+      expression: oldObject.metadata.?annotations.orValue({})
+    - name: paths
+      expression: "['hold-field', 'hold-covers'].map(key, string(variables.record[?variables.prefix + key].orValue('/spec')).split('/'))"
+    # For each of those two paths, and for the old object and the new, what is found at each step along the path.
+    - name: found
+      expression: >-
+        variables.paths.map(parts, parts.map(part, part.replace('~1', '/').replace('~0', '~'))).map(path,
+        [dyn(oldObject), dyn(object)].map(root, [1, 2, 3, 4, 5, 6].filter(depth, depth < size(path)).map(depth,
+        [root[?path[1]]].map(v, depth < 2 ? v : v[?path[2]]).map(v, depth < 3 ? v : v[?path[3]]).map(v, depth < 4 ? v : v[?path[4]])
+        .map(v, depth < 5 ? v : v[?path[5]]).map(v, depth < 6 ? v : v[?path[6]])[0])))
+    - name: values
+      expression: variables.found[0].map(steps, steps[size(steps) - 1])
+    # The old and the new value of the field, as JSON.
+    - name: texts
+      expression: >-
+        variables.values.map(v, dyn(v.hasValue() ? dyn(v.value()) : dyn(null))).map(v,
+        type(v) == string ? '"' + string(v) + '"' : type(v) == int || type(v) == bool ? string(v) : 'null')
+    - name: closed
+      expression: string(variables.record[variables.prefix + 'hold-closed'])
+    - name: changesTemplate
+      expression: "[variables.found[1].map(steps, steps[size(steps) - 1])].exists(both, both[0] != both[1])"
+    - name: byController
+      expression: request.options.?fieldManager.orValue('') == 'rollouts-resource-plugin'
+
+    # A replace drops every mark. Removing the label alone is how a user lets go of the workload by hand.
+    - name: dropsMarks
+      expression: "!object.metadata.?annotations.orValue({}).exists(key, key.startsWith(variables.prefix))"
+    - name: staysManaged
+      expression: object.metadata.?labels['resourceplugin.argoproj.io/managed'].hasValue()
+    # An operator may copy its object's marks to the objects that it makes, which lack the field.
+    - name: keepsHold
+      expression: "!variables.byController && (variables.staysManaged || variables.dropsMarks) && variables.values[0].hasValue()"
+    # A new template closes a hold that the plugin has opened for the last one.
+    - name: held
+      expression: >-
+        !variables.changesTemplate ? dyn(variables.values[0].value()) :
+        variables.closed.startsWith('"') ? dyn(variables.closed.substring(1, size(variables.closed) - 1)) :
+        variables.closed in ['true', 'false'] ? dyn(variables.closed == 'true') : dyn(int(variables.closed))
+    - name: declaresAnother
+      expression: "!(variables.texts[1] in [variables.texts[0], variables.closed, 'null'])"
+    - name: missingParents
+      expression: >-
+        [1, 2, 3, 4, 5].filter(depth, depth < size(variables.paths[0]) - 1 && !variables.found[0][1][depth - 1].hasValue())
+        .map(depth, [0, 1, 2, 3, 4, 5].filter(i, i <= depth).map(i, variables.paths[0][i]).join('/'))
+    - name: controllerEntry
+      expression: >-
+        dyn(object).metadata.?managedFields.orValue([]).map(entry, string(entry.manager) + string(entry.?subresource.orValue('')))
+        .indexOf('rollouts-resource-plugin')
+  mutations:
+    - patchType: JSONPatch
+      jsonPatch:
+        # In order: the marks; what the manifest declares, for the release; the field; and giving up the controller's
+        # ownership of it, with which a server-side apply that is not forced would conflict.
+        expression: >-
+          (!variables.keepsHold ? [] :
+            (has(object.metadata.annotations) ? [] : [JSONPatch{op: 'add', path: '/metadata/annotations', value: {}}]) +
+            (has(object.metadata.labels) ? [] : [JSONPatch{op: 'add', path: '/metadata/labels', value: {}}]) +
+            [JSONPatch{op: 'add', path: '/metadata/labels/resourceplugin.argoproj.io~1managed', value: 'by-plugin'}] +
+            variables.record.filter(key, variables.dropsMarks && key.startsWith(variables.prefix)).map(key,
+              JSONPatch{op: 'add', path: '/metadata/annotations/' + jsonpatch.escapeKey(key), value: variables.record[key]}) +
+            (!variables.declaresAnother ? [] :
+              [JSONPatch{op: 'add', path: '/metadata/annotations/resourceplugin.argoproj.io~1hold-original', value: variables.texts[1]}]) +
+            variables.missingParents.map(parent, JSONPatch{op: 'add', path: parent, value: {}}) +
+            [JSONPatch{op: 'add', path: variables.paths[0].join('/'), value: variables.held}]) +
+          (!variables.byController || variables.controllerEntry < 0 ? [] : [
+            JSONPatch{op: 'add', path: '/metadata/managedFields/' + string(variables.controllerEntry) + '/fieldsV1/f:spec', value: {}},
+            JSONPatch{op: 'remove', path: '/metadata/managedFields/' + string(variables.controllerEntry) + '/fieldsV1/f:spec'}
+          ])
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingAdmissionPolicyBinding
+metadata:
+  name: argo-rollouts-resource-plugin-hold-by-plugin
+  labels:
+    app.kubernetes.io/part-of: argo-rollouts
+spec:
+  policyName: argo-rollouts-resource-plugin-hold-by-plugin

@@ -20,7 +20,8 @@ const (
 	certificates = "etc/ssl/certs/ca-certificates.crt"
 )
 
-// writeImage writes image.tar. The image runs the controller, and holds the CLI for post-sync checks.
+// writeImage writes image.tar. The image runs the controller, and holds the CLI for post-sync checks and the
+// LeaderWorkerSet plugin.
 func writeImage(dir string, s stamp, image, arch string) error {
 	name, err := manifests.ParseImage(image)
 	if err != nil {
@@ -39,7 +40,7 @@ func writeImage(dir string, s stamp, image, arch string) error {
 		ociimage.Folder(home+"/plugin-bin", 0o755, user), ociimage.Folder("tmp", 0o1777, 0),
 		ociimage.Regular(certificates, 0o644, rootCertificates()),
 	}
-	for _, program := range programs {
+	for _, program := range append(slices.Clone(programs), leaderWorkerSetPlugin) {
 		content, err := build(program, "linux", arch, s)
 		if err != nil {
 			return err

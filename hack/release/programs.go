@@ -16,7 +16,11 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
 )
 
-const controller = "rollouts-controller"
+const (
+	controller = "rollouts-controller"
+	// leaderWorkerSetPlugin is a module of its own, and only the image has it.
+	leaderWorkerSetPlugin = "leaderworkerset-plugin"
+)
 
 var (
 	programs      = []string{"kubectl-argo-rollouts", controller}
@@ -46,8 +50,15 @@ func writePrograms(dir string, s stamp) error {
 
 // build keeps its results in bin/release, where the go command does not link again what is up to date.
 func build(program, system, arch string, s stamp) ([]byte, error) {
-	path := filepath.Join("bin", "release", system+"-"+arch, program)
-	command := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-ldflags="+s.linkerFlags(), "-o", path, "./cmd/"+program)
+	path, err := filepath.Abs(filepath.Join("bin", "release", system+"-"+arch, program))
+	if err != nil {
+		return nil, err
+	}
+	source := filepath.Join("cmd", program)
+	if program == leaderWorkerSetPlugin {
+		source = filepath.Join("plugins", "leaderworkerset")
+	}
+	command := exec.Command("go", "build", "-C", source, "-trimpath", "-buildvcs=false", "-ldflags="+s.linkerFlags(), "-o", path, ".")
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+arch)
 	command.Stderr = os.Stderr
 	if err := command.Run(); err != nil {

@@ -25,6 +25,8 @@ plugins:
 extraRules: []
 # Let the controller keep copies of the Secrets that a Rollout names in config.restore.secrets.
 restoreSecrets: false
+# Adds the image's plugin for LeaderWorkerSets, argoproj-labs/leaderworkerset, to plugins.resourcePlugins.
+leaderWorkerSet: false
 
 # Serve only the release's namespace. The controller may then still list and watch nodes, for DaemonSets.
 namespaced: false

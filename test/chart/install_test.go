@@ -3,11 +3,13 @@ package chart
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
@@ -23,6 +25,15 @@ const (
 func (a admin) settings() string {
 	return a.kubectl("get", "configmap/argo-rollouts-config", "configmap/argo-rollouts-notification-configmap", "secret/argo-rollouts-notification-secret",
 		"--output=jsonpath={.items[*].data}")
+}
+
+// mayCopySecrets reports whether the controller's role has the rule that the value restoreSecrets adds.
+func (a admin) mayCopySecrets() bool {
+	role, err := controlPlane.Kube.RbacV1().ClusterRoles().Get(a.t.Context(), "argo-rollouts-resource-plugin", metav1.GetOptions{})
+	require.NoError(a.t, err)
+	return slices.ContainsFunc(role.Rules, func(rule rbacv1.PolicyRule) bool {
+		return slices.Contains(rule.Resources, "secrets") && slices.Equal(rule.Verbs, []string{"create", "patch", "delete"})
+	})
 }
 
 func TestInstallUpgradeAndUninstall(t *testing.T) {
@@ -41,8 +52,11 @@ func TestInstallUpgradeAndUninstall(t *testing.T) {
 		h := harness.Serial(t)
 		db, rollout := update(h, cluster.ControllerOptions{})
 
+		assert.False(t, a.mayCopySecrets())
+
 		a.kubectl("create", "configmap", cluster.ConfigMap, "--from-literal=stepPlugins=[]")
 		a.install(onePlugin + `
+restoreSecrets: true
 replicas: 2
 resources: {requests: {memory: 200Mi}}
 extraArgs: [--loglevel=debug]
@@ -55,12 +69,14 @@ monitoring: {dashboard: true}`)
 		assert.Equal(t, "200Mi", container.Resources.Requests.Memory().String())
 		assert.Equal(t, []string{"--loglevel=debug"}, container.Args)
 		assert.Contains(t, a.kubectl("get", "clusterrole", "argo-rollouts-resource-plugin", "--output=yaml"), "samples")
+		assert.True(t, a.mayCopySecrets())
 		assert.Contains(t, a.kubectl("get", "configmaps", "--selector=grafana_dashboard=1", "--output=yaml"), "rollout_resource_plugin_pods")
 		config := func() string { return a.kubectl("get", "configmap", cluster.ConfigMap, "--output=jsonpath={.data}") }
 		assert.JSONEq(t, `{"resourcePlugins": "- location: file:///plugin\n  name: example/sample", "stepPlugins": "[]"}`, config())
 
 		a.install("")
 		assert.JSONEq(t, `{"stepPlugins": "[]"}`, config())
+		assert.False(t, a.mayCopySecrets())
 		rollout.Promote()
 		db.WaitVersions("v2 v2")
 
@@ -167,4 +183,27 @@ func TestHelm4UpgradesAReleaseOfHelm3(t *testing.T) {
 	older.install("")
 	newer.install("replicas: 2")
 	assert.EqualValues(t, 2, *newer.deployment().Spec.Replicas)
+}
+
+func TestOneValueTurnsTheLeaderWorkerSetPluginOn(t *testing.T) {
+	const entry = "- location: file:///bin/leaderworkerset-plugin\n  name: argoproj-labs/leaderworkerset"
+	withEachHelm(t, func(t *testing.T, a admin) {
+		listed := func() string {
+			return a.kubectl("get", "configmap", cluster.ConfigMap, "--output=jsonpath={.data.resourcePlugins}")
+		}
+		a.install("leaderWorkerSet: true")
+		assert.Equal(t, entry, listed())
+		assert.Contains(t, a.kubectl("get", "clusterrole", "argo-rollouts-resource-plugin", "--output=yaml"), "leaderworkersets")
+		withPlugin := a.deployment().Spec.Template.Annotations
+
+		a.install(onePlugin + "\nleaderWorkerSet: true")
+		assert.Equal(t, "- location: file:///plugin\n  name: example/sample\n"+entry, listed())
+		a.install("")
+		assert.Empty(t, listed())
+		assert.NotEqual(t, withPlugin, a.deployment().Spec.Template.Annotations, "the controller reads the list only when it starts")
+
+		a.kubectl("patch", "configmap", cluster.ConfigMap, "--patch", `{"data": {"resourcePlugins": "[{name: my/own}]"}}`)
+		_, err := a.tryHelm("upgrade", release, ourChart, "--set", "leaderWorkerSet=true")
+		assert.ErrorContains(t, err, "would replace your own resourcePlugins")
+	})
 }

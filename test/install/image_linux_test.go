@@ -154,7 +154,8 @@ func TestImageRunsWhereTheReleasedOneDoes(t *testing.T) {
 
 	// What a kubelet gives the pod, and a plugin in a volume of the user's.
 	h.Apply(yamlOf(t, h.Cluster.Manifests.NamespaceInstall))
-	h.Kubectl("create", "configmap", cluster.ConfigMap, `--from-literal=resourcePlugins=[{name: example/sample, location: "file://./sample"}]`)
+	h.Kubectl("create", "configmap", cluster.ConfigMap, `--from-literal=resourcePlugins=[{name: example/sample, location: "file://./sample"},
+		{name: argoproj-labs/leaderworkerset, location: "file://../../bin/leaderworkerset-plugin"}]`)
 	sample, err := cluster.Build(h.Ctx, "./test/cmd/resource-plugin-sample")
 	require.NoError(t, err)
 	program, err := os.ReadFile(sample)
@@ -207,6 +208,8 @@ func TestImageRunsWhereTheReleasedOneDoes(t *testing.T) {
 	rollout.WaitPausedAt(1)
 	// Only a plugin that was copied, started and connected can answer this.
 	trialRollout(h, "settings", "example/sample", "{apiVersion: v1, kind: ConfigMap, name: absent}").WaitInvalid(`ConfigMap "absent" does not exist`)
+	trialRollout(h, "model", "argoproj-labs/leaderworkerset", "{apiVersion: leaderworkerset.x-k8s.io/v1, kind: LeaderWorkerSet, name: absent}").
+		WaitInvalid(`LeaderWorkerSet "absent" was not found`)
 }
 
 func runUntilTheTestEnds(t *testing.T, command *exec.Cmd) {

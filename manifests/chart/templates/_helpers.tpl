@@ -6,3 +6,13 @@ files/hold-policy.yaml
 files/hold-policy-v1beta1.yaml
 {{- end -}}
 {{- end -}}
+
+{{- /* The lists of plugins, as JSON, with those of the image that the values turn on. */}}
+{{- define "plugins" }}
+{{- $plugins := deepCopy .Values.plugins }}
+{{- if .Values.leaderWorkerSet }}
+{{- $entry := dict "name" "argoproj-labs/leaderworkerset" "location" "file:///bin/leaderworkerset-plugin" }}
+{{- $_ := set $plugins "resourcePlugins" (append (default list $plugins.resourcePlugins) $entry) }}
+{{- end }}
+{{- toJson $plugins }}
+{{- end }}

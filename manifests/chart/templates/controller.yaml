@@ -30,7 +30,7 @@
   {{- $_ := set $object.spec.selector "matchLabels" $selector }}
   {{- $_ := set $pod.metadata "labels" $selector }}
   {{- /* Router, metric and step plugins are read only at the start. */}}
-  {{- $_ := set $pod.metadata "annotations" (dict "checksum/plugins" (toJson $values.plugins | sha256sum)) }}
+  {{- $_ := set $pod.metadata "annotations" (dict "checksum/plugins" (include "plugins" $ | sha256sum)) }}
   {{- $_ := set $container "args" (concat (default list $container.args) $values.extraArgs | default nil) }}
   {{- range $field := list "image" "imagePullPolicy" "resources" "env" }}
     {{- with get $values $field }}{{ $_ := set $container $field . }}{{ end }}

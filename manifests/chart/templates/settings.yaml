@@ -18,8 +18,11 @@ which leaves the values is removed.
 {{- range splitList "," $earlierKeys }}
   {{- $_ := unset $data . }}
 {{- end }}
+{{- if and $.Values.leaderWorkerSet (not $.Values.plugins.resourcePlugins) (get $data "resourcePlugins" | trim) }}
+  {{- fail "leaderWorkerSet would replace your own resourcePlugins in the ConfigMap argo-rollouts-config: move them to the value plugins.resourcePlugins" }}
+{{- end }}
 {{- $keys := list }}
-{{- range $key, $plugins := $.Values.plugins }}
+{{- range $key, $plugins := include "plugins" $ | fromJson }}
   {{- if and $plugins (eq $name "argo-rollouts-config") }}
     {{- $_ := set $data $key (toYaml $plugins) }}
     {{- $keys = append $keys $key }}
