@@ -1,3 +1,4 @@
+// The plugin is a module of its own, made as docs/writing-a-plugin.md says, so it can import only the public packages.
 module github.com/argoproj-labs/rollouts-resource-plugin/plugins/leaderworkerset
 
 go 1.26.1
@@ -214,3 +215,61 @@ tool (
 )
 
 replace github.com/argoproj-labs/rollouts-resource-plugin => ../..
+
+exclude k8s.io/api v0.0.0
+
+exclude k8s.io/apiextensions-apiserver v0.0.0
+
+exclude k8s.io/apimachinery v0.0.0
+
+exclude k8s.io/apiserver v0.0.0
+
+exclude k8s.io/cli-runtime v0.0.0
+
+exclude k8s.io/client-go v0.0.0
+
+exclude k8s.io/cloud-provider v0.0.0
+
+exclude k8s.io/cluster-bootstrap v0.0.0
+
+exclude k8s.io/code-generator v0.0.0
+
+exclude k8s.io/component-base v0.0.0
+
+exclude k8s.io/component-helpers v0.0.0
+
+exclude k8s.io/controller-manager v0.0.0
+
+exclude k8s.io/cri-api v0.0.0
+
+exclude k8s.io/cri-client v0.0.0
+
+exclude k8s.io/csi-translation-lib v0.0.0
+
+exclude k8s.io/dynamic-resource-allocation v0.0.0
+
+exclude k8s.io/endpointslice v0.0.0
+
+exclude k8s.io/externaljwt v0.0.0
+
+exclude k8s.io/kms v0.0.0
+
+exclude k8s.io/kube-aggregator v0.0.0
+
+exclude k8s.io/kube-controller-manager v0.0.0
+
+exclude k8s.io/kube-proxy v0.0.0
+
+exclude k8s.io/kube-scheduler v0.0.0
+
+exclude k8s.io/kubectl v0.0.0
+
+exclude k8s.io/kubelet v0.0.0
+
+exclude k8s.io/metrics v0.0.0
+
+exclude k8s.io/mount-utils v0.0.0
+
+exclude k8s.io/pod-security-admission v0.0.0
+
+exclude k8s.io/sample-apiserver v0.0.0
