@@ -21,7 +21,7 @@ import (
 )
 
 var (
-	// guide holds the first code block under each heading of the authoring guide.
+	// guide holds the first code block under each heading of the sample's README.
 	guide      = map[string]string{}
 	firstBlock = regexp.MustCompile("(?s)\n## ([^\n]+)\n.*?\n```\\w+\n(.*?)```")
 )
@@ -31,7 +31,7 @@ func buildAsTheGuideSays(ctx context.Context) (program string, err error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := os.ReadFile(filepath.Join(root, "docs", "writing-a-plugin.md"))
+	text, err := os.ReadFile(filepath.Join(root, "test", "cmd", "resource-plugin-sample", "README.md"))
 	if err != nil {
 		return "", err
 	}
