@@ -607,7 +607,7 @@ spec:
                   config:
                     description: |-
                       Config holds the plugin's own settings. Both built-in plugins take onAbort, disruptionBudgets, steadySeconds,
-                      allowOwned and blueGreen. The reference manual lists the values, and the other keys.
+                      allowOwned, blueGreen, restore, preflight and prePull. The reference manual lists the values, and the other keys.
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   name:

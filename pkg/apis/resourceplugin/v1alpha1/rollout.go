@@ -40,7 +40,7 @@ type PluginSpec struct {
 	// +kubebuilder:validation:MaxLength=32
 	Settle string `json:"settle,omitempty"`
 	// Config holds the plugin's own settings. Both built-in plugins take onAbort, disruptionBudgets, steadySeconds,
-	// allowOwned and blueGreen. The reference manual lists the values, and the other keys.
+	// allowOwned, blueGreen, restore, preflight and prePull. The reference manual lists the values, and the other keys.
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:validation:Type=object
 	// +kubebuilder:pruning:PreserveUnknownFields
