@@ -1,20 +1,36 @@
 package bench_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 )
 
-const twoSteps = "steps: [{setWeight: 34}, {setWeight: 67}]"
+// pluginInstance keeps the plugin Rollouts from the released controller.
+const pluginInstance = "plugin"
 
-// BenchmarkCrowd sets our controller against the released one, beside 3,000 pods that no Rollout manages.
+var oursForFleet = cluster.ControllerOptions{Args: []string{"--instance-id=" + pluginInstance}}
+
+// crowd is a cluster with 3,000 pods that no Rollout manages.
+type crowd struct {
+	*stage
+	// sets are the fleet's StatefulSets, once a row has needed them.
+	sets *fleet
+}
+
 func BenchmarkCrowd(b *testing.B) {
-	s := newStage(b, cluster.Options{})
-	s.deploy(workload{namespace: "bystanders", kind: statefulSet, copies: 30, pods: 100, node: "node-0"})
-	s.run("Unused", s.unused)
-	s.run("Fleet", s.updateFleets)
+	c := &crowd{stage: newStage(b, cluster.Options{})}
+	c.deploy(workload{namespace: "bystanders", kind: statefulSet, copies: sized(30), pods: 100, node: "node-0"})
+	c.run("Unused", c.unused)
+	c.run("Fleet", c.updateFleets)
+	c.run("Abort", c.abortAmidUpdates)
 }
 
 // unused shows what a cluster with only ordinary Rollouts pays for our controller.
@@ -22,7 +38,7 @@ func (s *stage) unused() {
 	s.startController(released)
 	f := s.deploy(workload{namespace: "unused", kind: ordinary, copies: 10, pods: 3, canary: twoSteps})
 	observe := func(controller cluster.ControllerOptions) (watches requests, memory float64) {
-		all := slices.Concat(s.startController(controller), f.update().requests)
+		all := slices.Concat(s.startController(controller), f.update().requests.ofController())
 		// The controller cannot learn that there is no RolloutPlugin without watching for one.
 		return all.where(func(r cluster.Request) bool { return r.Verb == "watch" && r.ObjectRef.Resource != "rolloutplugins" }), s.peakMemory()
 	}
@@ -36,26 +52,87 @@ func (s *stage) unused() {
 	s.Logf("ours: %s", watches)
 	atMostTimes(s.B, "no plugin Rollout, against the released controller: watches", count, float64(len(watches)), float64(len(releasedWatches)), 1)
 	atMostTimes(s.B, "no plugin Rollout: peak memory", mebibytes, median(memory[:]), median(releasedMemory[:]), 1.05)
-	f.removeRollouts()
+	s.stopController()
+	require.NoError(s, f.rollouts().DeleteCollection(s.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 }
 
-func (s *stage) updateFleets() {
-	took, memory := s.updateFleet(ours, workload{namespace: "plugin", kind: statefulSet})
-	baseline, releasedMemory := s.updateFleet(released, workload{namespace: "ordinary", kind: ordinary})
-	atMostTimes(s.B, "200 Rollouts at once, against ordinary ones: time", seconds, took.seconds, baseline.seconds, 1)
-	atMostTimes(s.B, "200 Rollouts at once: writes", count, took.requests.writes(), baseline.requests.writes(), 1)
-	atMostTimes(s.B, "200 Rollouts at once: peak memory", mebibytes, memory, releasedMemory, 1.25)
+func fleetOf(namespace, kind string) workload {
+	return workload{namespace: namespace, kind: kind, copies: sized(200), pods: 3}
 }
 
-func (s *stage) updateFleet(controller cluster.ControllerOptions, w workload) (took cost, memory float64) {
-	w.copies, w.pods, w.canary = 200, 3, twoSteps
-	s.startController(unthrottled(controller))
-	f := s.deploy(w)
-	s.settle()
-	s.startController(controller)
-	took, memory = f.update(), s.peakMemory()
-	if w.kind != ordinary {
-		f.removeRollouts()
+func (c *crowd) deploySets() {
+	w := fleetOf("plugin", statefulSet)
+	w.instanceID = pluginInstance
+	c.sets = c.deploy(w)
+}
+
+// manageSets leaves a controller running that has only just started, as it is for the baseline.
+func (c *crowd) manageSets() {
+	c.startController(unthrottled(oursForFleet))
+	c.sets.manage(twoSteps)
+	c.settle()
+	c.startController(oursForFleet)
+}
+
+// updateFleets updates the same StatefulSets without Rollouts and with them, and then as many ordinary Rollouts.
+func (c *crowd) updateFleets() {
+	c.stopController()
+	c.deploySets()
+	bare := c.sets.update()
+	c.manageSets()
+	took, memory := c.sets.update(), c.peakMemory()
+
+	c.startController(unthrottled(released))
+	w := fleetOf("ordinary", ordinary)
+	w.canary = twoSteps
+	f := c.deploy(w)
+	c.settle()
+	c.startController(released)
+	baseline, releasedMemory := f.update(), c.peakMemory()
+
+	subject := fmt.Sprint(w.copies, " Rollouts at once, against ")
+	atMostTimes(c.B, subject+"the bare StatefulSets: time", seconds, took.seconds, bare.seconds, 1.5)
+	compare(c.B, subject+"the bare StatefulSets: everyone's requests", count, took.load(), bare.load())
+	atMostTimes(c.B, subject+"ordinary ones: time", seconds, took.seconds, baseline.seconds, 0.8)
+	atMostTimes(c.B, subject+"ordinary ones: writes", count, took.writes(), baseline.writes(), 0.65)
+	compare(c.B, subject+"ordinary ones: everyone's requests", count, took.load(), baseline.load())
+	atMostTimes(c.B, subject+"ordinary ones: peak memory", mebibytes, memory, releasedMemory, 1.1)
+}
+
+func (c *crowd) abortAmidUpdates() {
+	if c.sets == nil {
+		c.deploySets()
+		c.manageSets()
+	} else {
+		c.startController(oursForFleet)
 	}
-	return took, memory
+	pausedIn := func(namespace string) *fleet {
+		f := c.deploy(workload{namespace: namespace, kind: statefulSet, copies: 7, pods: 3, canary: pausing, instanceID: pluginInstance})
+		f.pause()
+		return f
+	}
+	first, second := pausedIn("abort-idle"), pausedIn("abort-busy")
+	c.settle()
+	idle := first.abortEach()
+	c.sets.changeImage()
+	busy := second.abortEach()
+	require.Less(c, c.sets.countUpdated(), c.sets.copies*c.sets.pods, "the other updates must outlast the aborts")
+	c.Logf("idle: %.0f ms; busy: %.0f ms", idle, busy)
+	atMostTimes(c.B, fmt.Sprintf("abort to the first pod taken amid %d updates, against idle: median", c.sets.copies), milliseconds, median(busy), median(idle), 3)
+}
+
+// abortEach aborts one Rollout after another, and returns the milliseconds until each had a pod shutting down.
+func (f *fleet) abortEach() (delays []float64) {
+	for _, name := range f.names() {
+		// The previous abort has ended by then, so that an idle controller is idle.
+		time.Sleep(time.Second / time.Duration(*shrink))
+		var start time.Time
+		f.awaitPods("app="+name, func() { start = time.Now(); f.abort(name) }, func(pod *corev1.Pod) bool {
+			if pod.DeletionTimestamp != nil {
+				delays = append(delays, time.Since(start).Seconds()*1000)
+			}
+			return pod.DeletionTimestamp != nil
+		})
+	}
+	return delays
 }

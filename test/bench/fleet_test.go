@@ -1,14 +1,13 @@
 package bench_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"strconv"
-	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -23,6 +22,7 @@ import (
 	watchtools "k8s.io/client-go/tools/watch"
 	"k8s.io/client-go/util/workqueue"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/manifests"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
@@ -41,23 +41,46 @@ type fleet struct {
 func (s *stage) deploy(w workload) *fleet {
 	f := &fleet{stage: s, workload: w, version: 1}
 	require.NoError(s, s.cluster.CreateNamespace(s.Context(), w.namespace))
-	for _, name := range w.names() {
-		s.apply(w.namespace, w.yaml(name))
+	if w.readsConfig {
+		s.apply(w.namespace, configMap)
 	}
+	f.applyAll(w.yaml)
 	if w.kind != ordinary {
 		f.awaitAll(f.workloads(), func(object *unstructured.Unstructured) bool {
 			return statusOf(object, "readyReplicas")+statusOf(object, "numberReady") == strconv.Itoa(w.pods)
 		})
 	}
-	if w.asOne {
-		s.apply(w.namespace, w.listRollout())
-	} else if w.kind != ordinary && w.canary != "" {
-		for _, name := range w.names() {
-			s.apply(w.namespace, w.pluginRollout(name))
-		}
+	f.manage(w.canary)
+	return f
+}
+
+// manage gives the workloads their Rollouts, unless canary is empty, and waits until all are at rest.
+func (f *fleet) manage(canary string) {
+	f.canary, f.stable = canary, nil
+	if f.asOne {
+		f.apply(f.namespace, f.listRollout())
+	} else if f.kind != ordinary && canary != "" {
+		f.applyAll(f.pluginRollout)
 	}
 	f.awaitNewRevision()
-	return f
+}
+
+// forEach works on several of the fleet's names at a time.
+func (f *fleet) forEach(work func(name string) error) {
+	names := f.names()
+	errs := make([]error, len(names))
+	workqueue.ParallelizeUntil(f.Context(), 8, len(names), func(i int) { errs[i] = work(names[i]) })
+	require.NoError(f, cmp.Or(errs...))
+}
+
+func (f *fleet) applyAll(yaml func(name string) string) {
+	f.forEach(func(name string) error {
+		objects, err := manifests.Parse([]byte(yaml(name)))
+		if err != nil {
+			return err
+		}
+		return f.cluster.Apply(f.Context(), f.namespace, objects)
+	})
 }
 
 func (f *fleet) client(resource schema.GroupVersionResource) dynamic.ResourceInterface {
@@ -135,10 +158,9 @@ func (f *fleet) awaitNewRevision() {
 func (f *fleet) image() string { return fmt.Sprint("app:v", f.version) }
 
 func (f *fleet) patchAll(client dynamic.ResourceInterface, patch string) {
-	names := f.names()
-	workqueue.ParallelizeUntil(f.Context(), 8, len(names), func(i int) {
-		_, err := client.Patch(f.Context(), names[i], types.JSONPatchType, []byte(patch), metav1.PatchOptions{})
-		assert.NoError(f, err)
+	f.forEach(func(name string) error {
+		_, err := client.Patch(f.Context(), name, types.JSONPatchType, []byte(patch), metav1.PatchOptions{})
+		return err
 	})
 }
 
@@ -147,47 +169,59 @@ func (f *fleet) changeImage() {
 	f.patchAll(f.workloads(), fmt.Sprintf(`[{"op":"replace","path":"/spec/template/spec/containers/0/image","value":%q}]`, f.image()))
 }
 
-// cost is what an update took.
-type cost struct {
-	seconds, cpuSeconds float64
-	requests            requests
+// update changes every workload's image at once, and measures until all are done.
+func (f *fleet) update() cost {
+	took := f.measure(f.namespace, func() {
+		f.changeImage()
+		f.awaitNewRevision()
+	})
+	f.requireUpdated()
+	return took
 }
 
-// update changes every workload's image at once, and measures until all are done. Requests and CPU are counted
-// until the controller falls quiet.
-func (f *fleet) update() cost {
-	f.settle()
-	cpu, start := f.cpuSeconds(), time.Now()
+// pause changes every workload's image, and waits until each Rollout has reached its pause.
+func (f *fleet) pause() {
 	f.changeImage()
-	f.awaitNewRevision()
-	c := cost{seconds: time.Since(start).Seconds()}
-	f.requireUpdated()
-	c.requests = f.settle()
-	c.cpuSeconds = f.cpuSeconds() - cpu
-	f.Logf("%s: %.2f s, %.2f CPU seconds; %s", f.namespace, c.seconds, c.cpuSeconds, c.requests)
-	return c
+	f.awaitAll(f.rollouts(), func(rollout *unstructured.Unstructured) bool {
+		return statusOf(rollout, "phase") == string(v1alpha1.RolloutPhasePaused)
+	})
+}
+
+func (f *fleet) abort(name string) {
+	_, err := f.rollouts().Patch(f.Context(), name, types.MergePatchType, []byte(`{"status":{"abort":true}}`), metav1.PatchOptions{}, "status")
+	require.NoError(f, err)
+}
+
+// awaitPods calls start once it is watching, and returns as soon as a pod, or a change of one, passes the check.
+func (f *fleet) awaitPods(selector string, start func(), check func(*corev1.Pod) bool) {
+	ctx, cancel := context.WithTimeout(f.Context(), timeout)
+	defer cancel()
+	pods := cache.NewFilteredListWatchFromClient(f.cluster.Kube.CoreV1().RESTClient(), "pods", f.namespace, func(options *metav1.ListOptions) {
+		options.LabelSelector = selector
+	})
+	started := func(cache.Store) (bool, error) { start(); return false, nil }
+	_, err := watchtools.UntilWithSync(ctx, pods, &corev1.Pod{}, started, func(event watch.Event) (bool, error) {
+		return check(event.Object.(*corev1.Pod)), nil
+	})
+	require.NoError(f, err, "waiting for the pods in %s", f.namespace)
 }
 
 // requireUpdated keeps a controller from winning by calling itself Healthy early.
 func (f *fleet) requireUpdated() {
+	require.Equal(f, len(f.names())*f.pods, f.countUpdated(), "ready pods on %s", f.image())
+}
+
+func (f *fleet) countUpdated() (updated int) {
 	pods, err := f.cluster.Kube.CoreV1().Pods(f.namespace).List(f.Context(), metav1.ListOptions{})
 	require.NoError(f, err)
-	updated := 0
 	for _, pod := range pods.Items {
 		if f.isUpdated(&pod) {
 			updated++
 		}
 	}
-	require.Equal(f, len(f.names())*f.pods, updated, "ready pods on %s", f.image())
+	return updated
 }
 
 func (f *fleet) isUpdated(pod *corev1.Pod) bool {
 	return pod.Spec.Containers[0].Image == f.image() && pod.DeletionTimestamp == nil && kubelet.HasCondition(&pod.Status, corev1.PodReady)
-}
-
-// removeRollouts stops the controller, and keeps the next one from seeing this fleet's Rollouts.
-func (f *fleet) removeRollouts() {
-	f.stopController()
-	f.patchAll(f.rollouts(), `[{"op":"add","path":"/metadata/finalizers","value":[]}]`)
-	require.NoError(f, f.rollouts().DeleteCollection(f.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 }

@@ -53,21 +53,42 @@ func atMostTimes(b *testing.B, measure string, in unit, result, baseline, limit 
 	record(b, ratio <= limit, measure, in.of(result), in.of(baseline), fmt.Sprintf("%.2f×", ratio), fmt.Sprintf("≤ %g×", limit))
 }
 
+// compare records a figure that has a baseline and no target.
+func compare(b *testing.B, measure string, in unit, result, baseline float64) {
+	addRow(b, measure, in.of(result), in.of(baseline), fmt.Sprintf("%.2f×", result/baseline), "", "")
+}
+
 func record(b *testing.B, holds bool, cells ...string) {
 	verdict := "holds"
 	if !holds {
 		verdict = "MISSED"
 		b.Fail()
 	}
-	rows = append(rows, fmt.Sprintf("%s\t%s\t%s\n", strings.TrimPrefix(b.Name(), "Benchmark"), strings.Join(cells, "\t"), verdict))
+	addRow(b, append(cells, verdict)...)
+}
+
+// addRow also logs the row, so that a run that is cut short has shown it.
+func addRow(b *testing.B, cells ...string) {
+	b.Log(strings.Join(cells, " | "))
+	rows = append(rows, fmt.Sprintf("%s\t%s\n", strings.TrimPrefix(b.Name(), "Benchmark"), strings.Join(cells, "\t")))
 	b.ReportMetric(0, "ns/op") // Hides a time that is mostly set-up.
 }
 
-// requests are a controller's calls to the API server.
+// requests are calls to the API server.
 type requests []cluster.Request
 
 func (all requests) where(keep func(cluster.Request) bool) requests {
 	return slices.DeleteFunc(slices.Clone(all), func(request cluster.Request) bool { return !keep(request) })
+}
+
+// ofController leaves out the events too, which a controller sends in its own time.
+func (all requests) ofController() requests {
+	return all.where(func(r cluster.Request) bool { return r.IsControllers() && r.ObjectRef.Resource != "events" })
+}
+
+// others is what ofController leaves out.
+func (all requests) others() requests {
+	return all.where(func(r cluster.Request) bool { return !r.IsControllers() || r.ObjectRef.Resource == "events" })
 }
 
 func (all requests) writes() float64 { return float64(len(all.where(cluster.Request.IsWrite))) }

@@ -3,24 +3,26 @@ package bench_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/database"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
 const (
 	rounds    = 3
 	rpcPlugin = "bench/statefulset"
-	restTime  = 15 * time.Second
+	// restTime is longer than the slowest poll that the controller has.
+	restTime = 35 * time.Second
 )
 
 // BenchmarkSingle is about one workload at a time, whose pods start in 0.2 s.
@@ -43,14 +45,15 @@ func BenchmarkSingle(b *testing.B) {
 func (s *stage) updateBesidePlainStatefulSet() {
 	plain := s.deploy(workload{namespace: "plain", kind: statefulSet, pods: 10})
 	managed := s.deploy(workload{namespace: "managed", kind: statefulSet, pods: 10, canary: fiveSteps})
-	var baseline, times, writes []float64
+	var baseline, times, writes, baselineLoad, load []float64
 	for range rounds {
-		baseline = append(baseline, plain.update().seconds)
-		took := managed.update()
-		times, writes = append(times, took.seconds), append(writes, took.requests.writes())
+		bare, took := plain.update(), managed.update()
+		baseline, times, writes = append(baseline, bare.seconds), append(times, took.seconds), append(writes, took.writes())
+		baselineLoad, load = append(baselineLoad, bare.load()), append(load, took.load())
 	}
-	atMostTimes(s.B, "10 pods in 5 steps, against no Rollout: time", seconds, median(times), median(baseline), 1.25)
-	atMost(s.B, "10 pods in 5 steps: writes", count, slices.Max(writes), 60)
+	atMostTimes(s.B, "10 pods in 5 steps, against no Rollout: time", seconds, median(times), median(baseline), 1.1)
+	atMost(s.B, "10 pods in 5 steps: writes", count, slices.Max(writes), 22)
+	compare(s.B, "10 pods in 5 steps, against no Rollout: everyone's requests", count, median(load), median(baselineLoad))
 }
 
 func (s *stage) react(how string, w workload) {
@@ -107,28 +110,37 @@ func (f *fleet) reactions() []float64 {
 	return delays
 }
 
+// rest has each kind of Rollout twice: at rest, and paused in an update.
 func (s *stage) rest() {
-	const pausing = "steps: [{setWeight: 50}, {pause: {}}]"
+	const config = `config: {restore: {configMaps: ["*"]}, preflight: true, prePull: true`
+	application := fmt.Sprintf("application: {%s}", strings.Join([]string{harness.ByRole, harness.CaughtUp, harness.Switchover, harness.Drain, harness.Undrain}, ", "))
 	for name, w := range map[string]workload{
-		"statefulset": {kind: statefulSet, pods: 4, canary: pausing},
-		"daemonset":   {kind: daemonSet, pods: 6, canary: pausing},
-		"rpc":         {kind: statefulSet, pods: 4, canary: pausing, plugin: rpcPlugin},
+		"statefulset": {kind: statefulSet, pods: 4, settings: config + ", maxUnavailable: 2}"},
+		"database":    {kind: statefulSet, pods: 4, settings: config + "}, " + application, isDatabase: true},
+		"list":        {kind: statefulSet, pods: 2, settings: config + "}, settle: 1s", copies: 2, asOne: true},
+		"daemonset":   {kind: daemonSet, pods: 6, settings: config + "}"},
+		"rpc":         {kind: statefulSet, pods: 4, plugin: rpcPlugin},
 	} {
-		w.namespace = "resting-" + name
-		s.deploy(w)
-		w.namespace = "paused-" + name
-		paused := s.deploy(w)
-		paused.changeImage()
-		paused.awaitAll(paused.rollouts(), func(rollout *unstructured.Unstructured) bool {
-			return statusOf(rollout, "phase") == string(v1alpha1.RolloutPhasePaused)
-		})
+		w.canary, w.readsConfig = pausing, true
+		s.deployToRest("resting-"+name, w)
+		s.deployToRest("paused-"+name, w).pause()
 	}
 	s.settle()
 	time.Sleep(restTime)
-	made := s.requests().where(func(request cluster.Request) bool { return request.Verb != "watch" })
+	made := s.requests().ofController().where(func(request cluster.Request) bool { return request.Verb != "watch" })
 	require.NoError(s, s.controller.Err())
 	if len(made) > 0 {
 		s.Log(made)
 	}
-	atMost(s.B, fmt.Sprintf("at rest and paused for %s: reads and writes", restTime), count, float64(len(made)), 0)
+	atMost(s.B, fmt.Sprintf("at rest and paused for %s, with every feature: reads and writes", restTime), count, float64(len(made)), 0)
+}
+
+func (s *stage) deployToRest(namespace string, w workload) *fleet {
+	if w.namespace = namespace; w.isDatabase {
+		// This gives the pods loopback addresses, which the controller may call.
+		db, b := database.New(), s.B
+		require.NoError(b, s.cluster.Kubelet.Run(namespace, db))
+		b.Cleanup(func() { require.NoError(b, db.Close()) })
+	}
+	return s.deploy(w)
 }

@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -19,7 +18,13 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 )
 
-var extraArgs = flag.String("controller-args", "", "more arguments for our controller, such as --enable-pprof-address=127.0.0.1:6060")
+var (
+	extraArgs = flag.String("controller-args", "", "more arguments for our controller, such as --enable-pprof-address=127.0.0.1:6060")
+	shrink    = flag.Int("shrink", 1, "divides the large sizes, for a trial run")
+)
+
+// sized is a large size, less what -shrink takes off.
+func sized(size int) int { return max(size / *shrink, 1) }
 
 const (
 	timeout = 20 * time.Minute
@@ -36,7 +41,7 @@ type stage struct {
 }
 
 func newStage(b *testing.B, options cluster.Options) *stage {
-	options.Audit = true
+	options.Audit, options.AuditEveryone = true, true
 	c, err := cluster.Start(b.Context(), options)
 	require.NoError(b, err)
 	b.Cleanup(c.Stop)
@@ -60,31 +65,33 @@ var (
 
 // unthrottled is for set-up, which is not measured.
 func unthrottled(options cluster.ControllerOptions) cluster.ControllerOptions {
-	options.Args = []string{"--qps=2000", "--burst=4000"}
+	options.Args = append(slices.Clip(options.Args), "--qps=2000", "--burst=4000")
 	return options
 }
 
 // startController replaces the running controller, and returns the requests that the new one made to start.
 func (s *stage) startController(options cluster.ControllerOptions) requests {
+	s.launchController(options)
+	err := wait.PollUntilContextTimeout(s.Context(), 100*time.Millisecond, timeout, true, func(context.Context) (bool, error) {
+		log, err := os.ReadFile(s.controller.LogFile)
+		return bytes.Contains(log, []byte(`"Started controller"`)), errors.Join(err, s.controller.Err())
+	})
+	require.NoError(s, err, "waiting for the controller to start")
+	return s.settle().ofController()
+}
+
+// launchController replaces the running controller, and returns as soon as the process has been started.
+func (s *stage) launchController(options cluster.ControllerOptions) {
 	s.stopController()
+	pkg := cluster.ReleasedController
 	if !options.Released {
-		options.Args = slices.Concat(options.Args, strings.Fields(*extraArgs))
-	}
-	pkg := cluster.OurController
-	if options.Released {
-		pkg = cluster.ReleasedController
+		pkg, options.Args = cluster.OurController, slices.Concat(options.Args, strings.Fields(*extraArgs))
 	}
 	program, err := cluster.Build(s.Context(), pkg)
 	require.NoError(s, err)
 	require.NoError(s, evictFromPageCache(program))
 	s.controller, err = s.cluster.StartController(s.Context(), options)
 	require.NoError(s, err)
-	err = wait.PollUntilContextTimeout(s.Context(), 100*time.Millisecond, timeout, true, func(context.Context) (bool, error) {
-		log, err := os.ReadFile(s.controller.LogFile)
-		return bytes.Contains(log, []byte(`"Started controller"`)), errors.Join(err, s.controller.Err())
-	})
-	require.NoError(s, err, "waiting for the controller to start")
-	return s.settle()
 }
 
 func (s *stage) stopController() {
@@ -95,26 +102,24 @@ func (s *stage) stopController() {
 	}
 }
 
-// requests returns those that the API server has logged since the last call, but for events and leases.
+// requests returns everyone's that the API server has logged since the last call, but for leases.
 func (s *stage) requests() requests {
 	logged, err := s.audit.Next()
 	require.NoError(s, err)
-	return requests(logged).where(func(request cluster.Request) bool {
-		return request.ObjectRef.Resource != "events" && request.ObjectRef.Resource != "leases"
-	})
+	return requests(logged).where(func(request cluster.Request) bool { return request.ObjectRef.Resource != "leases" })
 }
 
-// settle is requests, once they have stopped coming.
+// settle is requests, once the controller has stopped making them.
 func (s *stage) settle() requests {
 	all := s.requests()
 	for deadline := time.Now().Add(timeout); ; {
 		time.Sleep(quietPeriod)
 		more := s.requests()
-		if len(more) == 0 {
+		all = append(all, more...)
+		if len(more.ofController()) == 0 {
 			return all
 		}
-		require.True(s, time.Now().Before(deadline), "the controller never falls quiet: %s", more)
-		all = append(all, more...)
+		require.True(s, time.Now().Before(deadline), "the controller never falls quiet: %s", more.ofController())
 	}
 }
 
@@ -124,21 +129,3 @@ func (s *stage) apply(namespace, yaml string) {
 	require.NoError(s, s.cluster.Apply(s.Context(), namespace, objects))
 }
 
-func (s *stage) process() procfs.Proc {
-	process, err := procfs.NewProc(s.controller.PID())
-	require.NoError(s, err, "memory and CPU are read from /proc, so this benchmark needs Linux")
-	return process
-}
-
-func (s *stage) cpuSeconds() float64 {
-	stat, err := s.process().Stat()
-	require.NoError(s, err)
-	return stat.CPUTime()
-}
-
-// peakMemory is the most that the controller has had resident since it started, in MiB.
-func (s *stage) peakMemory() float64 {
-	status, err := s.process().NewStatus()
-	require.NoError(s, err)
-	return float64(status.VmHWM) / (1 << 20)
-}

@@ -12,12 +12,16 @@ import (
 	"strings"
 )
 
-// Request is one call that a controller under test made, as the API server logged it.
+// Request is one call, as the API server logged it.
 type Request struct {
 	Verb       string
 	RequestURI string
 	ObjectRef  struct{ Resource, Subresource, Namespace, Name string }
+	User       struct{ Groups []string }
 }
+
+// IsControllers reports whether a controller under test made the request.
+func (r Request) IsControllers() bool { return slices.Contains(r.User.Groups, controllersGroup) }
 
 // String gives the verb and resource, as in "patch rollouts/status".
 func (r Request) String() string {

@@ -52,6 +52,8 @@ type Options struct {
 	APIServerArgs []string
 	// Audit logs every request of the controllers under test to Cluster.AuditLog.
 	Audit bool
+	// AuditEveryone adds the requests of Kubernetes' own controllers, the kubelets and the test.
+	AuditEveryone bool
 	// Manifests are files or folders of YAML, such as a router's CRDs, to apply after the product's.
 	Manifests []string
 	// NotInstalled leaves out the product's manifests, for a test that installs it another way.

@@ -43,14 +43,17 @@ var assetEnvironment = []string{
 	"ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL=1s",
 }
 
-// auditPolicy records the requests of service accounts, which only the controllers under test use.
+// controllersGroup is that of service accounts, which only the controllers under test use.
+const controllersGroup = "system:serviceaccounts"
+
+// auditPolicy records the requests of one group.
 const auditPolicy = `
 apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]
 rules:
 - level: Metadata
-  userGroups: ["system:serviceaccounts"]
+  userGroups: [%q]
 `
 
 // The scheduler's own client limit of 50 requests a second would set the pace of large tests.
@@ -155,7 +158,11 @@ func (c *Cluster) startAPIServer(ctx context.Context, options Options) error {
 	}
 	if options.Audit {
 		c.AuditLog = c.path("audit.log")
-		if err := c.write("audit.yaml", []byte(auditPolicy)); err != nil {
+		group := controllersGroup
+		if options.AuditEveryone {
+			group = "system:authenticated"
+		}
+		if err := c.write("audit.yaml", fmt.Appendf(nil, auditPolicy, group)); err != nil {
 			return err
 		}
 		args = append(args, "--audit-policy-file="+c.path("audit.yaml"), "--audit-log-path="+c.AuditLog, "--audit-log-maxsize=10000")

@@ -1,10 +1,6 @@
 package manager
 
 import (
-	"os"
-	"runtime/debug"
-	"sync"
-
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	listers "github.com/argoproj/argo-rollouts/pkg/client/listers/rollouts/v1alpha1"
 	controllerutil "github.com/argoproj/argo-rollouts/utils/controller"
@@ -88,9 +84,6 @@ func (n namespaceLister) Get(name string) (*v1alpha1.Rollout, error) {
 		return nil, err
 	}
 	ours := pluginRollout(item) != nil
-	if ours {
-		lowerGCPercent()
-	}
 	// A Rollout that is gone, or ordinary, may have been ours until now, so our reconciler hears of it too.
 	n.handover.enqueue(key)
 	if ours || !found {
@@ -103,11 +96,3 @@ func (n namespaceLister) Get(name string) (*v1alpha1.Rollout, error) {
 	}
 	return rollout, err
 }
-
-// lowerGCPercent trades a little CPU for the memory that the workloads' caches take, unless GOGC says otherwise.
-// It waits for the first plugin Rollout, so that a cluster without one runs as it does under the released controller.
-var lowerGCPercent = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
-})
