@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	controllerutil "github.com/argoproj/argo-rollouts/utils/controller"
 	logutil "github.com/argoproj/argo-rollouts/utils/log"
 	"github.com/prometheus/client_golang/prometheus"
 	log "github.com/sirupsen/logrus"
@@ -20,6 +21,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/ratelimit"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/act"
@@ -46,6 +48,7 @@ type Controller struct {
 	network  *traffic.Network
 	analyses *analysis.Runner
 	rivals   *claim.Rivals
+	census   *store.Census
 	queues   *queues
 	gauges   gauges.Collector
 	// synced runs at the first Enqueue, which is how we learn that the informers have synced.
@@ -67,8 +70,10 @@ func New(ctx context.Context, config Config) (*Controller, error) {
 			Istio: config.Istio, Recorder: config.Recorder, SettleDelay: config.SettleDelay, Resync: config.Resync,
 		},
 	}
+	instance := controllerutil.InstanceIDRequirement(config.InstanceID)
+	c.census = &store.Census{Client: config.Metadata.Resource(v1alpha1.RolloutGVR).Namespace(config.Namespace), Selector: instance.String()}
 	c.queues = newQueues(config.Workers, c.laneOf, c.reconcile)
-	c.source.Hub.OnChange(c.wake)
+	c.source.Hub.OnChange(c.workloadChanged)
 	for _, plugin := range config.BuiltIn {
 		if reader, ok := plugin.(watch.Reader); ok {
 			reader.ReadFrom(c.source)
@@ -119,7 +124,7 @@ func (c *Controller) RereadAll() {
 
 func (c *Controller) newPipeline(object *unstructured.Unstructured) *pipeline {
 	kube, plugins := c.config.Kube, plugincall.Caller{Plugin: c.config.Plugin, Hub: c.source.Hub}
-	stored := &store.Store{Client: c.config.Dynamic.Resource(v1alpha1.RolloutGVR).Namespace(object.GetNamespace())}
+	stored := &store.Store{Client: c.config.Dynamic.Resource(v1alpha1.RolloutGVR).Namespace(object.GetNamespace()), Census: c.census}
 	router, recorder := &traffic.Router{Network: c.network}, &record.Recorder{Store: stored, Events: c.config.Recorder}
 	announce := func(event pass.Event) { recorder.Announce(resourceplugin.WorkloadState{}, event) }
 	key := cache.MetaObjectToName(object)
@@ -134,11 +139,13 @@ func (c *Controller) newPipeline(object *unstructured.Unstructured) *pipeline {
 }
 
 // wake asks for another pass over a Rollout, if it has been enqueued before.
-func (c *Controller) wake(key cache.ObjectName) {
+func (c *Controller) wake(key cache.ObjectName) { c.wakeAfter(key, 0) }
+
+func (c *Controller) wakeAfter(key cache.ObjectName, delay time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.pipelines[key] != nil {
-		c.queues.add(key)
+		c.queues.addAfter(key, delay)
 	}
 }
 
@@ -187,6 +194,9 @@ func (c *Controller) reconcile(ctx context.Context, key cache.ObjectName) (after
 		return busyPoll, nil
 	}
 	defer p.busy.Unlock()
+	if isRollingBack(object) {
+		ctx = ratelimit.ForAbort(ctx)
+	}
 	defer func(start time.Time) {
 		c.config.Metrics.IncRolloutReconcile(&v1alpha1.Rollout{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}, time.Since(start))
 		if err != nil && !isRoutine(err) && ctx.Err() == nil {

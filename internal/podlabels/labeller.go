@@ -67,10 +67,11 @@ func (l *Labeller) Mark(ctx context.Context, rollout *api.Rollout, workload reso
 		return true, nil
 	}
 	kind, budget := PodKind(workload), batch
+	get := kind.Getter(ctx, l.Source, rollout.Namespace)
 	for _, group := range l.refreshGroups(workload, metadata) {
 		known, selector := l.groups[group.Name], labels.SelectorFromValidatedSet(group.Labels)
 		for _, name := range group.Units {
-			pod, found, err := kind.Get(ctx, l.Source, rollout.Namespace, name)
+			pod, found, err := get(name)
 			if err == nil && !found {
 				pod, found, err = kind.Get(ctx, l.Source.Live(), rollout.Namespace, name)
 			}

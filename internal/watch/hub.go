@@ -9,6 +9,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
@@ -33,6 +34,8 @@ type Hub struct {
 
 	mu        sync.Mutex
 	informers map[kindID]*informer
+
+	sortedNodes atomic.Pointer[sortedNodes]
 }
 
 // NewHub returns a hub that watches one namespace, or all if it is empty, until the context ends.

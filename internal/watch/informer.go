@@ -32,6 +32,8 @@ type informer struct {
 	kind        *kind
 	lastRefusal atomic.Pointer[refusal]
 	stop        context.CancelFunc
+	// changes goes up with each change, before any Rollout is woken for it.
+	changes atomic.Uint64
 	// filters counts the subscriptions' filters that use it, under the hub's lock.
 	filters int
 }
@@ -53,6 +55,7 @@ func (h *Hub) startInformer(k *kind) *informer {
 	running, stop := context.WithCancel(h.ctx)
 	i := &informer{SharedIndexInformer: h.newInformer(k), kind: k, stop: stop}
 	changed := func(item any) {
+		i.changes.Add(1)
 		if tombstone, isTombstone := item.(cache.DeletedFinalStateUnknown); isTombstone {
 			item = tombstone.Obj
 		}
@@ -130,5 +133,5 @@ func (h *Hub) newInformer(k *kind) cache.SharedIndexInformer {
 			options.LabelSelector, options.FieldSelector, options.Watch = k.label, k.fieldSelector(), true
 			return k.request(h.kube, namespace).VersionedParams(&options, scheme.ParameterCodec).Watch(ctx)
 		},
-	}, k.newItem(), 0, cache.Indexers{cache.NamespaceIndex: cache.MetaNamespaceIndexFunc, ownerIndex: indexByOwner})
+	}, k.newItem(), 0, k.indexers())
 }

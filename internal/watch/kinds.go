@@ -40,6 +40,8 @@ type kind struct {
 	kindID
 	resource      string
 	clusterScoped bool
+	// indexedLabel, if set, is one by whose value the objects are often listed.
+	indexedLabel string
 	// client and newItem are nil for a third party's kind, of which only the metadata is watched.
 	client  func(kubernetes.Interface) rest.Interface
 	newItem func() Object
@@ -51,12 +53,12 @@ type kind struct {
 var (
 	StatefulSets = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "StatefulSet"}, resource: "statefulsets", client: apps}, keepAppliedFields[*appsv1.StatefulSet])
 	DaemonSets   = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "DaemonSet"}, resource: "daemonsets", client: apps}, keepAppliedFields[*appsv1.DaemonSet])
-	Revisions    = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "ControllerRevision"}, resource: "controllerrevisions", client: apps}, dropManagedFields[*appsv1.ControllerRevision])
+	Revisions    = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "ControllerRevision"}, resource: "controllerrevisions", indexedLabel: api.ConfigOfLabel, client: apps}, dropManagedFields[*appsv1.ControllerRevision])
 	RevisionPods = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod", label: appsv1.ControllerRevisionHashLabelKey}, resource: "pods", client: core}, trimPod)
 	PullPods     = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod", label: api.PrePullLabel}, resource: "pods", client: core}, dropManagedFields[*corev1.Pod])
 	AllPods      = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod"}, resource: "pods", client: core}, trimPod)
 	Nodes        = define(kind{kindID: kindID{apiVersion: "v1", name: "Node"}, resource: "nodes", client: core, clusterScoped: true}, trimNode)
-	OwnClaims    = define(kind{kindID: kindID{apiVersion: "v1", name: "PersistentVolumeClaim", label: api.OwnerLabel}, resource: "persistentvolumeclaims", client: core}, dropManagedFields[*corev1.PersistentVolumeClaim])
+	OwnClaims    = define(kind{kindID: kindID{apiVersion: "v1", name: "PersistentVolumeClaim", label: api.OwnerLabel}, resource: "persistentvolumeclaims", indexedLabel: api.OwnerLabel, client: core}, dropManagedFields[*corev1.PersistentVolumeClaim])
 	Budgets      = define(kind{kindID: kindID{apiVersion: "policy/v1", name: "PodDisruptionBudget"}, resource: "poddisruptionbudgets", client: policy}, dropManagedFields[*policyv1.PodDisruptionBudget])
 
 	// typedKinds is searched in order, so a narrow cache comes before a wide one.

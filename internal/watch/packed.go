@@ -49,8 +49,11 @@ func (p *packedPod) peek() *corev1.Pod {
 // unpack returns the object that a cache's item stands for.
 func unpack[T Object](item any) T {
 	if packed, isPacked := item.(*packedPod); isPacked {
-		pod := packed.peek()
-		packed.decoded.Store(pod)
+		pod := packed.decoded.Load()
+		if pod == nil {
+			pod = packed.peek()
+			packed.decoded.Store(pod)
+		}
 		item = pod
 	}
 	return item.(T)

@@ -67,8 +67,19 @@ func isWorthRepeating(err error) bool {
 
 // Get returns the object and whether it exists.
 func (k Kind[T]) Get(ctx context.Context, source Source, namespace, name string) (T, bool, error) {
+	return k.get(ctx, source, source.cached(k.kind), namespace, name)
+}
+
+// Getter is Get for many objects in a row. It looks for the cache only once.
+func (k Kind[T]) Getter(ctx context.Context, source Source, namespace string) func(name string) (T, bool, error) {
+	indexer := source.cached(k.kind)
+	return func(name string) (T, bool, error) { return k.get(ctx, source, indexer, namespace, name) }
+}
+
+// get asks the API server if the indexer is nil.
+func (k Kind[T]) get(ctx context.Context, source Source, indexer cache.Indexer, namespace, name string) (T, bool, error) {
 	var none T
-	if indexer := source.cached(k.kind); indexer != nil {
+	if indexer != nil {
 		item, found, err := indexer.GetByKey(cache.NewObjectName(namespace, name).String())
 		if !found {
 			return none, false, err
@@ -88,7 +99,17 @@ func (k Kind[T]) Get(ctx context.Context, source Source, namespace, name string)
 
 // List returns the objects that the selector matches, in no order. The namespace is empty only for a kind that has none.
 func (k Kind[T]) List(ctx context.Context, source Source, namespace string, selector labels.Selector) ([]T, error) {
-	objects, err := k.candidates(ctx, source, namespace, selector, cache.NamespaceIndex, namespace)
+	index, key := k.narrowestIndex(namespace, selector)
+	return k.listBy(ctx, source, namespace, selector, index, key)
+}
+
+// listBy uses the index only to save a cache work.
+func (k Kind[T]) listBy(ctx context.Context, source Source, namespace string, selector labels.Selector, index, key string) ([]T, error) {
+	indexer := source.cached(k.kind)
+	if indexer == nil {
+		return k.listLive(ctx, source, namespace, selector)
+	}
+	objects, err := k.byIndex(indexer, index, key)
 	return slices.DeleteFunc(objects, func(object T) bool { return !selector.Matches(labels.Set(object.GetLabels())) }), err
 }
 
@@ -105,20 +126,24 @@ func (k Kind[T]) Cached(source Source) (objects []T) {
 // ListOwned returns the objects that one owner controls. The selector must match them all; it only saves
 // the API server work.
 func (k Kind[T]) ListOwned(ctx context.Context, source Source, namespace string, owner types.UID, selector labels.Selector) ([]T, error) {
-	objects, err := k.candidates(ctx, source, namespace, selector, ownerIndex, string(owner))
+	if indexer := source.cached(k.kind); indexer != nil {
+		return k.byIndex(indexer, ownerIndex, string(owner))
+	}
+	objects, err := k.listLive(ctx, source, namespace, selector)
 	return slices.DeleteFunc(objects, func(object T) bool { return controllerOf(object) != owner }), err
 }
 
-// candidates narrows a list as far as the source can: a cache by one of its indexes, the API server by the selector.
-func (k Kind[T]) candidates(ctx context.Context, source Source, namespace string, selector labels.Selector, index, key string) ([]T, error) {
-	var objects []T
-	if indexer := source.cached(k.kind); indexer != nil {
-		items, err := indexer.ByIndex(index, key)
-		for _, item := range items {
-			objects = append(objects, unpack[T](item))
-		}
-		return objects, err
+func (k Kind[T]) byIndex(indexer cache.Indexer, index, key string) ([]T, error) {
+	items, err := indexer.ByIndex(index, key)
+	objects := slices.Grow([]T(nil), len(items))
+	for _, item := range items {
+		objects = append(objects, unpack[T](item))
 	}
+	return objects, err
+}
+
+func (k Kind[T]) listLive(ctx context.Context, source Source, namespace string, selector labels.Selector) ([]T, error) {
+	var objects []T
 	list, err := k.listTrimmed(ctx, source.Kube, namespace, metav1.ListOptions{LabelSelector: k.narrow(selector.String())})
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", k.resource, err)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/ratelimit"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -114,6 +115,9 @@ func (p *Plugin[T]) serve(rollout *v1alpha1.Rollout, input resourceplugin.Resour
 func (c *Cluster) Serve(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, handle func(*Call) error) (resourceplugin.ResourceResult, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), callTimeout)
 	defer cancel()
+	if rollout.Status.Abort {
+		ctx = ratelimit.ForAbort(ctx)
+	}
 	call := &Call{Cluster: c, ResourceContext: input, Ctx: ctx, Rollout: rollout, Now: time.Now()}
 	call.Result.Phase = resourceplugin.PhaseSuccessful
 	return call.finish(handle(call))

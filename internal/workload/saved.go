@@ -78,7 +78,7 @@ func (c *Call) save(s saving) error {
 
 // listSaved returns the copies that any Rollout has made of revisions of the named workload.
 func (c *Call) listSaved(name string, facts Facts) ([]*appsv1.ControllerRevision, error) {
-	all, err := watch.Revisions.List(c.Ctx, c.Source, c.Rollout.Namespace, madeByAnyRollout)
+	all, err := watch.ListSaved(c.Ctx, c.Source, c.Rollout.Namespace, name, madeByAnyRollout)
 	return slices.DeleteFunc(all, func(saved *appsv1.ControllerRevision) bool { return !isSavedFrom(saved, name, facts) }), err
 }
 

@@ -42,8 +42,10 @@ type stage struct {
 
 func newStage(b *testing.B, options cluster.Options) *stage {
 	options.Audit, options.AuditEveryone = true, true
+	options.APIServerArgs = []string{"--profiling=true"}
 	c, err := cluster.Start(b.Context(), options)
 	require.NoError(b, err)
+	b.Log("KUBECONFIG=" + c.Kubeconfig)
 	b.Cleanup(c.Stop)
 	return &stage{B: b, cluster: c, audit: c.Audit()}
 }
@@ -128,4 +130,3 @@ func (s *stage) apply(namespace, yaml string) {
 	require.NoError(s, err)
 	require.NoError(s, s.cluster.Apply(s.Context(), namespace, objects))
 }
-

@@ -25,6 +25,7 @@ import (
 // Only Newest and ReadLiveNext may be called while a pass is using it.
 type Store struct {
 	Client dynamic.ResourceInterface
+	Census *Census
 	// Rollout is that version. If Unreadable is set, it lacks most of its spec.
 	Rollout    *api.Rollout
 	Unreadable error
@@ -48,9 +49,7 @@ func (s *Store) Newest(cached *unstructured.Unstructured) *unstructured.Unstruct
 // Load begins a pass. It reports false if the cached plugin Rollout turns out to have gone.
 func (s *Store) Load(ctx context.Context, cached *unstructured.Unstructured) (bool, error) {
 	object := s.Newest(cached)
-	// An earlier process may have written since the cache was filled, and acting on that could take pods back a step.
-	stable, _, _ := unstructured.NestedString(cached.Object, "status", "stableRS")
-	if inherited := s.object.Load() == nil && stable != ""; s.mayBeBehind.Swap(false) || inherited {
+	if s.mayBeBehind.Swap(false) || s.mayLackInheritedWrite(ctx, cached) {
 		var err error
 		if object, err = s.Client.Get(ctx, cached.GetName(), metav1.GetOptions{}); err != nil {
 			s.ReadLiveNext()
@@ -63,6 +62,17 @@ func (s *Store) Load(ctx context.Context, cached *unstructured.Unstructured) (bo
 	}
 	err := s.remember(object)
 	return err == nil, err
+}
+
+// mayLackInheritedWrite is true if an earlier process may have written since the cache was filled. Acting on that
+// copy could take pods back a step.
+func (s *Store) mayLackInheritedWrite(ctx context.Context, cached *unstructured.Unstructured) bool {
+	if stable, _, _ := unstructured.NestedString(cached.Object, "status", "stableRS"); stable == "" || s.object.Load() != nil {
+		return false
+	}
+	// An abort does not wait for the list.
+	aborted, _, _ := unstructured.NestedBool(cached.Object, "status", "abort")
+	return aborted || !s.Census.Confirms(ctx, cached)
 }
 
 func (s *Store) remember(object *unstructured.Unstructured) (err error) {

@@ -25,6 +25,8 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/ratelimit"
 )
 
 // clients each have their own rate limit.
@@ -46,12 +48,12 @@ func newClients(options Options) (*clients, error) {
 	c := &clients{requests: &metrics.K8sRequestsCountProvider{}}
 	config := kubeclientmetrics.AddMetricsTransportWrapper(rest.CopyConfig(options.Cluster), c.requests.IncKubernetesRequest)
 	var errs [7]error
-	c.kube, errs[0] = kubernetes.NewForConfig(config)
+	c.kube, errs[0] = kubernetes.NewForConfig(ratelimit.ByPurpose(config))
 	c.argo, errs[1] = argoclient.NewForConfig(config)
-	c.dynamic, errs[2] = dynamic.NewForConfig(config)
+	c.dynamic, errs[2] = dynamic.NewForConfig(ratelimit.ByPurpose(config))
 	c.smi, errs[3] = smiclient.NewForConfig(config)
-	c.workloadReads, errs[4] = kubernetes.NewForConfig(config)
-	c.workloadWrites, errs[5] = kubernetes.NewForConfig(config)
+	c.workloadReads, errs[4] = kubernetes.NewForConfig(ratelimit.ByPurpose(config))
+	c.workloadWrites, errs[5] = kubernetes.NewForConfig(ratelimit.ByPurpose(config))
 	c.metadata, errs[6] = metadata.NewForConfig(config)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ func (d driver) Drive(call *workload.Call, held heldSet, history *workload.Histo
 		return err
 	}
 	set := held.Object
-	allNodes, err := watch.Nodes.List(call.Ctx, call.Source, "", labels.Everything())
+	allNodes, err := watch.NodesByName(call.Ctx, call.Source)
 	if apierrors.IsForbidden(err) {
 		return workload.Invalidf("DaemonSet %q needs the controller to list and watch nodes: give its service account a ClusterRole that allows that", set.Name)
 	} else if err != nil {
@@ -200,7 +200,9 @@ func newPlanner(call *workload.Call, seen observation, budgets workload.Budgets)
 	}
 	if updating || goal.RestartAt != nil || slices.ContainsFunc(nodes, needsAttention) {
 		nodes = inUpdateOrder(nodes, call.Settings.CanaryNodeSelector)
-		slices.SortStableFunc(nodes, func(a, b *nodeState) int { return a.rank(goal.Permit) - b.rank(goal.Permit) })
+		if goal.Permit != nil {
+			slices.SortStableFunc(nodes, func(a, b *nodeState) int { return a.rank(goal.Permit) - b.rank(goal.Permit) })
+		}
 	}
 	return planner{nodes: nodes, goal: goal, maxUnavailable: max(maxUnavailable, 1), budgets: budgets, oneWay: oneWay, diversion: seen.diversion}
 }

@@ -266,29 +266,32 @@ func podsByNode(pods []*workload.Pod) map[string]nodeState {
 // inUpdateOrder returns the nodes in the order that they are taken: those with the given labels first, and
 // within each of the two groups, one from each zone in turn.
 func inUpdateOrder(states []*nodeState, first map[string]string) []*nodeState {
-	type place struct {
-		target      *nodeState
-		group, turn int
-		zone        string
-	}
+	// This takes one sweep if the nodes come in order, as they do from the cache.
+	states = slices.Clone(states)
+	slices.SortFunc(states, func(a, b *nodeState) int { return strings.Compare(a.node.Name, b.node.Name) })
 	selector := labels.SelectorFromSet(first)
-	states = slices.SortedFunc(slices.Values(states), func(a, b *nodeState) int { return strings.Compare(a.node.Name, b.node.Name) })
-	turns := [2]map[string]int{{}, {}}
-	places := make([]place, len(states))
-	for i, n := range states {
-		p := place{target: n, zone: n.node.Labels[corev1.LabelTopologyZone]}
-		if !selector.Matches(labels.Set(n.node.Labels)) {
-			p.group = 1
+	preferred, others := map[string][]*nodeState{}, map[string][]*nodeState{}
+	for _, n := range states {
+		byZone, zone := others, n.node.Labels[corev1.LabelTopologyZone]
+		if selector.Matches(labels.Set(n.node.Labels)) {
+			byZone = preferred
 		}
-		p.turn = turns[p.group][p.zone]
-		turns[p.group][p.zone]++
-		places[i] = p
+		byZone[zone] = append(byZone[zone], n)
 	}
-	slices.SortFunc(places, func(a, b place) int {
-		return cmp.Or(a.group-b.group, a.turn-b.turn, strings.Compare(a.zone, b.zone))
-	})
-	for i, p := range places {
-		states[i] = p.target
+	return appendInTurns(appendInTurns(states[:0], preferred), others)
+}
+
+// appendInTurns adds the first node of each zone, then the second, and so on.
+func appendInTurns(ordered []*nodeState, byZone map[string][]*nodeState) []*nodeState {
+	var zones [][]*nodeState
+	for _, zone := range slices.Sorted(maps.Keys(byZone)) {
+		zones = append(zones, byZone[zone])
 	}
-	return states
+	for turn := 0; len(zones) > 0; turn++ {
+		for _, nodes := range zones {
+			ordered = append(ordered, nodes[turn])
+		}
+		zones = slices.DeleteFunc(zones, func(nodes []*nodeState) bool { return len(nodes) == turn+1 })
+	}
+	return ordered
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/ratelimit"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
@@ -107,7 +108,7 @@ func (m podMaker) create(ctx context.Context, pod *corev1.Pod) error {
 }
 
 func (m podMaker) dryRun(ctx context.Context, pod *corev1.Pod) error {
-	return m.send(ctx, m.kube.CoreV1().RESTClient().Post().Param("dryRun", metav1.DryRunAll), pod)
+	return m.send(ratelimit.ForDryRun(ctx), m.kube.CoreV1().RESTClient().Post().Param("dryRun", metav1.DryRunAll), pod)
 }
 
 func (m podMaker) send(ctx context.Context, request *rest.Request, pod *corev1.Pod) error {

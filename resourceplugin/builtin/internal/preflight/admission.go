@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/ratelimit"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/quota"
 )
@@ -42,7 +43,7 @@ func (c checks) refusalOf(old *workload.Pod, replacement candidate) string {
 
 // dryRun takes a name that exists for a yes, since the name is looked at only after admission.
 func (c checks) dryRun(pod candidate) error {
-	ctx, cancel := context.WithTimeout(c.call.Ctx, dryRunTimeout)
+	ctx, cancel := context.WithTimeout(ratelimit.ForDryRun(c.call.Ctx), dryRunTimeout)
 	defer cancel()
 	return workload.PostPod(ctx, c.call.Kube.CoreV1().RESTClient().Post().Param("dryRun", metav1.DryRunAll).MaxRetries(0), pod.Pod, pod.newerFields)
 }
