@@ -47,6 +47,7 @@ func (p *pipeline) run(ctx context.Context, cached *unstructured.Unstructured) (
 	if found, err := p.store.Load(ctx, cached); !found {
 		return 0, err
 	}
+	defer p.store.Unload()
 	panicked := panics.Catch(func() error { after, err = p.runLoaded(ctx, lastAnswer); return nil })
 	if panicked == nil {
 		return after, err

@@ -7,6 +7,8 @@ import (
 
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
 type queue = workqueue.TypedDelayingInterface[cache.ObjectName]
@@ -74,6 +76,10 @@ func (q *queues) work(keys queue) {
 			return
 		}
 		after, err := q.reconcile(q.leading, key)
+		// One pass stores a position and the next acts on it. They share a turn, which may be seconds in coming.
+		if after == pass.AtOnce && err == nil && q.leading.Err() == nil {
+			after, err = q.reconcile(q.leading, key)
+		}
 		if err != nil {
 			q.addAfter(key, q.backoff.When(key))
 		} else {

@@ -157,7 +157,12 @@ func (k Kind[T]) listLive(ctx context.Context, source Source, namespace string, 
 
 // listTrimmed makes one list request.
 func (k *kind) listTrimmed(ctx context.Context, kube kubernetes.Interface, namespace string, options metav1.ListOptions) (runtime.Object, error) {
-	list, err := send(ctx, k.request(kube, namespace).VersionedParams(&options, scheme.ParameterCodec)).Get()
+	request := k.request(kube, namespace).VersionedParams(&options, scheme.ParameterCodec)
+	if options.Continue != "" {
+		// A list counts once against the rate limit. Its pages would otherwise queue behind the very reads that a full cache saves.
+		request.Throttle(nil)
+	}
+	list, err := send(ctx, request).Get()
 	if err != nil {
 		return nil, err
 	}

@@ -91,7 +91,7 @@ func Warningf(reason, format string, args ...any) Event {
 	return Event{Warning: true, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// AtOnce, as a delay, puts the Rollout at the back of its queue.
+// AtOnce, as a delay, brings a second pass in the same turn, and after that puts the Rollout at the back of its queue.
 const AtOnce = time.Nanosecond
 
 // Soonest returns the shortest of the delays, where 0 and less mean never.

@@ -64,6 +64,9 @@ func (s *Store) Load(ctx context.Context, cached *unstructured.Unstructured) (bo
 	return err == nil, err
 }
 
+// Unload ends a pass. The next decodes the Rollout again, so thousands at rest need not keep a second copy each.
+func (s *Store) Unload() { s.Rollout = nil }
+
 // mayLackInheritedWrite is true if an earlier process may have written since the cache was filled. Acting on that
 // copy could take pods back a step.
 func (s *Store) mayLackInheritedWrite(ctx context.Context, cached *unstructured.Unstructured) bool {

@@ -47,7 +47,7 @@ type observation struct {
 }
 
 func (o observation) selector() labels.Selector {
-	return driver{}.Describe(o.held.Object).PodSelector()
+	return workload.Facts{Selector: o.held.Object.Spec.Selector}.PodSelector()
 }
 
 func (d driver) Drive(call *workload.Call, held heldSet, history *workload.History) error {

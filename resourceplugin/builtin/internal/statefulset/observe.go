@@ -99,7 +99,7 @@ type observation struct {
 }
 
 func (o observation) selector() labels.Selector {
-	return driver{}.Describe(o.held.Object).PodSelector()
+	return workload.Facts{Selector: o.held.Object.Spec.Selector}.PodSelector()
 }
 
 // withDiversion returns a copy that also knows what the stable pods are to read.
