@@ -87,7 +87,7 @@ func (l *link) carry(c call, send func() (*http.Response, error)) (response *htt
 		return nil, err
 	}
 	if !c.isWrite {
-		if c.object == "pods" && l.applied >= 0 {
+		if c.method == http.MethodGet && c.object == "pods" && l.applied >= 0 {
 			l.podLists.Add(1)
 		}
 		return response, nil
