@@ -15,7 +15,11 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 )
 
-const statusInterval = 500 * time.Millisecond
+const (
+	statusInterval = 500 * time.Millisecond
+	// lastReadGrace lets a read finish that is under way at the timeout, since client-go prints an error when one is cut off.
+	lastReadGrace = 5 * time.Second
+)
 
 // status has upstream's output and errors, which pipelines match on.
 func (c cli) status(call call, rollout *api.Rollout) error {
@@ -45,21 +49,24 @@ func (c cli) awaitVerdict(ctx context.Context, rollout *api.Rollout, last live.V
 	if last.Final() {
 		return last, nil
 	}
+	readCtx := ctx
 	if timeout != 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, timeout)
-		defer cancel()
+		var stopReading, stopWaiting context.CancelFunc
+		readCtx, stopReading = context.WithTimeout(ctx, timeout+lastReadGrace)
+		defer stopReading()
+		ctx, stopWaiting = context.WithTimeout(ctx, timeout)
+		defer stopWaiting()
 	}
 	failures := 0
 	err := wait.PollUntilContextCancel(ctx, statusInterval, false, func(ctx context.Context) (bool, error) {
-		next, err := c.cluster.Verdict(ctx, rollout.Namespace, rollout.Name)
+		next, err := c.cluster.Verdict(readCtx, rollout.Namespace, rollout.Name)
 		if failures++; err == nil {
 			failures = 0
 		}
 		switch {
 		case apierrors.IsNotFound(err), apierrors.IsForbidden(err), apierrors.IsUnauthorized(err):
 			return false, err
-		// One failure alone is not worth a warning: the client also refuses a request that is too close to the timeout.
+		// One failure alone is not worth a warning.
 		case failures == 2 && ctx.Err() == nil:
 			c.warn(err.Error())
 		case err == nil && next != last:
