@@ -12,6 +12,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/guarantee"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
@@ -329,16 +330,21 @@ func TestTheCLIWorksFromTheLayout(t *testing.T) {
 	h := harness.New(t)
 	s := newSet(h, 2)
 	r := s.rollout(harness.PausingAt(50))
-	h.CLI("set", "image", name, "app=app:v2")
+	cli := func(args ...string) string {
+		output, err := h.Run(cluster.OurCLI, args...)
+		require.NoError(t, err, output)
+		return output
+	}
+	cli("set", "image", name, "app=app:v2")
 	r.WaitPausedAt(1)
 	assert.Equal(t, "v1 v2", s.groups())
-	shown := h.CLI("get", "rollout", name)
+	shown := cli("get", "rollout", name)
 	for _, pod := range h.Pods() {
 		assert.Contains(t, shown, pod.Name)
 	}
-	h.CLI("undo", name)
+	cli("undo", name)
 	s.waitGroups("v1 v1")
 	r.WaitPhase(harness.Healthy)
-	h.CLI("release", name)
+	cli("release", name)
 	assert.Equal(t, "0", partitionOf(s.get()))
 }
