@@ -64,6 +64,10 @@ func zones(r *run) {
 	r.retry()
 	r.awaitPause(1)
 	first := r.rollout.Get().Status.CurrentPodHash
+	// Kubernetes copies a set's annotations to each new revision, so the end state depends on the checkpoint that it has now.
+	r.await(func() error {
+		return harness.Contains("the checkpoint", r.members[2].StatefulSet().Annotations[api.CheckpointAnnotation], "CanaryPauseStep")
+	})
 	r.members[2].SetImage("v3")
 	r.awaitRollout(func(ro *api.Rollout) error {
 		return harness.Equal("the change has been seen", ro.Status.CurrentPodHash != first, true)

@@ -137,7 +137,9 @@ func TestAMemberWhoseImageCannotBePulledLosesNoPod(t *testing.T) {
 
 		rollout.Abort()
 		members.WaitVersions("v1 | v1")
-		h.Eventually(func() error { return harness.Equal("helper pods", h.Kubectl("get", "pods", "-l", api.PrePullLabel, "-o", "name"), "") })
+		h.Eventually(func() error {
+			return harness.Equal("helper pods", h.Kubectl("get", "pods", "-l", api.PrePullLabel, "-o", "name"), "")
+		})
 		assert.Empty(t, members[1].Restarts())
 
 		members.SetImage("v3")
