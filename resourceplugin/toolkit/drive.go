@@ -1,6 +1,7 @@
 package toolkit
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -89,6 +90,8 @@ func (s *session) movesPartition(seen *observation, next move) bool {
 
 func (s *session) advance(seen *observation) error {
 	next, err := s.plan(seen, s.Source)
+	// The report is from the cache, so the goal counts as met only once the cache shows that too.
+	reportedWait := next.Waiting
 	if err == nil && s.writes(seen, next) {
 		// Taking a unit because a stale cache shows the others as ready could take a second one down.
 		if seen, err = s.observe(s.Source.Live()); err != nil {
@@ -105,8 +108,8 @@ func (s *session) advance(seen *observation) error {
 	}
 	s.Result.Proposed = next.Proposed
 	s.LookAgainIn(next.Recheck)
-	if next.Waiting != "" {
-		s.Wait(next.Waiting)
+	if waiting := cmp.Or(next.Waiting, reportedWait); waiting != "" {
+		s.Wait(waiting)
 	}
 	if s.writes(seen, next) {
 		return s.act(seen, next)
