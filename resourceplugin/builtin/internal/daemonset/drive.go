@@ -183,7 +183,7 @@ func newPlanner(call *workload.Call, seen observation, budgets workload.Budgets)
 	oneWay := call.Result.Workload.CannotRevert && updating
 	if call.Aborting {
 		// The abort of a one-way update takes no pod, just as a pause does.
-		goal.StableUnits, goal.NewUnits, goal.Paused = goal.StableUnits+goal.NewUnits, 0, oneWay
+		goal.StableUnits, goal.NewUnits, goal.Paused = goal.StableUnits+goal.NewUnits, 0, goal.Paused || oneWay
 		if oneWay {
 			goal.RestartAt = nil
 		}
