@@ -60,8 +60,9 @@ test-e2e: prepare
 GOLANGCI_LINT ?= golangci-lint
 lint:
 	export GOLANGCI_LINT_CACHE="$$PWD/bin/lint-cache/$$(pwd | cksum | cut -d ' ' -f 1)" && \
-		'$(GOLANGCI_LINT)' run ./... && cd test/argocd/programs && '$(GOLANGCI_LINT)' run ./...
+		for module in . plugins/leaderworkerset test/argocd/programs; do (cd $$module && '$(GOLANGCI_LINT)' run ./...) || exit; done
 	go vet ./...
+	go vet -C plugins/leaderworkerset ./...
 
 # The playground: a local control plane with the product, a few workloads and the dashboard, until Ctrl-C.
 cluster:
