@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -91,6 +92,9 @@ func TestCRDsCheckFindsBreaks(t *testing.T) {
 		{"type: string", "type: string, pattern: a", "A/v1.spec.name: pattern"},
 		{"type: string", "type: string, default: a", "A/v1.spec.name: default"},
 		{"type: string", "type: string, x-kubernetes-validations: [{rule: self != 'a'}]", "A/v1.spec.name: new rule self != 'a'"},
+		{"required: [name], ", "x-kubernetes-validations: [{rule: has(self.name) != has(self.names)}], ", ""},
+		{"required: [name], ", "x-kubernetes-validations: [{rule: has(self.name) != has(self.modes)}], ", "A/v1.spec: new rule"},
+		{"required: [name], ", "x-kubernetes-validations: [{rule: has(self.modes) != has(self.names)}], ", "A/v1.spec: new rule"},
 		{keepsUnknown + ": true", "", "A/v1.spec.config: " + keepsUnknown},
 		{keepsUnknown + ": true", keepsUnknown + ": true, properties: {a: {type: string}}", "A/v1.spec.config.a: declared"},
 		{"served: true", "served: false", "A/v1: served"},
@@ -169,9 +173,11 @@ func crdBreaks(before, today crdFields) (findings []string) {
 			findings = append(findings, path+": removed")
 			continue
 		}
-		// Nothing can tell whether one rule allows all that another does.
+		// In general, nothing can tell whether one rule allows all that another does.
 		for _, rule := range notIn(now["rules"], old["rules"]) {
-			findings = append(findings, fmt.Sprintf("%s: new rule %s", path, rule))
+			if !before.alwaysMet(path, fmt.Sprint(rule)) {
+				findings = append(findings, fmt.Sprintf("%s: new rule %s", path, rule))
+			}
 		}
 		either := maps.Clone(old)
 		maps.Copy(either, now)
@@ -191,6 +197,19 @@ func crdBreaks(before, today crdFields) (findings []string) {
 	}
 	slices.Sort(findings)
 	return findings
+}
+
+// oneOfTwo is a rule that asks for exactly one of two fields.
+var oneOfTwo = regexp.MustCompile(`^has\(self\.(\w+)\) != has\(self\.(\w+)\)$`)
+
+// alwaysMet reports whether a rule only gives a required field an alternative that no object could have had.
+func (f crdFields) alwaysMet(path, rule string) bool {
+	names := oneOfTwo.FindStringSubmatch(rule)
+	if names == nil {
+		return false
+	}
+	_, hadAlternative := f[path+"."+names[2]]
+	return slices.Contains(listOf(f[path]["required"]), any(names[1])) && !hadAlternative && f[path][keepsUnknown] != true
 }
 
 // narrows takes nil for a keyword that is absent. Any change to a keyword that it does not know counts.
