@@ -142,6 +142,9 @@ func TestNodeKeepsItsPodWhileTheStableOneWouldBeRefused(t *testing.T) {
 	rollout.WaitPausedAt(1)
 
 	rollout.Abort()
+	rollout.WaitMessage("could not start", "violates PodSecurity")
+	// The swap has a check of its own.
+	rollout.Patch(`spec: {resourcePlugin: {config: {preflight: false}}}`)
 	rollout.WaitMessage("creating stable pod", "violates PodSecurity")
 	agent.StaysVersions("v2 v1", quiet)
 	h.Kubectl("label", "namespace", h.Namespace, "pod-security.kubernetes.io/enforce-")
