@@ -30,7 +30,7 @@ func withWaitingEdit(snapshot pass.Snapshot) pass.Snapshot {
 	claim, wanted := snapshot.Claim, snapshot.Rollout.WantedClaim()
 	isAboutList := claim != nil && wanted != nil && (claim.IsList() || wanted.IsList())
 	if isAboutList && !claim.Is(wanted) && snapshot.Sound() && pass.PositionOf(snapshot.Rollout).Updating() {
-		snapshot.WaitingEdit = "the edit of the list of workloads waits until this update is promoted or reverted"
+		snapshot.WaitingEdit = "the edit of the list of workloads waits until this update is promoted or reverted, and a workload that it adds is not held before then"
 		snapshot.Warnings = append(snapshot.Warnings, resourceplugin.Warning{Reason: "MembersEditWaits", Message: snapshot.WaitingEdit, Lasting: true})
 	}
 	return snapshot
