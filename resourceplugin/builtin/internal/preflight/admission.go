@@ -18,7 +18,7 @@ import (
 const dryRunTimeout = 5 * time.Second
 
 // refusalOf says why admission would refuse the replacement, or returns "".
-func (c checks) refusalOf(old *workload.Pod, replacement candidate) string {
+func (c checks) refusalOf(old *workload.Pod, revision string, replacement candidate) string {
 	refusal := c.dryRun(replacement)
 	switch {
 	case !isDenial(refusal):
@@ -36,6 +36,8 @@ func (c checks) refusalOf(old *workload.Pod, replacement candidate) string {
 	}
 	other := c.dryRun(running)
 	if isUnknown := other != nil && !isDenial(other); isUnknown || (other != nil && refuser(other) == refuser(refusal)) {
+		c.call.Warn("PreflightInconclusive", fmt.Sprintf("a dry run does not admit the running template either, so pods are replaced although one on revision %s is refused: %s",
+			revision, describe(refusal)))
 		return ""
 	}
 	return describe(refusal)

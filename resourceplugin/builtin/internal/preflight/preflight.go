@@ -131,7 +131,7 @@ func (c checks) reasonNotToStart(take Take) string {
 	if !checked {
 		if replacement, known := c.candidateFor(old, take.Revision); known {
 			if cause = missingConfig(call, &replacement.Spec); cause == "" {
-				cause = c.refusalOf(old, replacement)
+				cause = c.refusalOf(old, take.Revision, replacement)
 			}
 		}
 		holdsFor := passedFor
