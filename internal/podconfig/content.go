@@ -27,7 +27,7 @@ type Content struct {
 	// Text has a ConfigMap's data. Binary has its binaryData, or a Secret's data.
 	Text   map[string]string
 	Binary map[string][]byte
-	// Written is the latest write that the object's metadata shows.
+	// Written is the latest write that may have been to the data.
 	Written time.Time
 }
 

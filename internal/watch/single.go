@@ -4,6 +4,9 @@
 package watch
 
 import (
+	"encoding/json"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -45,14 +48,22 @@ func singleKindOf(namespace string, w resourceplugin.Watch) *kind {
 	return nil
 }
 
-// keepWriteTimes drops the annotations, which often repeat the whole object, and all of managedFields but the times.
+// keepWriteTimes drops the annotations, which often repeat the whole object, and all of managedFields but the times of
+// writes that may have been to the data.
 func keepWriteTimes[T Object](object T) T {
-	entries := object.GetManagedFields()
+	entries := slices.DeleteFunc(object.GetManagedFields(), managesOnlyMetadata)
 	for i := range entries {
 		entries[i] = metav1.ManagedFieldsEntry{Time: entries[i].Time}
 	}
+	object.SetManagedFields(entries)
 	object.SetAnnotations(nil)
 	return object
+}
+
+// managesOnlyMetadata is true of what "kubectl label" leaves, for one.
+func managesOnlyMetadata(entry metav1.ManagedFieldsEntry) bool {
+	var managed map[string]json.RawMessage
+	return entry.FieldsV1 != nil && json.Unmarshal(entry.FieldsV1.Raw, &managed) == nil && len(managed) == 1 && managed["f:metadata"] != nil
 }
 
 // readerOf returns the informer to read a kind from, or nil for a single object that no Rollout subscribes to.

@@ -257,6 +257,37 @@ func TestRestoreThatComesWithTheBadReleaseCopiesNothingAsStable(t *testing.T) {
 	a.WaitConfigs("v1:good v1:good v1:good")
 }
 
+func TestAbortedContentNeverBecomesTheFirstStableCopy(t *testing.T) {
+	h := harness.New(t)
+	h.SetConfig("settings", "good")
+	a := newApp(h, "StatefulSet", mountsSettings)
+	a.StaysVersions("v1 v1 v1", quiet)
+	h.SetConfig("settings", "bad")
+	rollout := a.Rollout(harness.PausingAt(100), harness.RestoresConfigMaps)
+	rollout.WaitEvent("ConfigNotRestorable", "ConfigMap settings", "StatefulSet app")
+	a.SetImage("v2")
+	rollout.WaitPausedAt(1)
+	rollout.Abort()
+	a.WaitConfigs("v1:bad v1:bad v1:bad")
+
+	h.SetConfig("settings", "good")
+	a.SetImage("v1")
+	rollout.WaitPhase(harness.Healthy)
+	h.WaitCopies("")
+	h.DeletePod("app-0")
+	a.WaitConfigs("v1:good v1:good v1:good")
+}
+
+func TestALabelDoesNotPutTheFirstCopyOff(t *testing.T) {
+	h := harness.New(t)
+	h.SetConfig("settings", "good")
+	a := newApp(h, "StatefulSet", mountsSettings)
+	a.StaysVersions("v1 v1 v1", quiet)
+	h.Kubectl("label", "configmap", "settings", "chart=2")
+	a.Rollout(harness.PausingAt(34), harness.RestoresConfigMaps)
+	h.WaitCopies("good")
+}
+
 func TestCopyIsImmutableAndHasNothingOfItsOriginalButTheData(t *testing.T) {
 	h := harness.New(t)
 	h.Apply(`

@@ -5,6 +5,7 @@
 package restore
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -35,6 +36,8 @@ type entry struct {
 	Copy string `json:"copy,omitempty"`
 	// Edit is a later content that has yet to prove itself.
 	Edit *edit `json:"edit,omitempty"`
+	// OfRelease is, while there is no copy, the version that an update found in place and that may be its own edit.
+	OfRelease string `json:"ofRelease,omitempty"`
 }
 
 type edit struct {
@@ -76,7 +79,7 @@ func (f facts) follow(stored record) (next record, recheck time.Duration) {
 		followed := entries{}
 		for object, use := range usages {
 			known, wait := f.followEntry(revision, object, use, stored.Revisions[revision][object], hasEditOfRelease)
-			if known.Version != "" {
+			if known != (entry{}) {
 				followed[object], next.HasCopied = known, next.HasCopied || known.Copy != ""
 			}
 			if wait > 0 && (recheck == 0 || wait < recheck) {
@@ -107,7 +110,8 @@ func (f facts) followEntry(revision string, object podconfig.Object, use usage, 
 		}
 		return entry{Version: known.Version}, 0
 	case !isUsable:
-		return entry{Version: known.Version, Copy: known.Copy}, 0
+		known.Edit = nil
+		return known, 0
 	case known.Version == original.Version && known.Copy == "":
 		return f.entryFor(object), 0
 	case known.Copy == "":
@@ -127,19 +131,22 @@ func (f facts) entryFor(object podconfig.Object) entry {
 	return entry{Version: version, Copy: workload.NameFor(object.Name(), "stable-"+workload.Digest([]byte(f.key+string(object)+version)))}
 }
 
-// firstEntry takes the content as it is, unless it may be a release's edit that no pod has run with. A copy of
-// that would make an abort restore the very thing that it is meant to undo.
+// firstEntry takes the content as it is, unless it may be a release's edit. A copy of that would make an abort restore
+// the very thing that it is meant to undo. The doubt is stored, because the pods that an abort puts back start with that
+// edit, and would then seem to show that the revision runs with it.
 func (f facts) firstEntry(revision string, object podconfig.Object, known entry) (entry, time.Duration) {
-	written := f.contents[object].Written
-	startedEarlier := func(pod *workload.Pod) bool { return pod.CreationTimestamp.Time.Before(written) }
-	mayBeUntried := revision == f.stable && slices.ContainsFunc(f.podsOn(revision), startedEarlier)
+	original, pods := f.contents[object], f.podsOn(revision)
+	startedEarlier := func(pod *workload.Pod) bool { return pod.CreationTimestamp.Time.Before(original.Written) }
 	// With no stable pod left, nothing shows what they ran with.
-	leftNoTrace := revision == f.stable && !f.atRest() && len(f.podsOn(revision)) == 0
-	remaining := written.Add(f.settings.SettleTime()).Sub(f.now)
+	leftNoTrace := !f.atRest() && len(pods) == 0
+	isInDoubt := revision == f.stable && (known.OfRelease != "" || leftNoTrace || slices.ContainsFunc(pods, startedEarlier))
+	remaining := original.Written.Add(f.settings.SettleTime()).Sub(f.now)
 	switch {
-	case leftNoTrace, mayBeUntried && !f.atRest():
+	case !isInDoubt:
+	case !f.atRest() || known.OfRelease == original.Version:
+		known.OfRelease = cmp.Or(known.OfRelease, original.Version)
 		return known, 0
-	case mayBeUntried && (remaining > 0 || !f.allAvailable):
+	case remaining > 0 || !f.allAvailable:
 		return known, remaining
 	}
 	return f.entryFor(object), 0

@@ -117,12 +117,21 @@ func TestFirstCopyIsNotOfAnEditThatNoPodHasRunWith(t *testing.T) {
 	s := newStory(usage{})
 	s.record = record{}
 	assert.Empty(t, s.edit("untried").stableContent())
-	assert.Empty(t, s.setTemplate("v2").after(time.Hour).stableContent())
-	assert.Equal(t, "untried", s.setTemplate("v1").stableContent())
+	assert.Equal(t, "untried", s.after(10*time.Minute).stableContent())
+}
+
+func TestFirstCopyIsNeverOfAnAbortedEdit(t *testing.T) {
+	s := newStory(usage{})
+	s.record = record{}
+	s.edit("bad").setTemplate("v2").after(time.Hour).pods = nil
+	assert.Empty(t, s.startPod("v1").after(time.Hour).stableContent(), "the abort has replaced every stable pod")
+	assert.Empty(t, s.setTemplate("v1").after(time.Hour).stableContent(), "the template has been reverted")
+	assert.Empty(t, s.edit("good").startPod("v1").stableContent())
+	assert.Equal(t, "good", s.after(10*time.Minute).stableContent())
 }
 
 func TestStoredRecordIsRead(t *testing.T) {
-	const stored = `{"revisions":{"v1":{"ConfigMap/settings":{"version":"a","copy":"c","edit":{"version":"b","seenAt":"2026-01-01T00:00:00Z",` +
+	const stored = `{"revisions":{"v1":{"ConfigMap/settings":{"version":"a","copy":"c","ofRelease":"d","edit":{"version":"b","seenAt":"2026-01-01T00:00:00Z",` +
 		`"calmSince":"2026-01-01T00:00:01Z"}}}},"divertedAt":"2026-01-01T00:00:02Z","hasCopied":true}`
 	var known record
 	require.NoError(t, json.Unmarshal([]byte(stored), &known))

@@ -243,20 +243,22 @@ func (k keeper) warn(seen observation, diversion Diversion) {
 			}
 		case hasDrifted && diversion.Copies[object] != "":
 			restored = append(restored, object.String())
-		case !seen.atRest() && (known.Copy == "" || hasDrifted):
+		case known.Copy == "" || (hasDrifted && !seen.atRest()):
 			unknown = append(unknown, object.String())
 		}
 	}
+	revision := fmt.Sprintf("revision %s of %s %s", seen.stable, k.subject.Kind, k.Workload.Name)
 	if len(changed) > 0 {
-		k.WarnLasting("ConfigChanged", fmt.Sprintf("%s changed after revision %s became stable, and the pods that go back read the change: revert it too. "+
-			"With config.restore, an abort brings the stable content back", strings.Join(changed, ", "), seen.stable))
+		k.WarnLasting("ConfigChanged", fmt.Sprintf("%s was changed or deleted after %s became stable, and so it is for the pods that go back: revert it too. "+
+			"An abort brings back only what config.restore names", strings.Join(changed, ", "), revision))
 	}
 	if len(unknown) > 0 {
-		k.WarnLasting("ConfigNotRestorable", fmt.Sprintf("there is no copy of %s as revision %s ran with it, so an abort would not bring that content back",
-			strings.Join(unknown, ", "), seen.stable))
+		k.WarnLasting("ConfigNotRestorable", fmt.Sprintf("there is no copy of %s as %s ran with it, so an abort would not bring that content back. "+
+			"One is made at the next promotion, or of content that came with no release once it has stood for %s at rest",
+			strings.Join(unknown, ", "), revision, seen.settings.SettleTime()))
 	}
 	if len(restored) > 0 && (seen.atRest() || k.Rollout.Status.Abort) {
-		k.WarnLasting("ConfigRestored", fmt.Sprintf("%s differs from what revision %s ran with, so its pods are made with a copy. "+
-			"That ends with the next release, or once both the template and the content have been reverted", strings.Join(restored, ", "), seen.stable))
+		k.WarnLasting("ConfigRestored", fmt.Sprintf("%s is no longer what %s ran with, so its pods are made with a copy. "+
+			"That ends with the next release, or once both the template and the content have been reverted", strings.Join(restored, ", "), revision))
 	}
 }
