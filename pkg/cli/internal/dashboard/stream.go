@@ -77,6 +77,7 @@ func produce[T any](ctx context.Context, current look[T], events chan<- string) 
 // whileReachable does the work until it or the probe fails, and returns that error.
 func whileReachable(ctx context.Context, probe, work func(context.Context) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
+	ctx = quietOnceDone(ctx)
 	go func() {
 		stop(wait.PollUntilContextCancel(ctx, probeInterval, false, func(ctx context.Context) (bool, error) { return false, probe(ctx) }))
 	}()

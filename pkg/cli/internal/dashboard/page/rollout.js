@@ -103,7 +103,7 @@ function revisionsCard({ revisions = [], pods: tiles, gaps }, act) {
     h("span", {},
       h("strong", {}, h("span.swatch", { class: side }), `Revision ${number}`, side !== "old" && ` · ${side}`),
       images.map((image) => h("code", {}, image)),
-      h("span.note", {}, canCount && count(pods, "pod"), canCount && created && " · ", created && ago(created))),
+      h("span.note", {}, canCount && count(pods, "pod"), canCount && created && " · ", created && "first used ", created && ago(created))),
     act && restorable && h("button", { "aria-label": `Undo to revision ${number}`, click: () => act({ action: "undo", revision: number }) }, "Undo to this"));
   return card("revisions", "Revisions", undefined,
     revisions.length > 0 ? h("ul.rows", {}, revisions.map(row)) : note(gaps.pods ? "They cannot be read." : "The controller has recorded none yet."));

@@ -28,11 +28,12 @@ func (f Facts) offers() (offers []Offer) {
 func (f Facts) refusalOf(action Action) string {
 	spec, status := f.Rollout.Spec, f.Rollout.Status
 	movesUpdate := action == Promote || action == PromoteFull || action == Abort
+	isSettled := f.Phase == v1alpha1.RolloutPhaseHealthy || f.Phase == v1alpha1.RolloutPhasePaused
 	switch {
 	case action == Promote && spec.Paused:
 		return ""
 	// The template may have changed without the controller having said so yet, and an abort then counts.
-	case action == Abort && !status.Abort && f.Phase != v1alpha1.RolloutPhaseHealthy:
+	case action == Abort && !status.Abort && !isSettled:
 		return ""
 	case movesUpdate && !f.isUpdating():
 		return "No update is under way."

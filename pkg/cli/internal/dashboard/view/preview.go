@@ -10,6 +10,7 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 // Preview takes a request that has been accepted. Without a plan it names the pods that are concerned, in no order.
@@ -34,6 +35,9 @@ func (f Facts) Preview(request Request, plan *forecast.Plan) Preview {
 	}
 	if request.Action == Undo && f.isOneWay() {
 		preview.Cautions = append(preview.Cautions, "The Rollout has onAbort: hold, so its data may not survive an older revision. An undo goes back all the same.")
+	}
+	if request.Action == Undo && f.wasAbandoned(request.Revision) {
+		preview.Cautions = append(preview.Cautions, fmt.Sprintf("Revision %d has never been stable: the update to it was aborted, or replaced by another.", request.Revision))
 	}
 	if request.Action == SetImage || request.Action == Undo {
 		preview.Changes = f.changes(Member.currentTemplates, request.templatesOf)
@@ -72,6 +76,13 @@ func (f Facts) effectOf(request Request) string {
 		return fmt.Sprintf("Restores the template of revision %d, which starts an update. %s", request.Revision, f.goesOnWithNewTemplate(request))
 	}
 	return "Changes the template, which starts an update. " + f.goesOnWithNewTemplate(request)
+}
+
+// wasAbandoned is true of an earlier revision to which no update was completed. An ordinary Rollout does not record that.
+func (f Facts) wasAbandoned(number int64) bool {
+	return slices.ContainsFunc(f.Rollout.PluginStatus.Revisions, func(revision pluginapi.Revision) bool {
+		return revision.Number == number && !revision.WasStable && revision.Hash != f.Rollout.Status.StableRS
+	})
 }
 
 func (f Facts) isOneWay() bool {

@@ -4,6 +4,7 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,28 @@ import (
 
 func (f Facts) situation() Situation {
 	situation := f.rawSituation()
-	situation.Waiting = clause(situation.Waiting)
+	situation.Waiting = clause(namingCrashedPodOnce(situation.Waiting))
+	situation.Advice = withoutCredentials(situation.Advice)
+	return situation
+}
+
+var crashedPod = regexp.MustCompile(`([\w.-]+) has crashed`)
+
+func namingCrashedPodOnce(message string) string {
+	if crashed := crashedPod.FindStringSubmatch(message); crashed != nil {
+		return strings.Replace(message, "waiting for pod "+crashed[1]+" ", "waiting for it ", 1)
+	}
+	return message
+}
+
+// ownRemedy matches a message that ends by saying what to do.
+var ownRemedy = regexp.MustCompile(`(?s)^(.*?)[:;.] ((?i:add|change|correct|create|delete|give|if it never|loosen|raise|remove|repair|revert|set|use) .*?)\.?$`)
+
+// withOwnRemedy makes the message's remedy the advice, if it has one, so that there are not two.
+func withOwnRemedy(situation Situation) Situation {
+	if parts := ownRemedy.FindStringSubmatch(situation.Waiting); parts != nil {
+		situation.Waiting, situation.Advice = parts[1], strings.ToLower(parts[2][:1])+parts[2][1:]
+	}
 	return situation
 }
 
@@ -22,15 +44,16 @@ func (f Facts) rawSituation() Situation {
 	status := f.Rollout.Status
 	switch invalid := conditions.GetRolloutCondition(status, v1alpha1.InvalidSpec); {
 	case invalid != nil:
-		return Situation{State: Degraded, NeedsPerson: true, Waiting: invalid.Message, Advice: "correct it, and it carries on by itself"}
+		return withOwnRemedy(Situation{State: Degraded, NeedsPerson: true, Waiting: invalid.Message, Advice: "correct it, and it carries on by itself"})
 	case status.Abort:
 		return f.aborted()
 	case f.Phase == v1alpha1.RolloutPhaseDegraded:
 		situation := f.held()
 		situation.State, situation.NeedsPerson = Degraded, true
 		if strings.HasPrefix(f.Message, conditions.TimedOutReason) {
-			situation.Waiting = bracketed("nothing has improved within the progress deadline", detailOf(f.Message))
-			situation.Advice, situation.Suggested = "repair the cause, set a fixed image, or abort", []Action{Abort, SetImage}
+			cause := withOwnRemedy(Situation{Waiting: detailOf(f.Message), Advice: "repair the cause, set a fixed image, or abort"})
+			situation.Waiting = bracketed("nothing has improved within the progress deadline", cause.Waiting)
+			situation.Advice, situation.Suggested = cause.Advice, []Action{Abort, SetImage}
 		}
 		return situation
 	case f.Phase == v1alpha1.RolloutPhasePaused:
@@ -71,6 +94,9 @@ func (f Facts) paused() Situation {
 	pauses := f.Rollout.Status.PauseConditions
 	if f.Rollout.Spec.Paused || len(pauses) == 0 {
 		decide.Waiting, decide.Advice = "someone has paused it", "promote to resume"
+		if !f.isUpdating() {
+			decide.Suggested = []Action{Promote}
+		}
 		return decide
 	}
 	progress := fmt.Sprintf("with %d of %s updated", f.updated(), counted(f.toUpdate(), f.unit()))
@@ -139,8 +165,7 @@ func (f Facts) awaitedByStep() string {
 
 // held is the situation of a Rollout that waits for something other than a pause.
 func (f Facts) held() Situation {
-	waiting, _, _ := strings.Cut(f.Message, ". Correct that") // The remedy says so.
-	situation := Situation{State: Progressing, Waiting: waiting, Advice: "nothing is needed from you"}
+	situation := Situation{State: Progressing, Waiting: f.Message, Advice: "nothing is needed from you"}
 	if slices.Contains(vagueMessages, f.Message) {
 		situation.Waiting = f.awaitedByStep()
 	}
@@ -153,7 +178,7 @@ func (f Facts) held() Situation {
 			break
 		}
 	}
-	return f.withFailingPod(situation)
+	return f.withFailingPod(withOwnRemedy(situation))
 }
 
 // withFailingPod gives better advice than the message can, which does not say of which revision a pod is.
@@ -163,7 +188,12 @@ func (f Facts) withFailingPod(situation Situation) Situation {
 		return situation
 	}
 	pod := failing[max(0, slices.IndexFunc(failing, func(pod PodFacts) bool { return pod.Side == New }))]
-	if _, reason := healthOf(pod.Pod); !strings.Contains(situation.Waiting, reason) {
+	isNamed := slices.Contains(strings.Fields(situation.Waiting), pod.Name)
+	switch _, reason := healthOf(pod.Pod); {
+	case strings.Contains(situation.Waiting, reason), isNamed && strings.Contains(situation.Waiting, pod.Name+" has crashed"):
+	case isNamed:
+		situation.Waiting = bracketed(situation.Waiting, reason)
+	default:
 		situation.Waiting = bracketed(situation.Waiting, pod.Name+": "+reason)
 	}
 	situation.Advice, situation.NeedsPerson = "repair pod "+pod.Name, true

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,12 +12,15 @@ import (
 // Sentence turns a message, such as an error's, into a sentence that is safe to show.
 func Sentence(message string) string { return clause(message) + "." }
 
+// startsWithName matches a first word that is an object's or a field's name, as in "db-1 has crashed" or "east: waiting".
+var startsWithName = regexp.MustCompile(`^[a-z]*[\d./:-]`)
+
 // clause is a Sentence without its full stop.
 func clause(message string) string {
 	message = strings.TrimRight(withoutCredentials(message), ". \n")
 	first, size := utf8.DecodeRuneInString(message)
-	if size == 0 {
-		return ""
+	if size == 0 || startsWithName.MatchString(message) {
+		return message
 	}
 	return string(unicode.ToUpper(first)) + message[size:]
 }
@@ -33,7 +37,14 @@ var (
 
 // withoutCredentials makes a message from the cluster safe to show.
 func withoutCredentials(message string) string {
-	return withoutURLCredentials(providerError.ReplaceAllString(message, ""))
+	return withVisibleControls(withoutURLCredentials(providerError.ReplaceAllString(message, "")))
+}
+
+// control matches the characters, other than tabs and line feeds, that are not seen or that reorder those around them.
+var control = regexp.MustCompile(`[^\P{Cc}\t\n]|[\p{Cf}\p{Zl}\p{Zp}]`)
+
+func withVisibleControls(text string) string {
+	return control.ReplaceAllStringFunc(text, func(character string) string { return strings.Trim(strconv.QuoteToASCII(character), `"`) })
 }
 
 func withoutURLCredentials(text string) string {

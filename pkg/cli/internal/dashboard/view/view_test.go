@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 func decoded[T any](t *testing.T, text string) (value T) {
@@ -74,7 +75,7 @@ func TestAFailingStablePodNeedsAPerson(t *testing.T) {
 	facts := updating(t, "phase: Progressing, message: waiting for pod db-0 to become ready")
 	facts.Pods = []PodFacts{{Side: Stable, Pod: decoded[*corev1.Pod](t,
 		`{metadata: {name: db-0}, status: {containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}}`)}}
-	assert.Equal(t, Situation{State: Progressing, Waiting: "Waiting for pod db-0 to become ready (db-0: CrashLoopBackOff)", Advice: "repair pod db-0", NeedsPerson: true},
+	assert.Equal(t, Situation{State: Progressing, Waiting: "Waiting for pod db-0 to become ready (CrashLoopBackOff)", Advice: "repair pod db-0", NeedsPerson: true},
 		facts.situation())
 }
 
@@ -172,4 +173,64 @@ func TestMeasurementsThatAreNoNumber(t *testing.T) {
 	assert.Equal(t, []*float64{new(0.5), nil, nil, nil, nil}, values)
 	_, err := json.Marshal(metric)
 	assert.NoError(t, err)
+}
+
+func TestDifferenceHidesPasswordsWithinText(t *testing.T) {
+	for text, want := range map[string]string{
+		`PGPASSWORD=LEAK psql`:                     `PGPASSWORD=(hidden) psql`,
+		`export API_KEY='a LEAK' && run`:           `API_KEY=(hidden) && run`,
+		`run --password "a LEAK" -v`:               `--password (hidden) -v`,
+		"user: me\npassword: a LEAK\nport: 1":      `port: 1`,
+		`{"auth": {"password": "a LEAK"}, "n": 1}`: `"password": (hidden)}, "n": 1`,
+		`{\"token\":\"a LEAK\"}`:                   `(hidden)}`,
+		`{"name":"DB_PASS","value":"LEAK"}`:        `"value":(hidden)`,
+		`Authorization: Bearer LEAK`:               `Authorization: (hidden)`,
+	} {
+		after := withImage("auth:v2")
+		after[0].Annotations = map[string]string{"note": text, "example.com/token": "LEAK"}
+		container := &after[0].Spec.Containers[0]
+		container.Command, container.Env = []string{"sh", "-c", text}, []corev1.EnvVar{{Name: "OPTIONS", Value: text}}
+		container.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{text}}}}
+		shown := strings.Join(difference(withImage("auth:v1"), after), "\n")
+		assert.NotContains(t, shown, "LEAK")
+		assert.Contains(t, shown, "image: auth:v2")
+		assert.Contains(t, digest.ReplaceAllString(digestAssignments(text), hidden), want)
+	}
+}
+
+func TestControlCharactersAreShownEscaped(t *testing.T) {
+	assert.Contains(t, strings.Join(difference(withImage("a"), withImage("é\u202eb\u2066")), "\n"), `é\u202eb\u2066`)
+	assert.Equal(t, "One\n"+`\x1b\u202e.`, Sentence("one\n\x1b\u202e"))
+}
+
+func TestTheSentenceKeepsNamesAndHasOneRemedy(t *testing.T) {
+	for status, want := range map[string]string{
+		`message: "b: waiting for pod b-0 to shut down"`:                                     "b: waiting for pod b-0 to shut down: if this lasts, look at its node and its finalizers",
+		`message: "cannot evict pod db-1: budget all allows none. Change that, or set x: y"`: "Cannot evict pod db-1: budget all allows none: change that, or set x: y",
+		`conditions: [{type: InvalidSpec, message: "member b: not found: create it"}]`:       "Member b: not found: create it",
+	} {
+		situation := updating(t, "phase: Progressing, "+status).situation()
+		assert.Equal(t, want, situation.Waiting+": "+situation.Advice)
+	}
+	facts := updating(t, `phase: Progressing, message: "agent-k4 has crashed (2 restarts): waiting for pod agent-k4 to become ready on node n"`)
+	facts.Pods = []PodFacts{{Side: New, Pod: decoded[*corev1.Pod](t,
+		`{metadata: {name: agent-k4}, status: {containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]}}`)}}
+	assert.Equal(t, "agent-k4 has crashed (2 restarts): waiting for it to become ready on node n", facts.situation().Waiting)
+}
+
+func TestAPausedRolloutCanBeAbortedOnlyDuringAnUpdate(t *testing.T) {
+	facts := updating(t, "phase: Paused")
+	facts.Rollout.Spec.Paused = true
+	assert.Empty(t, facts.refusalOf(Abort))
+	facts.Rollout.Status.StableRS = "c"
+	assert.Equal(t, "No update is under way.", facts.refusalOf(Abort))
+	facts.Phase = v1alpha1.RolloutPhaseProgressing
+	assert.Empty(t, facts.refusalOf(Abort), "the controller may not have seen a new template yet")
+}
+
+func TestUndoWarnsOfARevisionThatWasNeverStable(t *testing.T) {
+	facts := updating(t, atApproval)
+	facts.Rollout.PluginStatus.Revisions = []pluginapi.Revision{{Number: 1, Hash: "a"}, {Number: 2, Hash: "b", WasStable: true}}
+	assert.Empty(t, facts.Preview(Request{Action: Undo, Revision: 2}, nil).Cautions)
+	assert.Contains(t, strings.Join(facts.Preview(Request{Action: Undo, Revision: 1}, nil).Cautions, " "), "was aborted")
 }
