@@ -28,11 +28,11 @@ type Plan struct {
 	Provisional string `json:"provisional,omitempty"`
 	// Blockers are what would stop the update, as things are now. The steps assume that each is put right.
 	Blockers []Blocker `json:"blockers"`
-	Warnings []string  `json:"warnings,omitempty"`
+	Warnings []string  `json:"warnings"`
 	// Checks, Before and After name what the application block asks and tells around each healthy pod.
-	Checks []string `json:"checks,omitempty"`
-	Before []string `json:"before,omitempty"`
-	After  []string `json:"after,omitempty"`
+	Checks []string `json:"checks"`
+	Before []string `json:"before"`
+	After  []string `json:"after"`
 	// AbortNow is nil unless an update is under way. If that is aborted, it is what the abort has left to do.
 	AbortNow *Abort `json:"abortNow,omitempty"`
 	// Steps begin with the present one. They end early at a blocker that the rehearsal cannot get past.
@@ -95,9 +95,9 @@ type Move struct {
 type Traffic struct {
 	// Weight is the new revision's, if there is a router.
 	Weight   *int32    `json:"weight,omitempty"`
-	Services []Service `json:"services,omitempty"`
+	Services []Service `json:"services"`
 	// Routes names the header and mirror routes in force.
-	Routes []string `json:"routes,omitempty"`
+	Routes []string `json:"routes"`
 }
 
 // Service is one that the strategy narrows to a revision.
@@ -112,5 +112,5 @@ type Abort struct {
 	// OneWay says that pods stay on the new revision.
 	OneWay   bool     `json:"oneWay,omitempty"`
 	Traffic  *Traffic `json:"traffic,omitempty"`
-	Blockers []string `json:"blockers,omitempty"`
+	Blockers []string `json:"blockers"`
 }

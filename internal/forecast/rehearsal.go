@@ -38,6 +38,8 @@ type Workload interface {
 	Units() []Unit
 	// ChangeTemplate has the template ask for another revision.
 	ChangeTemplate(revision string)
+	// FinishReplacements lets those that are under way, and are going well, end. It returns false if there is none.
+	FinishReplacements() bool
 	// Heal puts one kind of obstacle right, such as pods that are down. It returns false once there is none left.
 	Heal() bool
 	// Clone returns a copy that moves independently.

@@ -39,6 +39,8 @@ type Model interface {
 	Pods() []*Pod
 	// Pursue follows the call's goal for as long as the planner has a move, and fills in the call's result.
 	Pursue(*Rehearsal)
+	// ReplaceLeaving starts the replacement of each pod that IsLeaving, and reports whether there was one.
+	ReplaceLeaving(*Rehearsal) bool
 	// Heal does away with every reason to wait that is neither an unready pod nor a budget.
 	Heal(*Rehearsal)
 	// ReasonToKeep says why the replacement of one of the ready Pods could not start on the revision, or returns "".
@@ -61,6 +63,8 @@ type Rehearsal struct {
 	preview  *resourceplugin.Group
 	taken    []forecast.Taken
 	isHealed bool
+	// readAt is when the pods were as the model first had them. Now moves on with the rehearsal.
+	readAt time.Time
 }
 
 // Rehearse implements Rehearsable.
@@ -96,7 +100,7 @@ func (p *Plugin[T]) Rehearse(ctx context.Context, rollout *v1alpha1.Rollout, inp
 	if r.model, err = p.driver.(Modeller[T]).Model(&r.Call, held, r.history); err != nil {
 		return nil, err
 	}
-	r.report, r.podPerNode = r.Result, facts.PodPerNode
+	r.report, r.podPerNode, r.readAt = r.Result, facts.PodPerNode, r.Now
 	if i := slices.IndexFunc(r.report.Workload.Groups, func(group resourceplugin.Group) bool { return group.Temporary }); i >= 0 {
 		r.preview = &r.report.Workload.Groups[i]
 	}
@@ -234,6 +238,39 @@ func (r *Rehearsal) unitOf(pod *Pod) forecast.Unit {
 		}
 	}
 	return unit
+}
+
+// A pod is taken to be stuck once it has outlived its grace period, or has been starting, for this long.
+const replacementPatience = time.Minute
+
+// FinishReplacements implements forecast.Workload.
+func (r *Rehearsal) FinishReplacements() bool {
+	finished := r.model.ReplaceLeaving(r)
+	for _, pod := range r.model.Pods() {
+		if isUpdated := r.ReportsUpdate() && pod.Revision == r.Result.Workload.Revision; isUpdated && pod.isArriving(r.readAt) {
+			r.countAsHealthy(pod)
+			pod.Ready, pod.Available, finished = true, true, true
+		}
+	}
+	return finished
+}
+
+// IsLeaving is true of a pod that is shutting down, and is not overdue. It may be nil.
+func (r *Rehearsal) IsLeaving(pod *Pod) bool {
+	return pod != nil && pod.DeletionTimestamp != nil && r.readAt.Sub(pod.DeletionTimestamp.Time) < replacementPatience
+}
+
+// isArriving is true of a pod that is not available yet, and shows no sign that it will not be.
+func (p *Pod) isArriving(now time.Time) bool {
+	if p.Available || p.Terminating || p.Unsteady != nil {
+		return false
+	}
+	hasFailed := slices.ContainsFunc(slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+		waiting := c.State.Waiting
+		return c.RestartCount > 0 || (waiting != nil && !slices.Contains([]string{"", "ContainerCreating", "PodInitializing"}, waiting.Reason))
+	})
+	isUnschedulable := slices.ContainsFunc(p.Status.Conditions, func(c corev1.PodCondition) bool { return c.Reason == corev1.PodReasonUnschedulable })
+	return p.Ready || (!hasFailed && !isUnschedulable && now.Sub(p.CreationTimestamp.Time) < replacementPatience)
 }
 
 // Heal implements forecast.Workload. The pods come first, since a budget may only be waiting for them.

@@ -40,7 +40,7 @@ func (w *world) traffic() *forecast.Traffic {
 	if route == nil {
 		return nil
 	}
-	traffic, groups := &forecast.Traffic{}, w.observe().Workload.Groups
+	traffic, groups := &forecast.Traffic{Services: []forecast.Service{}, Routes: []string{}}, w.observe().Workload.Groups
 	add := func(services []string, groupName string) {
 		side := forecast.Stable
 		for _, group := range groups {

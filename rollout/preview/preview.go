@@ -18,7 +18,11 @@ import (
 func Predict(input forecast.Input) forecast.Plan {
 	w := newWorld(input)
 	w.catchUp()
-	plan := forecast.Plan{Rollout: input.Rollout.Name, Namespace: input.Rollout.Namespace, Blockers: []forecast.Blocker{}, Steps: []forecast.Step{}}
+	plan := forecast.Plan{
+		Rollout: input.Rollout.Name, Namespace: input.Rollout.Namespace,
+		// No list is nil, so that a script finds [] in the JSON.
+		Blockers: []forecast.Blocker{}, Warnings: []string{}, Checks: []string{}, Before: []string{}, After: []string{}, Steps: []forecast.Step{},
+	}
 	position := pass.PositionOf(w.rollout)
 	plan.AbortNow = w.abort()
 	switch {

@@ -71,7 +71,8 @@ func (w *world) run(isLast func(pass.Plan) bool, mayAdvance bool) (moves []forec
 	return w.moves, append(blockers, "what happens from here on cannot be predicted")
 }
 
-// getPast ends the wait of a pass that changed nothing. It gives the reason unless the strategy asks for that wait.
+// getPast ends the wait of a pass that changed nothing. It gives the reason unless the strategy asks for that wait,
+// or it is for a pod that is being replaced.
 func (w *world) getPast(done result, mayAdvance bool) (blocker string, isPast bool) {
 	wait, status := done.Wait, &w.rollout.Status
 	isPaused := len(status.PauseConditions) > 0 && mayAdvance
@@ -89,11 +90,17 @@ func (w *world) getPast(done result, mayAdvance bool) (blocker string, isPast bo
 		w.now = wait.Until
 		return "", true
 	}
+	// A proposal from before says nothing of the pods once they are back.
+	w.proposal = nil
+	for _, workload := range w.workloads {
+		isPast = workload.FinishReplacements() || isPast
+	}
+	if isPast {
+		return "", true
+	}
 	for _, workload := range w.workloads {
 		isPast = workload.Heal() || isPast
 	}
-	// A proposal from before says nothing of the healed pods.
-	w.proposal = nil
 	return cmp.Or(done.Progress.Crashes, done.Application.Waiting, done.answer.Message, wait.Reason), isPast
 }
 
@@ -104,8 +111,12 @@ func (w *world) abort() *forecast.Abort {
 	}
 	aborted := w.clone()
 	aborted.rollout.Status.Abort = true
-	abort := &forecast.Abort{}
-	abort.Moves, abort.Blockers = aborted.settle()
+	moves, blockers := aborted.settle()
+	abort := &forecast.Abort{Moves: moves, Blockers: []string{}}
+	// A pod that is down holds up nothing if no pod has to go back.
+	if len(moves) > 0 || aborted.isStuck {
+		abort.Blockers = append(abort.Blockers, blockers...)
+	}
 	abort.Traffic, abort.OneWay = aborted.traffic(), aborted.observe().Workload.CannotRevert
 	return abort
 }

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/kubectl/pkg/util/podutils"
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -108,6 +109,7 @@ func stepOf(rollout *api.Rollout) string {
 func checkPrediction(h *harness.H, rollout *harness.Rollout, change func(), abortAt int32) (first forecast.Plan) {
 	t, actual := h.T, &removals{h: h}
 	actual.next()
+	podsAtRest := len(h.Pods())
 	first = planOf(h, rollout.Name)
 	t.Log(ourcli.Run(h, "plan", rollout.Name))
 	require.Equal(t, forecast.NextChange, first.Subject)
@@ -132,7 +134,9 @@ func checkPrediction(h *harness.H, rollout *harness.Rollout, change func(), abor
 		if now := planOf(h, rollout.Name); now.Subject != forecast.Retry || len(now.AbortNow.Moves)+len(now.AbortNow.Blockers)+len(now.Blockers) > 0 {
 			return fmt.Errorf("the abort has more to do: %+v", now)
 		}
-		return nil
+		// A pod that is being replaced is no blocker, so the plan does not tell when the last one is back.
+		back := slices.DeleteFunc(h.Pods(), func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil || !podutils.IsPodReady(&pod) })
+		return harness.Equal("ready pods", len(back), podsAtRest)
 	})
 	putBack, _ := actual.next()
 	assert.Equal(t, placesOf(rest.AbortNow.Moves), putBack, "the abort, as predicted at the pause")

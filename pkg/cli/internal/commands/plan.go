@@ -84,11 +84,24 @@ func (c cli) plan(ctx context.Context, name, path string, options plan.Options) 
 	if err != nil {
 		return none, fmt.Errorf("%s %w", path, err)
 	}
+	if err := c.checkNamespace(object); err != nil {
+		return none, err
+	}
 	rollout, err := lint.ReadRollout(object, c.Namespace())
 	if err != nil {
 		return none, fmt.Errorf("%s %q: %w", object.GetKind(), object.GetName(), err)
 	}
 	return plan.ForFile(ctx, c.cluster, rollout, objects, options)
+}
+
+// checkNamespace refuses, as kubectl does, an object in a file that is not in the namespace that a flag names.
+func (c cli) checkNamespace(object *unstructured.Unstructured) error {
+	namespace, isFromFlag, err := c.RESTClientGetter.ToRawKubeConfigLoader().Namespace()
+	if own := object.GetNamespace(); err == nil && isFromFlag && own != "" && own != namespace {
+		return fmt.Errorf("%s %q is in namespace %q, which does not match --namespace=%s: leave the flag out, or pass --namespace=%[3]s",
+			object.GetKind(), object.GetName(), own, namespace)
+	}
+	return err
 }
 
 // chooseRollout needs a name only if the file has several. Its error goes after the file's name.
@@ -104,7 +117,9 @@ func chooseRollout(objects []*unstructured.Unstructured, name string) (chosen *u
 	switch {
 	case len(names) == 0:
 		return nil, errors.New("has no Rollout with a resource plugin")
-	case chosen == nil || (name == "" && len(names) > 1):
+	case chosen == nil:
+		return nil, fmt.Errorf("has no Rollout with a resource plugin that is named %q, only %s", name, strings.Join(names, ", "))
+	case name == "" && len(names) > 1:
 		return nil, fmt.Errorf("has the Rollouts %s: name one of them", strings.Join(names, ", "))
 	}
 	return chosen, nil

@@ -73,8 +73,9 @@ func (c *counted) ChangeTemplate(revision string) {
 	}
 }
 
-func (c *counted) Units() []forecast.Unit { return nil }
-func (c *counted) Heal() bool             { return false }
+func (c *counted) Units() []forecast.Unit   { return nil }
+func (c *counted) FinishReplacements() bool { return false }
+func (c *counted) Heal() bool               { return false }
 
 func (c *counted) Clone() forecast.Workload {
 	clone := *c

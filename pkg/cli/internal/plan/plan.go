@@ -88,7 +88,7 @@ func predict(ctx context.Context, client *live.Client, rollout *api.Rollout, mem
 	if invalid != nil {
 		plan.Steps, plan.Blockers, cast.blockers = []forecast.Step{}, nil, []string{"the Rollout is invalid: " + invalid.Error()}
 	}
-	plan.Blockers, plan.Warnings = withGeneral(plan.Blockers, cast.blockers...), cast.warnings
+	plan.Blockers, plan.Warnings = withGeneral(plan.Blockers, cast.blockers...), append(plan.Warnings, cast.warnings...)
 	if knowsTemplate := plan.Subject != forecast.NextChange || len(options.Changes) > 0; knowsTemplate && cast.hasPreflight {
 		plan.Warnings = append(plan.Warnings, uncheckedForWantOfRights(ctx, client, rollout.Namespace)...)
 	}

@@ -88,6 +88,18 @@ func start(r *workload.Rehearsal, n *nodeState, revision string) {
 	r.Start(n.pod, "", n.node.Name, revision)
 }
 
+func (m *model) ReplaceLeaving(r *workload.Rehearsal) (replaced bool) {
+	for _, n := range m.nodes {
+		if n.readyStatus != corev1.ConditionTrue || !r.IsLeaving(n.terminating) {
+			continue
+		}
+		if n.terminating, replaced = nil, true; n.pod == nil {
+			start(r, n, r.Result.Workload.Revision)
+		}
+	}
+	return replaced
+}
+
 func (m *model) Heal(r *workload.Rehearsal) {
 	for _, n := range m.nodes {
 		n.readyStatus, n.schedulable, n.hasSecondPod, n.binding, n.terminating = corev1.ConditionTrue, true, false, false, nil

@@ -113,8 +113,22 @@ func (m *model) Heal(r *workload.Rehearsal) {
 		} else if !m.pods[index].Terminating {
 			continue
 		}
-		r.Start(m.pods[index], fmt.Sprintf("%s-%d", m.name, m.firstOrdinal+index), "", m.comesBackOn(index))
+		m.start(r, index)
 	}
+}
+
+func (m *model) ReplaceLeaving(r *workload.Rehearsal) (replaced bool) {
+	for index, pod := range m.pods {
+		if r.IsLeaving(pod) {
+			m.start(r, index)
+			replaced = true
+		}
+	}
+	return replaced
+}
+
+func (m *model) start(r *workload.Rehearsal, index int) {
+	r.Start(m.pods[index], fmt.Sprintf("%s-%d", m.name, m.firstOrdinal+index), "", m.comesBackOn(index))
 }
 
 func (m *model) ReasonToKeep(r *workload.Rehearsal, pod *workload.Pod, revision string) string {
