@@ -22,6 +22,8 @@ var (
 	errRefused = errors.New("the controller would refuse its reply")
 	// errTemporary marks what the controller would answer by calling again.
 	errTemporary = errors.New("it returned an error")
+	// errNoRevision is no fault while it passes: a kind's controller takes a moment to give a template its revision.
+	errNoRevision = errors.New("it had no Revision to report yet")
 )
 
 // version is one version of the template, such as v2, and the plugin's revision for it.
@@ -129,7 +131,7 @@ func (h *host) observe(method method, goal *resourceplugin.Goal) (resourceplugin
 	h.state = result.Workload
 	if h.state.Revision == "" {
 		if h.total > 0 {
-			return result, fmt.Errorf("%w: it reports no Revision", errTemporary)
+			return result, errNoRevision
 		}
 		return result, nil
 	}

@@ -26,7 +26,7 @@ func (h *host) until(ctx context.Context, awaited string, pass reconcile, done f
 	last := "nothing had been seen"
 	for range h.maxCalls {
 		result, err := pass()
-		if err != nil && !errors.Is(err, errTemporary) {
+		if err != nil && !errors.Is(err, errTemporary) && !errors.Is(err, errNoRevision) {
 			return err
 		}
 		if lookErr := h.look(ctx); ctx.Err() != nil && lookErr != nil {
