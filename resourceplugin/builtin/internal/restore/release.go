@@ -64,7 +64,7 @@ func release[T watch.Object](call *workload.Call, driver workload.Driver[T]) err
 	if carriesOn {
 		return nil
 	}
-	return deleteRecord(call, stored)
+	return deleteVersions(call, stored.versions())
 }
 
 func releaseCopies(call *workload.Call, subject Workload, key string, needed sets.Set[podconfig.Object]) error {

@@ -63,7 +63,10 @@ func Follow(call *workload.Call, subject Workload) (Diversion, error) {
 		failure = k.write(seen)
 	}
 	if failure != nil {
-		call.Remember("restore/failure", failure.Error(), time.Hour)
+		// A passing error may read differently each time, and each new message is a write that brings another call.
+		if earlier, _ := call.Recall("restore/failure"); earlier == "" || workload.IsRefusal(failure) {
+			call.Remember("restore/failure", failure.Error(), time.Hour)
+		}
 		call.LookAgainIn(retryAfter)
 	} else if mayWrite && seen.next.HasCopied {
 		call.Remember("restore/failure", "", time.Second)
@@ -188,15 +191,20 @@ func (k keeper) mustSave(seen observation) bool {
 	if seen.stored.object == nil {
 		return !isEmpty
 	}
-	return len(seen.stored.older) > 0 || !seen.stored.holds(seen.next) || !seen.stored.isOwnedBy(k.Rollout.UID) || !seen.stored.isOwnedBy(k.subject.Object.GetUID())
+	return !seen.stored.holds(seen.next) || !seen.stored.isOwnedBy(k.Rollout.UID) || !seen.stored.isOwnedBy(k.subject.Object.GetUID())
 }
 
 // write stores the record first, so that no copy exists that a release of the workload would not look for.
 func (k keeper) write(seen observation) error {
+	outdated := seen.stored.older
 	if k.mustSave(seen) {
 		if err := k.save(seen.stored, seen.next); err != nil {
 			return err
 		}
+		outdated = seen.stored.versions()
+	}
+	if err := deleteVersions(k.Call, outdated); err != nil {
+		return err
 	}
 	if err := k.makeCopies(seen); err != nil || !seen.next.HasCopied {
 		return err

@@ -78,15 +78,19 @@ func (k keeper) save(stored storedRecord, next record) error {
 	if err != nil {
 		return fmt.Errorf("recording the configuration: %w", err)
 	}
-	return deleteRecord(k.Call, stored)
+	return nil
 }
 
-// deleteRecord deletes the newest version last, so that an older one never counts again.
-func deleteRecord(call *workload.Call, stored storedRecord) error {
-	if stored.object == nil {
+// versions has the newest last, so that deleting them in order never makes an older one count again.
+func (s storedRecord) versions() []*appsv1.ControllerRevision {
+	if s.object == nil {
 		return nil
 	}
-	for _, object := range append(slices.Clip(stored.older), stored.object) {
+	return append(slices.Clip(s.older), s.object)
+}
+
+func deleteVersions(call *workload.Call, versions []*appsv1.ControllerRevision) error {
+	for _, object := range versions {
 		err := call.Kube.AppsV1().ControllerRevisions(object.Namespace).Delete(call.Ctx, object.Name, metav1.DeleteOptions{})
 		if workload.IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting ControllerRevision %s: %w", object.Name, err)
