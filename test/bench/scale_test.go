@@ -46,11 +46,8 @@ func BenchmarkDaemonSetAbort(b *testing.B) {
 
 // deployLarge leaves a controller running that has only just started.
 func (s *stage) deployLarge(w workload) *fleet {
-	canary := w.canary
-	w.canary = ""
-	f := s.deploy(w)
 	s.startController(unthrottled(ours))
-	f.manage(canary)
+	f := s.deploy(w)
 	s.settle()
 	s.startController(ours)
 	return f
