@@ -98,9 +98,9 @@ func (p *page) step(step, before forecast.Step, plan forecast.Plan) {
 	if traffic := describeTraffic(step.Traffic); traffic != describeTraffic(before.Traffic) {
 		p.field("  Traffic:", traffic)
 	}
-	switch {
-	case step.Abort == nil:
-	case step.Abort == before.Abort:
+	switch step.Abort {
+	case nil:
+	case before.Abort:
 		p.field("  Abort:", "as in the step before")
 	default:
 		p.abort("  Abort:", *step.Abort, plan)
