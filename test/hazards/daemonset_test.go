@@ -54,7 +54,7 @@ func TestDaemonSetAbortRefillsANodeWhoseNewPodIsRefused(t *testing.T) {
 	h := harness.New(t)
 	h.Kubectl("label", "namespace", h.Namespace, "pod-security.kubernetes.io/enforce=baseline")
 	agent := h.DaemonSet("agent", 2)
-	rollout := agent.Rollout(harness.PausingAt(50))
+	rollout := agent.Rollout(harness.PausingAt(50), withoutPreflight)
 	agent.Patch("spec: {template: {spec: {hostPID: true}}}")
 	rollout.WaitMessage("a pod to be created on node " + h.Nodes()[0])
 

@@ -20,3 +20,6 @@ const (
 	quiet  = 1500 * time.Millisecond
 	oneWay = "resourcePlugin: {config: {onAbort: hold}}"
 )
+
+// withoutPreflight lets a pod be taken whose replacement is refused, as happens when the dry run cannot tell.
+const withoutPreflight = "resourcePlugin: {config: {preflight: false}}"

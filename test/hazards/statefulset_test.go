@@ -17,10 +17,10 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
-func TestStatefulSetLosesOnePodToATemplateThatAdmissionRefuses(t *testing.T) {
+func TestStatefulSetWithoutPreflightLosesOnePodToATemplateThatAdmissionRefuses(t *testing.T) {
 	h := harness.New(t)
 	db := h.StatefulSet("db", 3, harness.Parallel)
-	rollout := db.Rollout(harness.PausingAt(100))
+	rollout := db.Rollout(harness.PausingAt(100), withoutPreflight)
 	h.MutatePods(func(pod *corev1.Pod) {
 		// The API server refuses a container that has no image.
 		if pod.Spec.Containers[0].Image == "app:v2" {
