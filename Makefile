@@ -56,11 +56,13 @@ test-e2e: prepare
 	@TEST_PROGRAMS_PREPARED=1 $(GO_TEST) -p $(CLUSTERS) -timeout 20m $(filter-out $(shell go list $(UNIT) $(OWN_TARGETS)),$(shell go list ./...))
 
 # golangci-lint caches findings by content but with absolute paths. Given another checkout's, it reads that
-# checkout's nolint comments, or none, so each path has a cache of its own.
+# checkout's nolint comments, or none, so each path has a cache of its own. The plugin is linted as files of this
+# module, whose libraries it shares, since in its own they would all be analysed again.
 GOLANGCI_LINT ?= golangci-lint
 lint:
 	export GOLANGCI_LINT_CACHE="$$PWD/bin/lint-cache/$$(pwd | cksum | cut -d ' ' -f 1)" && \
-		for module in . plugins/leaderworkerset test/argocd/programs; do (cd $$module && '$(GOLANGCI_LINT)' run ./...) || exit; done
+		'$(GOLANGCI_LINT)' run ./... && '$(GOLANGCI_LINT)' run plugins/leaderworkerset/*.go && \
+		cd test/argocd/programs && '$(GOLANGCI_LINT)' run ./...
 	go vet ./...
 	go vet -C plugins/leaderworkerset ./...
 
