@@ -66,7 +66,10 @@ func (e *election) fault() fault {
 }
 
 func TestLeadershipPasses(t *testing.T) {
-	t.Parallel()
+	// The whole suite keeps the API server so busy that leaders would lose their short leases at moments of their own.
+	if !*everything {
+		t.Parallel()
+	}
 	e := &election{}
 	for range 2 {
 		e.candidates = append(e.candidates, ownController(t, "elected", "--leader-elect=true",
