@@ -52,6 +52,11 @@ func containerWith(template *corev1.PodTemplateSpec, image string) (corev1.Conta
 	return corev1.Container{}, false
 }
 
+func helperName(call *workload.Call, update Update, node string, images []string) string {
+	identity := fmt.Sprint(call.WorkloadKey(update.Kind), call.Goal.NewRevision, node, images)
+	return workload.NameFor(call.Workload.Name, "pull-"+workload.Digest([]byte(identity)))
+}
+
 // newHelper builds a pod that passes the restricted Pod Security level, and fits on a node that is full.
 func newHelper(call *workload.Call, update Update, template *corev1.PodTemplateSpec, node string, images []string) *corev1.Pod {
 	// A mesh would add containers that do run.
@@ -61,11 +66,10 @@ func newHelper(call *workload.Call, update Update, template *corev1.PodTemplateS
 			own = workload.UnmatchedBy(selector, own)
 		}
 	}
-	identity := fmt.Sprint(call.WorkloadKey(update.Kind), call.Goal.NewRevision, node, images)
 	helper := &corev1.Pod{
 		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: metav1.ObjectMeta{
-			Name: workload.NameFor(call.Workload.Name, "pull-"+workload.Digest([]byte(identity))), Namespace: call.Rollout.Namespace,
+			Name: helperName(call, update, node, images), Namespace: call.Rollout.Namespace,
 			Labels: workload.UnmatchedBy(update.Selector, own), Annotations: map[string]string{"linkerd.io/inject": "disabled"},
 			OwnerReferences: call.Owner(),
 		},

@@ -1,7 +1,7 @@
 // Package prepull has a node pull the new revision's images before its pod is taken, which is what config.prePull asks for.
 //
-// A helper pod on the node does the pull (helper.go), and is deleted as soon as it has. Which nodes have the images is
-// kept only in memory: after a restart they are pulled again, which takes a moment since they are there.
+// A helper pod on the node does the pull (helper.go). It stays until the node's pod is taken, as the record that the
+// images are there. Memory only saves making it again if it is deleted earlier, as by a pause.
 package prepull
 
 import (
@@ -96,16 +96,24 @@ func follow(call *workload.Call, update Update, helpers []*corev1.Pod) (pulls Pu
 	var first string
 	for place, pod := range withoutRepeats(update.Upcoming) {
 		node, images := pod.Spec.NodeName, newImages(template, update.History.Template(pod.Revision))
-		if _, pulled := call.Recall(pulledKey(revision, node)); pulled || node == "" || len(images) == 0 {
+		if node == "" || len(images) == 0 {
+			continue
+		}
+		isNext := place < min(update.AtOnce+nodesAhead, mostHelpers)
+		if _, pulled := call.Recall(pulledKey(revision, node)); pulled {
+			if isNext {
+				inUse = append(inUse, helperName(call, update, node, images))
+			}
 			continue
 		}
 		reason := fmt.Sprintf("waiting for node %s to pull %s before pod %s is taken", node, images[0], pod.Name)
-		if place < min(update.AtOnce+nodesAhead, mostHelpers) {
+		if isNext {
 			wanted := newHelper(call, update, template, node, images)
 			state := advance(call, wanted, template, helpers)
 			if state.pulled {
 				call.Remember(pulledKey(revision, node), "", trustedFor)
 				call.Remember(pulledKey(revision, ""), "", trustedFor)
+				inUse = append(inUse, wanted.Name)
 				continue
 			}
 			if state.problem != "" {
