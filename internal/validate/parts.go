@@ -44,9 +44,8 @@ func namesItsMesh(mesh *v1alpha1.AppMeshTrafficRouting) bool {
 	return hasService && nodes != nil && isNamed(nodes.StableVirtualNodeRef) && isNamed(nodes.CanaryVirtualNodeRef)
 }
 
-// runs checks the strategy's analyses and experiments.
-func runs(strategy v1alpha1.RolloutStrategy) error {
-	var analyses []*v1alpha1.RolloutAnalysis
+// Analyses lists the analyses that a strategy has, but for those of its experiments.
+func Analyses(strategy v1alpha1.RolloutStrategy) (analyses []*v1alpha1.RolloutAnalysis) {
 	if blueGreen := strategy.BlueGreen; blueGreen != nil {
 		analyses = append(analyses, blueGreen.PrePromotionAnalysis, blueGreen.PostPromotionAnalysis)
 	}
@@ -54,8 +53,17 @@ func runs(strategy v1alpha1.RolloutStrategy) error {
 		if canary.Analysis != nil {
 			analyses = append(analyses, &canary.Analysis.RolloutAnalysis)
 		}
-		for i, step := range canary.Steps {
+		for _, step := range canary.Steps {
 			analyses = append(analyses, step.Analysis)
+		}
+	}
+	return slices.DeleteFunc(analyses, func(analysis *v1alpha1.RolloutAnalysis) bool { return analysis == nil })
+}
+
+// runs checks the strategy's experiments and analyses.
+func runs(strategy v1alpha1.RolloutStrategy) error {
+	if canary := strategy.Canary; canary != nil {
+		for i, step := range canary.Steps {
 			if step.Experiment == nil {
 				continue
 			}
@@ -64,10 +72,7 @@ func runs(strategy v1alpha1.RolloutStrategy) error {
 			}
 		}
 	}
-	for _, analysis := range analyses {
-		if analysis == nil {
-			continue
-		}
+	for _, analysis := range Analyses(strategy) {
 		if err := arguments(analysis.Args); err != nil {
 			return err
 		}

@@ -109,22 +109,8 @@ func referencesOf(rollout *api.Rollout) (references []reference) {
 }
 
 func analysisTemplates(strategy v1alpha1.RolloutStrategy) (templates []v1alpha1.AnalysisTemplateRef) {
-	var analyses []*v1alpha1.RolloutAnalysis
-	if blueGreen := strategy.BlueGreen; blueGreen != nil {
-		analyses = append(analyses, blueGreen.PrePromotionAnalysis, blueGreen.PostPromotionAnalysis)
-	}
-	if canary := strategy.Canary; canary != nil {
-		if canary.Analysis != nil {
-			analyses = append(analyses, &canary.Analysis.RolloutAnalysis)
-		}
-		for _, step := range canary.Steps {
-			analyses = append(analyses, step.Analysis)
-		}
-	}
-	for _, analysis := range analyses {
-		if analysis != nil {
-			templates = append(templates, analysis.Templates...)
-		}
+	for _, analysis := range validate.Analyses(strategy) {
+		templates = append(templates, analysis.Templates...)
 	}
 	return templates
 }
