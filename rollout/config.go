@@ -10,11 +10,14 @@ import (
 	ingressutil "github.com/argoproj/argo-rollouts/utils/ingress"
 	"github.com/argoproj/argo-rollouts/utils/record"
 	smiclient "github.com/servicemeshinterface/smi-sdk-go/pkg/gen/client/split/clientset/versioned"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
@@ -30,7 +33,7 @@ type Config struct {
 	WorkloadReads kubernetes.Interface
 	Metadata      metadata.Interface
 
-	// Rollouts must hold plugin Rollouts unstructured, because upstream's type drops the added fields.
+	// Rollouts must come from NewInformer.
 	Rollouts                 cache.SharedIndexInformer
 	Services                 cache.SharedIndexInformer
 	AnalysisRuns             argoinformers.AnalysisRunInformer
@@ -59,4 +62,10 @@ type Config struct {
 	SettleDelay time.Duration
 	// Resync is how often routers that nobody watches are set again. Zero is never.
 	Resync time.Duration
+}
+
+// NewInformer returns an informer of the Rollouts in a namespace, or in all if that is empty. It holds ordinary ones in
+// upstream's type, and plugin Rollouts in a form that keeps the added fields. tweak is given the options of each request.
+func NewInformer(config *rest.Config, namespace string, resync time.Duration, tweak func(*metav1.ListOptions)) (cache.SharedIndexInformer, error) {
+	return rawrollout.NewInformer(config, namespace, resync, tweak)
 }

@@ -9,19 +9,17 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	controllerutil "github.com/argoproj/argo-rollouts/utils/controller"
 	logutil "github.com/argoproj/argo-rollouts/utils/log"
 	"github.com/prometheus/client_golang/prometheus"
 	log "github.com/sirupsen/logrus"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/ratelimit"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/act"
@@ -48,7 +46,6 @@ type Controller struct {
 	network  *traffic.Network
 	analyses *analysis.Runner
 	rivals   *claim.Rivals
-	census   *store.Census
 	queues   *queues
 	gauges   gauges.Collector
 	// synced runs at the first Enqueue, which is how we learn that the informers have synced.
@@ -70,8 +67,6 @@ func New(ctx context.Context, config Config) (*Controller, error) {
 			Istio: config.Istio, Recorder: config.Recorder, SettleDelay: config.SettleDelay, Resync: config.Resync,
 		},
 	}
-	instance := controllerutil.InstanceIDRequirement(config.InstanceID)
-	c.census = &store.Census{Client: config.Metadata.Resource(v1alpha1.RolloutGVR).Namespace(config.Namespace), Selector: instance.String()}
 	c.queues = newQueues(config.Workers, c.laneOf, c.reconcile)
 	c.source.Hub.OnChange(c.workloadChanged)
 	for _, plugin := range config.BuiltIn {
@@ -122,9 +117,9 @@ func (c *Controller) RereadAll() {
 	}
 }
 
-func (c *Controller) newPipeline(object *unstructured.Unstructured) *pipeline {
+func (c *Controller) newPipeline(object *rawrollout.Rollout) *pipeline {
 	kube, plugins := c.config.Kube, plugincall.Caller{Plugin: c.config.Plugin, Hub: c.source.Hub}
-	stored := &store.Store{Client: c.config.Dynamic.Resource(v1alpha1.RolloutGVR).Namespace(object.GetNamespace()), Census: c.census}
+	stored := &store.Store{Client: c.config.Dynamic.Resource(v1alpha1.RolloutGVR).Namespace(object.GetNamespace())}
 	router, recorder := &traffic.Router{Network: c.network}, &record.Recorder{Store: stored, Events: c.config.Recorder}
 	announce := func(event pass.Event) { recorder.Announce(resourceplugin.WorkloadState{}, event) }
 	key := cache.MetaObjectToName(object)
@@ -150,15 +145,13 @@ func (c *Controller) wakeAfter(key cache.ObjectName, delay time.Duration) {
 }
 
 // cached returns nil unless the cache holds a plugin Rollout of that name.
-func (c *Controller) cached(key cache.ObjectName) *unstructured.Unstructured {
+func (c *Controller) cached(key cache.ObjectName) *rawrollout.Rollout {
 	item, _, _ := c.config.Rollouts.GetIndexer().GetByKey(key.String())
-	if object, ok := item.(*unstructured.Unstructured); ok && api.IsPluginRollout(object) {
-		return object
-	}
-	return nil
+	object, _ := item.(*rawrollout.Rollout)
+	return object
 }
 
-func (c *Controller) newest(cached *unstructured.Unstructured) *unstructured.Unstructured {
+func (c *Controller) newest(cached *rawrollout.Rollout) *rawrollout.Rollout {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if p := c.pipelines[cache.MetaObjectToName(cached)]; p != nil {
@@ -168,7 +161,7 @@ func (c *Controller) newest(cached *unstructured.Unstructured) *unstructured.Uns
 }
 
 // refresh returns the cached Rollout and its pipeline. It drops the pipeline of one that has gone or been created again.
-func (c *Controller) refresh(key cache.ObjectName) (*unstructured.Unstructured, *pipeline) {
+func (c *Controller) refresh(key cache.ObjectName) (*rawrollout.Rollout, *pipeline) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	object := c.cached(key)

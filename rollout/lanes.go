@@ -4,10 +4,10 @@ package rollout
 
 import (
 	log "github.com/sirupsen/logrus"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 )
 
 func (c *Controller) laneOf(key cache.ObjectName) lane {
@@ -15,7 +15,7 @@ func (c *Controller) laneOf(key cache.ObjectName) lane {
 	if rollout == nil {
 		return lane{}
 	}
-	name, _, _ := unstructured.NestedString(rollout.Object, "spec", "resourcePlugin", "name")
+	name := rollout.PluginName()
 	if !c.config.HasPlugin(name) {
 		name = ""
 	}
@@ -24,25 +24,18 @@ func (c *Controller) laneOf(key cache.ObjectName) lane {
 
 // isRollingBack is true from the request to abort until the traffic and every unit are back. status.abort stays
 // set after that, and a Rollout that has been left so must not be in the way of a new abort.
-func isRollingBack(rollout *unstructured.Unstructured) bool {
-	status, _ := rollout.Object["status"].(map[string]any)
-	if aborted, _ := status["abort"].(bool); !aborted {
-		return false
-	}
-	count := func(path ...string) int64 {
-		value, _, _ := unstructured.NestedInt64(status, path...)
-		return value
-	}
-	justRequested := status["abortedAt"] == nil
-	newSideInUse := count("updatedReplicas") > 0 || count("canary", "weights", "canary", "weight") > 0
-	return justRequested || newSideInUse || count("availableReplicas") < count("resourcePlugin", "desiredReplicas")
+func isRollingBack(rollout *rawrollout.Rollout) bool {
+	status := rollout.Outline().Status
+	justRequested := status.AbortedAt == ""
+	newSideInUse := status.UpdatedReplicas > 0 || status.Canary.Weights.Canary.Weight > 0
+	return status.Abort && (justRequested || newSideInUse || status.AvailableReplicas < status.ResourcePlugin.DesiredReplicas)
 }
 
 // watchAborts takes aborts straight from the informer. Other work reaches Enqueue through upstream's queue, where
 // it waits its turn among all Rollouts, ordinary ones included. The informer first repeats what it already holds.
 func (c *Controller) watchAborts() {
 	notice := func(item any) {
-		if rollout, ok := item.(*unstructured.Unstructured); ok && isRollingBack(rollout) {
+		if rollout, ok := item.(*rawrollout.Rollout); ok && isRollingBack(rollout) {
 			c.enqueue(cache.MetaObjectToName(rollout))
 		}
 	}

@@ -9,19 +9,21 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 )
 
-func rolloutWith(t *testing.T, name, plugin, status string) *unstructured.Unstructured {
-	object := &unstructured.Unstructured{}
+func rolloutWith(t *testing.T, name, plugin, status string) *rawrollout.Rollout {
+	object := &rawrollout.Rollout{}
 	text := fmt.Sprintf("kind: Rollout\nmetadata: {name: %s}\nspec: {resourcePlugin: {name: %s}}\nstatus: {%s}", name, plugin, status)
-	require.NoError(t, yaml.Unmarshal([]byte(text), &object.Object))
+	require.NoError(t, yaml.Unmarshal([]byte(text), object))
 	return object
 }
 
@@ -34,17 +36,17 @@ type stalled struct {
 	end    map[string]chan struct{}
 }
 
-func newStalled(t *testing.T, rollouts ...*unstructured.Unstructured) *stalled {
+func newStalled(t *testing.T, rollouts ...*rawrollout.Rollout) *stalled {
 	s := &stalled{events: watch.NewFake(), begun: make(chan string, 100), end: map[string]chan struct{}{}}
-	list := &unstructured.UnstructuredList{}
+	list := &internalversion.List{}
 	for _, rollout := range rollouts {
-		list.Items, s.end[rollout.GetName()] = append(list.Items, *rollout), make(chan struct{})
+		list.Items, s.end[rollout.GetName()] = append(list.Items, rollout), make(chan struct{})
 	}
 	// Without a resync period the informer would wait on a channel from outside the bubble, and never seem idle.
 	informer := cache.NewSharedIndexInformer(&cache.ListWatch{
 		ListWithContextFunc:  func(context.Context, metav1.ListOptions) (runtime.Object, error) { return list, nil },
 		WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return s.events, nil },
-	}, &unstructured.Unstructured{}, time.Hour, nil)
+	}, &rawrollout.Rollout{}, time.Hour, nil)
 	s.Controller = &Controller{pipelines: map[cache.ObjectName]*pipeline{}, config: Config{
 		Rollouts: informer, Dynamic: dynamic.New(nil), HasPlugin: func(name string) bool { return name == "statefulset" },
 	}}
@@ -79,7 +81,7 @@ func (s *stalled) handOver(names ...string) {
 
 func TestAnAbortGoesAheadAndStarvesNoOne(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var rollouts []*unstructured.Unstructured
+		var rollouts []*rawrollout.Rollout
 		for _, name := range []string{"first", "second", "third", "aborted"} {
 			rollouts = append(rollouts, rolloutWith(t, name, "statefulset", ""))
 		}
@@ -121,7 +123,7 @@ func TestAnAbortFoundAtStartUpGoesAheadOnceTheCachesAreFull(t *testing.T) {
 
 func TestUnknownPluginsShareOneLane(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var rollouts []*unstructured.Unstructured
+		var rollouts []*rawrollout.Rollout
 		for i := range 30 {
 			rollouts = append(rollouts, rolloutWith(t, fmt.Sprint("r", i), fmt.Sprint("acme/unknown-", i), ""))
 		}

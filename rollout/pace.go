@@ -3,8 +3,9 @@ package rollout
 import (
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 )
 
 // A pass reads every unit, and replacing one pod makes about ten changes that each ask for a pass. The cost of an
@@ -23,8 +24,8 @@ func (c *Controller) workloadChanged(key cache.ObjectName) {
 }
 
 // gatheringTime is how long a change waits for others to join it. A rollback waits for none.
-func gatheringTime(rollout *unstructured.Unstructured) time.Duration {
-	units, _, _ := unstructured.NestedInt64(rollout.Object, "status", "resourcePlugin", "desiredReplicas")
+func gatheringTime(rollout *rawrollout.Rollout) time.Duration {
+	units := rollout.Outline().Status.ResourcePlugin.DesiredReplicas
 	if units <= largestUngathered || isRollingBack(rollout) {
 		return 0
 	}

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/panics"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/act"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/claim"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/decide"
@@ -41,7 +41,7 @@ type pipeline struct {
 }
 
 // run makes one pass, and returns when the next is due. An error asks for one after a back-off, if that is sooner.
-func (p *pipeline) run(ctx context.Context, cached *unstructured.Unstructured) (after time.Duration, err error) {
+func (p *pipeline) run(ctx context.Context, cached *rawrollout.Rollout) (after time.Duration, err error) {
 	lastAnswer := p.lastAnswer
 	p.lastAnswer = nil
 	if found, err := p.store.Load(ctx, cached); !found {

@@ -32,24 +32,26 @@ func IsPluginRollout(object *unstructured.Unstructured) bool {
 
 // FromUnstructured decodes a Rollout. The result shares nothing with the object.
 func FromUnstructured(object *unstructured.Unstructured) (*Rollout, error) {
-	rollout := &Rollout{Rollout: &v1alpha1.Rollout{}}
+	var typed v1alpha1.Rollout
 	var added pluginapi.RolloutFields
 	if err := errors.Join(
-		runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, rollout.Rollout),
+		runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed),
 		runtime.DefaultUnstructuredConverter.FromUnstructured(map[string]any{"spec": object.Object["spec"], "status": object.Object["status"]}, &added),
 	); err != nil {
 		return nil, fmt.Errorf("reading Rollout %q: %w", object.GetName(), err)
 	}
-	rollout.ManagedFields = nil
 	// The converter copies everything but the free-form objects.
-	added = *added.DeepCopy()
-	rollout.workloadRefNamespace = added.Spec.WorkloadRef.Namespace
-	rollout.Plugin = added.Spec.ResourcePlugin
-	rollout.PluginStatus = PluginStatus{Progress: added.Status.ResourcePlugin, Moves: added.Status.Canary.ResourcePluginStatus}
-	if rollout.Spec.Strategy.BlueGreen != nil {
-		rollout.PluginStatus.Moves = added.Status.BlueGreen.ResourcePluginStatus
+	return Join(&typed, *added.DeepCopy()), nil
+}
+
+// Join makes one Rollout of the two that the same object has been decoded into, and takes them over.
+func Join(typed *v1alpha1.Rollout, added pluginapi.RolloutFields) *Rollout {
+	typed.ManagedFields = nil
+	status := PluginStatus{Progress: added.Status.ResourcePlugin, Moves: added.Status.Canary.ResourcePluginStatus}
+	if typed.Spec.Strategy.BlueGreen != nil {
+		status.Moves = added.Status.BlueGreen.ResourcePluginStatus
 	}
-	return rollout, nil
+	return &Rollout{Rollout: typed, Plugin: added.Spec.ResourcePlugin, PluginStatus: status, workloadRefNamespace: added.Spec.WorkloadRef.Namespace}
 }
 
 // PluginMissingReason is the reason of the InvalidSpec condition on a Rollout that has lost spec.resourcePlugin.

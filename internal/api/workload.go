@@ -3,6 +3,7 @@ package api
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -75,7 +76,8 @@ func (r *Rollout) waysOfNaming() (ways []string, ref *pluginapi.WorkloadRef) {
 		ways = append(ways, "spec.workloadRef")
 		ref = &pluginapi.WorkloadRef{APIVersion: plain.APIVersion, Kind: plain.Kind, Name: plain.Name, Namespace: r.workloadRefNamespace}
 	}
-	if !equality.Semantic.DeepEqual(r.Spec.Template, corev1.PodTemplateSpec{}) {
+	// The first test only saves the time of the second, which also takes a template of empty fields for none.
+	if template := &r.Spec.Template; !reflect.ValueOf(template).Elem().IsZero() && !equality.Semantic.DeepEqual(template, &corev1.PodTemplateSpec{}) {
 		ways = append(ways, templateField)
 	}
 	return ways, ref

@@ -32,6 +32,9 @@ type Hub struct {
 	subscriptions cache.ThreadSafeStore
 	replacing     sync.Mutex
 
+	// clock gives each Moment.
+	clock atomic.Uint64
+
 	mu        sync.Mutex
 	informers map[kindID]*informer
 

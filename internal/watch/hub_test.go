@@ -45,19 +45,19 @@ func TestANodesHeartbeatWakesNobody(t *testing.T) {
 		return fmt.Sprintf(`"metadata": {"name": %q, "resourceVersion": "%d"},
 			"status": {"conditions": [{"type": "Ready", "status": %q, "lastHeartbeatTime": "2020-01-01T00:00:0%[2]dZ"}]}`, name, version, ready)
 	}
-	server := &apiServer{apiVersion: "v1", kind: "Node", count: 1, item: func(int) string { return "{" + node("a", 1, "True") + "}" }}
-	source := server.start(t)
-	subscribe(t, source, watch.Nodes.Matching(""))
-	// The subscription and the node's arrival wake the Rollout once each.
-	require.Eventually(t, func() bool { return server.wakes.Load() == 2 }, patience, tick)
+	server := &apiServer{apiVersion: "v1", kind: "Node"}
+	subscribe(t, server.start(t), watch.Nodes.Matching(""))
+	server.wakes.Store(0)
+	server.modify(node("a", 1, "True"))
+	require.Eventually(t, func() bool { return server.wakes.Load() == 1 }, patience, tick)
 
 	server.modify(node("a", 2, "True"))
 	server.modify(node("b", 3, "True"))
-	require.Eventually(t, func() bool { return server.wakes.Load() > 2 }, patience, tick)
-	assert.Never(t, func() bool { return server.wakes.Load() > 3 }, 20*tick, tick)
+	require.Eventually(t, func() bool { return server.wakes.Load() > 1 }, patience, tick)
+	assert.Never(t, func() bool { return server.wakes.Load() > 2 }, 20*tick, tick)
 
 	server.modify(node("a", 4, "False"))
-	require.Eventually(t, func() bool { return server.wakes.Load() > 3 }, patience, tick)
+	require.Eventually(t, func() bool { return server.wakes.Load() > 2 }, patience, tick)
 }
 
 // Pods are rebuilt from revisions, so a revision must keep what our API types do not know.
@@ -82,10 +82,12 @@ func TestAnEditOfAPodFieldNewerThanOurTypesWakesTheRollout(t *testing.T) {
 		return fmt.Sprintf(`"metadata": {"name": "db", "namespace": "prod", "resourceVersion": "%d"},
 			"spec": {"template": {"spec": {"fieldOfTheFuture": %[1]d}}}`, version)
 	}
-	server := &apiServer{apiVersion: "apps/v1", kind: "StatefulSet", count: 1, item: func(int) string { return "{" + set(1) + "}" }}
+	server := &apiServer{apiVersion: "apps/v1", kind: "StatefulSet"}
 	subscribe(t, server.start(t), watch.StatefulSets.Named("db"))
-	require.Eventually(t, func() bool { return server.wakes.Load() == 2 }, patience, tick)
+	server.wakes.Store(0)
+	server.modify(set(1))
+	require.Eventually(t, func() bool { return server.wakes.Load() == 1 }, patience, tick)
 
 	server.modify(set(2))
-	require.Eventually(t, func() bool { return server.wakes.Load() > 2 }, patience, tick)
+	require.Eventually(t, func() bool { return server.wakes.Load() > 1 }, patience, tick)
 }

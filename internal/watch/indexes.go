@@ -28,7 +28,7 @@ func (k *kind) indexers() cache.Indexers {
 }
 
 func (k *kind) indexByLabel(item any) ([]string, error) {
-	object := item.(metav1.Object)
+	object := unpack[metav1.Object](item)
 	if value, found := object.GetLabels()[k.indexedLabel]; found {
 		return []string{object.GetNamespace() + "/" + value}, nil
 	}
@@ -45,7 +45,7 @@ func (k *kind) narrowestIndex(namespace string, selector labels.Selector) (index
 
 // indexBySavedWorkload files a saved revision under every name that it begins with, before "-<revision>-saved-".
 func indexBySavedWorkload(item any) (keys []string, err error) {
-	saved := item.(metav1.Object)
+	saved := unpack[metav1.Object](item)
 	name, infix := saved.GetName(), "-"+saved.GetAnnotations()[api.RevisionAnnotation]+"-saved-"
 	for end := range len(name) {
 		if strings.HasPrefix(name[end:], infix) {

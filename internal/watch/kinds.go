@@ -40,11 +40,14 @@ type kind struct {
 	kindID
 	resource      string
 	clusterScoped bool
+	// ignoresTrimmed says that a change to nothing but what is trimmed away wakes no one.
+	ignoresTrimmed bool
 	// indexedLabel, if set, is one by whose value the objects are often listed.
 	indexedLabel string
-	// client and newItem are nil for a third party's kind, of which only the metadata is watched.
+	// client, newItem and pack are nil for a third party's kind, of which only the metadata is watched.
 	client  func(kubernetes.Interface) rest.Interface
 	newItem func() Object
+	pack    func(Object) (packed, error)
 	// trim returns a smaller object. It must be harmless to repeat.
 	trim func(Object) Object
 }
@@ -54,10 +57,10 @@ var (
 	StatefulSets = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "StatefulSet"}, resource: "statefulsets", client: apps}, keepAppliedFields[*appsv1.StatefulSet])
 	DaemonSets   = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "DaemonSet"}, resource: "daemonsets", client: apps}, keepAppliedFields[*appsv1.DaemonSet])
 	Revisions    = define(kind{kindID: kindID{apiVersion: "apps/v1", name: "ControllerRevision"}, resource: "controllerrevisions", indexedLabel: api.ConfigOfLabel, client: apps}, dropManagedFields[*appsv1.ControllerRevision])
-	RevisionPods = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod", label: appsv1.ControllerRevisionHashLabelKey}, resource: "pods", client: core}, trimPod)
+	RevisionPods = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod", label: appsv1.ControllerRevisionHashLabelKey}, resource: "pods", ignoresTrimmed: true, client: core}, trimPod)
 	PullPods     = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod", label: api.PrePullLabel}, resource: "pods", client: core}, dropManagedFields[*corev1.Pod])
-	AllPods      = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod"}, resource: "pods", client: core}, trimPod)
-	Nodes        = define(kind{kindID: kindID{apiVersion: "v1", name: "Node"}, resource: "nodes", client: core, clusterScoped: true}, trimNode)
+	AllPods      = define(kind{kindID: kindID{apiVersion: "v1", name: "Pod"}, resource: "pods", ignoresTrimmed: true, client: core}, trimPod)
+	Nodes        = define(kind{kindID: kindID{apiVersion: "v1", name: "Node"}, resource: "nodes", ignoresTrimmed: true, client: core, clusterScoped: true}, trimNode)
 	OwnClaims    = define(kind{kindID: kindID{apiVersion: "v1", name: "PersistentVolumeClaim", label: api.OwnerLabel}, resource: "persistentvolumeclaims", indexedLabel: api.OwnerLabel, client: core}, dropManagedFields[*corev1.PersistentVolumeClaim])
 	Budgets      = define(kind{kindID: kindID{apiVersion: "policy/v1", name: "PodDisruptionBudget"}, resource: "poddisruptionbudgets", client: policy}, dropManagedFields[*policyv1.PodDisruptionBudget])
 
@@ -69,13 +72,23 @@ func apps(kube kubernetes.Interface) rest.Interface   { return kube.AppsV1().RES
 func core(kube kubernetes.Interface) rest.Interface   { return kube.CoreV1().RESTClient() }
 func policy(kube kubernetes.Interface) rest.Interface { return kube.PolicyV1().RESTClient() }
 
-func define[S any, T interface {
-	*S
-	Object
-}](k kind, trim func(T) T) Kind[T] {
+func define[S any, T encodable[S]](k kind, trim func(T) T) Kind[T] {
 	k.newItem = func() Object { return T(new(S)) }
+	k.pack = func(object Object) (packed, error) { return pack(object.(T)) }
 	k.trim = func(object Object) Object { return trim(object.(T)) }
 	return Kind[T]{&k}
+}
+
+// forCache returns the item that a cache keeps for an object. It is harmless to repeat.
+func (k *kind) forCache(item runtime.Object) (runtime.Object, error) {
+	switch object, isUnpacked := item.(Object); {
+	case !isUnpacked:
+		return item, nil
+	case k.pack == nil:
+		return k.trim(object), nil
+	default:
+		return k.pack(k.trim(object))
+	}
 }
 
 // Name is the kind's name, such as StatefulSet.

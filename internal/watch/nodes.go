@@ -9,10 +9,10 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 )
 
-// sortedNodes are the cached nodes, as they were after this many of the informer's changes or later.
+// sortedNodes are the cached nodes, as they were after one of the informer's changes or later.
 type sortedNodes struct {
-	nodes   []*corev1.Node
-	changes uint64
+	nodes      []*corev1.Node
+	lastChange uint64
 }
 
 // NodesByName returns every node, in a slice that must not be changed. Nodes change far less often than they are read,
@@ -21,14 +21,14 @@ func NodesByName(ctx context.Context, source Source) ([]*corev1.Node, error) {
 	if source.cached(Nodes.kind) == nil {
 		return listNodesByName(ctx, source)
 	}
-	// The count comes first, so that a change during the list makes the result out of date.
-	changes := source.Hub.informerOf(Nodes.kind).changes.Load()
-	if known := source.Hub.sortedNodes.Load(); known != nil && known.changes == changes {
+	// This is read first, so that a change during the list makes the result out of date.
+	lastChange := source.Hub.informerOf(Nodes.kind).lastChange.Load()
+	if known := source.Hub.sortedNodes.Load(); known != nil && known.lastChange == lastChange {
 		return known.nodes, nil
 	}
 	nodes, err := listNodesByName(ctx, source)
 	if err == nil {
-		source.Hub.sortedNodes.Store(&sortedNodes{nodes, changes})
+		source.Hub.sortedNodes.Store(&sortedNodes{nodes, lastChange})
 	}
 	return nodes, err
 }

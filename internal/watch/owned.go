@@ -9,17 +9,20 @@ import (
 const ownerIndex = "owner"
 
 func indexByOwner(item any) ([]string, error) {
-	if owner := controllerOf(item.(metav1.Object)); owner != "" {
-		return []string{string(owner)}, nil
+	var owner types.UID
+	if packed, isPacked := item.(packed); isPacked {
+		owner = packed.header().owner
+	} else {
+		owner = controllerOf(item.(metav1.Object))
 	}
-	return nil, nil
+	if owner == "" {
+		return nil, nil
+	}
+	return []string{string(owner)}, nil
 }
 
 // controllerOf is empty for an object that nothing controls.
 func controllerOf(object metav1.Object) types.UID {
-	if packed, isPacked := object.(*packedPod); isPacked {
-		return packed.owner
-	}
 	if ref := metav1.GetControllerOfNoCopy(object); ref != nil {
 		return ref.UID
 	}

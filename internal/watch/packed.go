@@ -1,60 +1,79 @@
 package watch
 
 import (
-	"sync/atomic"
-
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/transient"
 )
 
-// packedPod is how a pod is cached: trimmed, and encoded until it is first read. Most pods of a cluster are never read,
-// and trimming alone saves too little, because even an empty Pod struct takes over a kilobyte.
-type packedPod struct {
-	// ObjectMeta has only the name, namespace and resourceVersion. The resourceVersion is left out of encoded, so
-	// that two versions that differ in nothing else have the same bytes.
-	metav1.ObjectMeta
-	owner   types.UID
+// packed is how an object of a typed kind is cached: trimmed, encoded, and decoded only while it is in use. Most
+// objects are seldom or never read, and trimming alone saves too little: even an empty Pod struct takes over a kilobyte.
+type packed interface {
+	runtime.Object
+	metav1.ObjectMetaAccessor
+	header() *packedHeader
+	unpack() Object
+}
+
+// packedHeader is what can be had without decoding.
+type packedHeader struct {
+	namespace, name, resourceVersion string
+	owner                            types.UID
+	// encoded lacks the resourceVersion, so that two versions that differ in nothing else have the same bytes.
 	encoded []byte
-	decoded atomic.Pointer[corev1.Pod]
 }
 
-// pack leaves anything but a pod as it is.
-func pack(object Object) (metav1.Object, error) {
-	pod, isPod := object.(*corev1.Pod)
-	if !isPod {
-		return object, nil
-	}
-	packed := &packedPod{ObjectMeta: metav1.ObjectMeta{Name: pod.Name, Namespace: pod.Namespace, ResourceVersion: pod.ResourceVersion}}
-	packed.owner = controllerOf(pod)
-	unversioned := *pod
-	unversioned.ResourceVersion = ""
+// encodable is a pointer to one of the API's structs.
+type encodable[S any] interface {
+	*S
+	Object
+	Marshal() ([]byte, error)
+	Unmarshal([]byte) error
+}
+
+type packedAs[S any, T encodable[S]] struct {
+	packedHeader
+	decoded transient.Value[S]
+}
+
+// pack takes the object over, and changes it.
+func pack[S any, T encodable[S]](object T) (packed, error) {
+	header := packedHeader{namespace: object.GetNamespace(), name: object.GetName(), resourceVersion: object.GetResourceVersion(), owner: controllerOf(object)}
+	object.SetResourceVersion("")
 	var err error
-	packed.encoded, err = unversioned.Marshal()
-	return packed, err
+	header.encoded, err = object.Marshal()
+	return &packedAs[S, T]{packedHeader: header}, err
 }
 
-// peek returns the pod without keeping it decoded.
-func (p *packedPod) peek() *corev1.Pod {
-	if pod := p.decoded.Load(); pod != nil {
-		return pod
-	}
-	pod := &corev1.Pod{}
-	utilruntime.Must(pod.Unmarshal(p.encoded))
-	pod.ResourceVersion = p.ResourceVersion
-	return pod
+func (p *packedAs[S, T]) unpack() Object {
+	return T(p.decoded.Get(func() *S {
+		object := T(new(S))
+		utilruntime.Must(object.Unmarshal(p.encoded))
+		object.SetResourceVersion(p.resourceVersion)
+		return object
+	}))
 }
 
-// unpack returns the object that a cache's item stands for.
-func unpack[T Object](item any) T {
-	if packed, isPacked := item.(*packedPod); isPacked {
-		pod := packed.decoded.Load()
-		if pod == nil {
-			pod = packed.peek()
-			packed.decoded.Store(pod)
-		}
-		item = pod
+func (h *packedHeader) header() *packedHeader { return h }
+
+// GetObjectMeta has what an informer needs to file the object.
+func (h *packedHeader) GetObjectMeta() metav1.Object {
+	return &metav1.ObjectMeta{Namespace: h.namespace, Name: h.name, ResourceVersion: h.resourceVersion}
+}
+
+func (*packedHeader) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKind }
+
+// DeepCopyObject need not copy what never changes.
+func (p *packedAs[S, T]) DeepCopyObject() runtime.Object { return p }
+
+// unpack returns the object that a cache's item stands for. That of a third party's kind is not packed.
+func unpack[T metav1.Object](item any) T {
+	if packed, isPacked := item.(packed); isPacked {
+		item = packed.unpack()
 	}
 	return item.(T)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/cache"
 )
 
 func TestAPackedPodIsIndexedComparedAndReadAsItWas(t *testing.T) {
@@ -20,19 +21,21 @@ func TestAPackedPodIsIndexedComparedAndReadAsItWas(t *testing.T) {
 			Status: corev1.PodStatus{Phase: phase},
 		}
 	}
-	packed := func(version string, phase corev1.PodPhase) metav1.Object {
+	cached := func(version string, phase corev1.PodPhase) packed {
 		object, err := pack(pod(version, phase))
 		require.NoError(t, err)
-		require.IsType(t, &packedPod{}, object)
 		return object
 	}
-	running := packed("7", corev1.PodRunning)
+	running := cached("7", corev1.PodRunning)
 
 	owners, err := indexByOwner(running)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"set"}, owners)
-	assert.True(t, sameButForVersion(running, packed("8", corev1.PodRunning)))
-	assert.False(t, sameButForVersion(running, packed("8", corev1.PodFailed)))
+	key, err := cache.MetaNamespaceKeyFunc(running)
+	require.NoError(t, err)
+	assert.Equal(t, "prod/db-0", key)
+	assert.True(t, sameButForVersion(running, cached("8", corev1.PodRunning)))
+	assert.False(t, sameButForVersion(running, cached("8", corev1.PodFailed)))
 	assert.Equal(t, pod("7", corev1.PodRunning), unpack[*corev1.Pod](running))
 	assert.Same(t, unpack[*corev1.Pod](running), unpack[*corev1.Pod](running))
 }

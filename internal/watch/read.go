@@ -144,34 +144,24 @@ func (k Kind[T]) byIndex(indexer cache.Indexer, index, key string) ([]T, error) 
 
 func (k Kind[T]) listLive(ctx context.Context, source Source, namespace string, selector labels.Selector) ([]T, error) {
 	var objects []T
-	list, err := k.listTrimmed(ctx, source.Kube, namespace, metav1.ListOptions{LabelSelector: k.narrow(selector.String())})
+	list, err := k.list(ctx, source.Kube, namespace, metav1.ListOptions{LabelSelector: k.narrow(selector.String())})
 	if err != nil {
 		return nil, fmt.Errorf("listing %s: %w", k.resource, err)
 	}
 	err = meta.EachListItem(list, func(item runtime.Object) error {
-		objects = append(objects, item.(T))
+		objects = append(objects, k.trim(item.(Object)).(T))
 		return nil
 	})
 	return objects, err
 }
 
-// listTrimmed makes one list request.
-func (k *kind) listTrimmed(ctx context.Context, kube kubernetes.Interface, namespace string, options metav1.ListOptions) (runtime.Object, error) {
+// list makes one list request.
+func (k *kind) list(ctx context.Context, kube kubernetes.Interface, namespace string, options metav1.ListOptions) (runtime.Object, error) {
 	request := k.request(kube, namespace).VersionedParams(&options, scheme.ParameterCodec)
-	if options.Continue != "" {
-		// A list counts once against the rate limit. Its pages would otherwise queue behind the very reads that a full cache saves.
+	// The lists that fill a cache would otherwise queue behind the very reads that a full cache saves. There are few,
+	// but for those of single objects.
+	if fillsCache := options.Limit > 0; fillsCache && !k.isSingle() {
 		request.Throttle(nil)
 	}
-	list, err := send(ctx, request).Get()
-	if err != nil {
-		return nil, err
-	}
-	items, err := meta.ExtractList(list)
-	if err != nil {
-		return nil, err
-	}
-	for i, item := range items {
-		items[i] = k.trim(item.(Object))
-	}
-	return list, meta.SetList(list, items)
+	return send(ctx, request).Get()
 }

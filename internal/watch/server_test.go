@@ -118,7 +118,7 @@ func (s *apiServer) start(t testing.TB) watch.Source {
 func subscribe(t testing.TB, source watch.Source, watches ...resourceplugin.Watch) {
 	t.Helper()
 	require.Eventually(t, func() bool {
-		covered, err := source.Hub.Subscribe(rollout, watches)
+		covered, err := source.Hub.Subscribe(rollout, watches, source.Hub.Now())
 		return covered && err == nil
 	}, patience, tick)
 }

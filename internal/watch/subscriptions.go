@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,28 +28,45 @@ type filter struct {
 	selector labels.Selector
 }
 
-// Subscribe replaces a Rollout's watches. It reports whether every later change is sure to wake the Rollout;
+// Moment is a place in the order of all changes that a hub has seen.
+type Moment uint64
+
+// Now is to be taken before the reads that a subscription will cover.
+func (h *Hub) Now() Moment { return Moment(h.clock.Load()) }
+
+// lastChangeOf counts the filling of a cache as a change, because no event tells of an object that went just before the list.
+func (h *Hub) lastChangeOf(i *informer, isFull bool) Moment {
+	if !isFull {
+		return Moment(i.lastChange.Load())
+	}
+	i.filled.Do(func() { i.filledAt = Moment(h.clock.Add(1)) })
+	return max(i.filledAt, Moment(i.lastChange.Load()))
+}
+
+// Subscribe replaces a Rollout's watches. It reports whether every change since readAt is sure to wake the Rollout;
 // if not, the caller must poll, and the error, if any, says why that will last.
-func (h *Hub) Subscribe(rollout cache.ObjectName, watches []resourceplugin.Watch) (bool, error) {
+func (h *Hub) Subscribe(rollout cache.ObjectName, watches []resourceplugin.Watch, readAt Moment) (bool, error) {
 	current := h.subscriptionOf(rollout)
-	if !slices.Equal(current.watches, watches) {
+	isNew := !slices.Equal(current.watches, watches)
+	if isNew {
 		var err error
 		current, err = h.newSubscription(rollout, watches)
 		h.replace(rollout, &current)
 		if err != nil {
 			return false, err
 		}
-		// Something may have changed between the caller's read and now.
-		h.wake(rollout)
 	}
 	covered := true
+	var refusal error
 	for _, f := range current.filters {
-		if err := f.informer.refused(); err != nil {
-			return false, err
+		isFull := f.informer.HasSynced()
+		covered, refusal = covered && isFull, cmp.Or(refusal, f.informer.refused())
+		// A change that came before the subscription has woken no one.
+		if isNew && h.lastChangeOf(f.informer, isFull) > readAt {
+			h.wake(rollout)
 		}
-		covered = covered && f.informer.HasSynced()
 	}
-	return covered, nil
+	return covered && refusal == nil, refusal
 }
 
 // Unsubscribe drops a Rollout's watches.

@@ -5,6 +5,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -26,7 +28,7 @@ func idleHub(t *testing.T) *Hub {
 
 func mustSubscribe(t *testing.T, hub *Hub, namespace, name string, watches ...resourceplugin.Watch) {
 	t.Helper()
-	_, err := hub.Subscribe(cache.NewObjectName(namespace, name), watches)
+	_, err := hub.Subscribe(cache.NewObjectName(namespace, name), watches, hub.Now())
 	require.NoError(t, err)
 }
 
@@ -69,3 +71,26 @@ func TestOnlyASelectorThatRequiresItsLabelUsesANarrowCache(t *testing.T) {
 		assert.Equal(t, narrow, requiresLabel(parsed, "k"), selector)
 	}
 }
+
+func TestANewSubscriptionWakesOnlyIfItMayHaveMissedAChange(t *testing.T) {
+	hub, wakes := idleHub(t), 0
+	hub.OnChange(func(cache.ObjectName) { wakes++ })
+	pods := hub.informerOf(AllPods.kind)
+	wakesAfter := func(name string, meanwhile func()) bool {
+		before, readAt := wakes, hub.Now()
+		meanwhile()
+		_, err := hub.Subscribe(cache.NewObjectName("own", name), []resourceplugin.Watch{AllPods.Matching("")}, readAt)
+		require.NoError(t, err)
+		return wakes > before
+	}
+
+	assert.True(t, wakesAfter("first", func() { pods.SharedIndexInformer = fullInformer{} }), "the cache has filled")
+	assert.False(t, wakesAfter("second", func() {}))
+	assert.False(t, wakesAfter("third", func() { hub.changed(hub.informerOf(Budgets.kind), &policyv1.PodDisruptionBudget{}) }), "another kind has changed")
+	assert.True(t, wakesAfter("fourth", func() { hub.changed(pods, &corev1.Pod{}) }))
+	assert.False(t, wakesAfter("fourth", func() { hub.changed(pods, &corev1.Pod{}) }), "a subscription that stands misses nothing")
+}
+
+type fullInformer struct{ cache.SharedIndexInformer }
+
+func (fullInformer) HasSynced() bool { return true }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/transient"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 )
 
@@ -31,10 +32,15 @@ type revision struct {
 }
 
 type decoded struct {
-	template    *corev1.PodTemplateSpec
-	newerFields podtemplate.NewerFields
+	// content decodes the revision again if need be, since the templates of thousands of revisions are seldom read.
+	content func() *content
 	// fingerprint covers the fields that our API types have, and identity the newer ones too.
 	fingerprint, identity string
+}
+
+type content struct {
+	template    *corev1.PodTemplateSpec
+	newerFields podtemplate.NewerFields
 }
 
 // HashOf returns the hash in a ControllerRevision's name or a pod's controller-revision-hash label.
@@ -69,13 +75,13 @@ func newHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevi
 		if !labelled {
 			hash = HashOf(object.Name)
 		}
-		if content := decode(object); content != nil && metav1.IsControlledBy(object, workload) && object.Revision >= history.Number(hash) {
-			history.own[hash] = revision{object, content}
+		if found := decode(object); found != nil && metav1.IsControlledBy(object, workload) && object.Revision >= history.Number(hash) {
+			history.own[hash] = revision{object, found}
 		}
 	}
 	for _, object := range saved {
-		if content := decode(object); content != nil {
-			history.saved[object.Annotations[api.RevisionAnnotation]] = revision{object, content}
+		if found := decode(object); found != nil {
+			history.saved[object.Annotations[api.RevisionAnnotation]] = revision{object, found}
 		}
 	}
 	// A derived revision counts as a duplicate of its original.
@@ -106,27 +112,38 @@ func (c *Cluster) decode(object *appsv1.ControllerRevision) *decoded {
 	if known, found := c.templates.Get(object.UID); found {
 		return known.(*decoded)
 	}
-	content := decodeRevision(object)
-	c.templates.Add(object.UID, content)
-	return content
+	found := decodeRevision(object)
+	c.templates.Add(object.UID, found)
+	return found
 }
 
 // decodeRevision returns nil for a revision that has no pod template.
 func decodeRevision(object *appsv1.ControllerRevision) *decoded {
+	data := object.Data.Raw
+	var kept transient.Value[content]
+	read := func() *content { return kept.Get(func() *content { return decodeContent(data) }) }
+	first := read()
+	if first == nil {
+		return nil
+	}
+	fingerprint := podtemplate.Fingerprint(first.template)
+	return &decoded{content: read, fingerprint: fingerprint, identity: fingerprint + encode(first.newerFields)}
+}
+
+func decodeContent(data []byte) *content {
 	var patch struct {
 		Spec struct {
 			Template *json.RawMessage `json:"template"`
 		} `json:"spec"`
 	}
-	if err := json.Unmarshal(object.Data.Raw, &patch); err != nil || patch.Spec.Template == nil {
+	if err := json.Unmarshal(data, &patch); err != nil || patch.Spec.Template == nil {
 		return nil
 	}
 	template, newerFields, err := podtemplate.Decode(*patch.Spec.Template)
 	if err != nil {
 		return nil
 	}
-	fingerprint := podtemplate.Fingerprint(template)
-	return &decoded{template: template, newerFields: newerFields, fingerprint: fingerprint, identity: fingerprint + encode(newerFields)}
+	return &content{template, newerFields}
 }
 
 // Prefer adds names for Canonical to choose, after those it has.
@@ -170,7 +187,7 @@ func (h *History) hasDuplicate(hash string) bool {
 // Template returns a revision's pod template, or nil if it is lost. It must not be changed.
 func (h *History) Template(hash string) *corev1.PodTemplateSpec {
 	if found, ok := h.find(hash); ok {
-		return found.template
+		return found.content().template
 	}
 	return nil
 }
@@ -178,7 +195,7 @@ func (h *History) Template(hash string) *corev1.PodTemplateSpec {
 // NewerFields returns the fields of a revision's pod template that Template lacks.
 func (h *History) NewerFields(hash string) podtemplate.NewerFields {
 	if found, ok := h.find(hash); ok {
-		return found.newerFields
+		return found.content().newerFields
 	}
 	return nil
 }

@@ -125,7 +125,7 @@ func (r *Rehearsal) Expect(template *corev1.PodTemplateSpec) string {
 			return r.history.Canonical(hash)
 		}
 	}
-	r.history.saved[forecast.NextRevision] = revision{decoded: &decoded{template: template}}
+	r.history.saved[forecast.NextRevision] = revision{decoded: &decoded{content: func() *content { return &content{template: template} }}}
 	return forecast.NextRevision
 }
 

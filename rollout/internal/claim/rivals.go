@@ -5,11 +5,11 @@ import (
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/utils/keymutex"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 )
 
 const workloadIndex = "resourcePluginWorkload"
@@ -17,38 +17,38 @@ const workloadIndex = "resourcePluginWorkload"
 // Rivals finds the Rollouts that want the same workload. It serves every plugin Rollout.
 type Rivals struct {
 	rollouts cache.Indexer
-	newest   func(cached *unstructured.Unstructured) *unstructured.Unstructured
+	newest   func(cached *rawrollout.Rollout) *rawrollout.Rollout
 	locks    keymutex.KeyMutex
 	// all is held for writing by a list, which would otherwise need several of the locks at once.
 	all sync.RWMutex
 }
 
 // NewRivals indexes an informer that has not been started. newest makes up for a cache that lacks our latest write.
-func NewRivals(rollouts cache.SharedIndexInformer, newest func(*unstructured.Unstructured) *unstructured.Unstructured) (*Rivals, error) {
+func NewRivals(rollouts cache.SharedIndexInformer, newest func(*rawrollout.Rollout) *rawrollout.Rollout) (*Rivals, error) {
 	return &Rivals{rollouts: rollouts.GetIndexer(), newest: newest, locks: keymutex.NewHashed(64)}, rollouts.AddIndexers(cache.Indexers{workloadIndex: indexByWorkload})
 }
 
 // indexByWorkload files a Rollout under every name that may be its workload's.
 func indexByWorkload(item any) ([]string, error) {
-	object, ok := item.(*unstructured.Unstructured)
-	if !ok || !api.IsPluginRollout(object) {
+	object, ok := item.(*rawrollout.Rollout)
+	if !ok {
 		return nil, nil
 	}
-	inBlock, _, _ := unstructured.NestedString(object.Object, "spec", "resourcePlugin", "workloadRef", "name")
-	inSpec, _, _ := unstructured.NestedString(object.Object, "spec", "workloadRef", "name")
-	keys := []string{object.GetNamespace() + "/" + cmp.Or(inBlock, inSpec, object.GetName())}
-	field, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "resourcePlugin", "workloadRefs")
-	listed, _ := field.([]any)
-	for _, item := range listed {
-		ref, _ := item.(map[string]any)
-		name, _ := ref["name"].(string)
-		keys = append(keys, object.GetNamespace()+"/"+name)
+	spec := object.Outline().Spec
+	names := []string{cmp.Or(spec.WorkloadRef.Name, object.Name)}
+	if block := spec.ResourcePlugin; block != nil {
+		names[0] = cmp.Or(block.WorkloadRef.Name, names[0])
+		for _, ref := range block.WorkloadRefs {
+			names = append(names, ref.Name)
+		}
 	}
-	text, _, _ := unstructured.NestedString(object.Object, "metadata", "annotations", api.ClaimAnnotation)
-	for _, claim := range claimed(api.ParseClaim(text)) {
-		keys = append(keys, object.GetNamespace()+"/"+claim.Name)
+	for _, claim := range claimed(api.ParseClaim(object.Annotations[api.ClaimAnnotation])) {
+		names = append(names, claim.Name)
 	}
-	return keys, nil
+	for i, name := range names {
+		names[i] = object.Namespace + "/" + name
+	}
+	return names, nil
 }
 
 // lock keeps two Rollouts from each finding no rival and then both storing a claim.
@@ -72,11 +72,11 @@ func (r *Rivals) lockAll() (unlock func()) {
 func (r *Rivals) find(own *api.Rollout, workload *api.Claim) string {
 	items, _ := r.rollouts.ByIndex(workloadIndex, own.Namespace+"/"+workload.Name)
 	for _, item := range items {
-		cached := item.(*unstructured.Unstructured)
+		cached := item.(*rawrollout.Rollout)
 		if cached.GetName() == own.Name {
 			continue
 		}
-		if other, err := api.FromUnstructured(r.newest(cached)); err == nil && outranks(other, own, workload) {
+		if other, err := r.newest(cached).Decode(); err == nil && outranks(other, own, workload) {
 			return other.Name
 		}
 	}

@@ -46,11 +46,12 @@ func (c Caller) Call(method Method, rollout *api.Rollout, claim api.Claim, goal 
 	if moves := rollout.PluginStatus.Moves; len(moves) > 0 {
 		input.Status = moves[len(moves)-1].Status
 	}
+	readAt := c.Hub.Now()
 	answer := c.ask(method, rollout, claim, input)
 	if !answer.HasReport() && !answer.Missing() {
 		return answer
 	}
-	covered, err := c.Hub.Subscribe(cache.MetaObjectToName(rollout), watchesOf(answer))
+	covered, err := c.Hub.Subscribe(cache.MetaObjectToName(rollout), watchesOf(answer), readAt)
 	return withPolling(answer, covered, err)
 }
 

@@ -27,6 +27,7 @@ func (c Caller) CallMember(method Method, rollout *api.Rollout, claim api.Claim,
 func (c Caller) Report(rollout *api.Rollout, list api.Claim) []pass.Answer {
 	var answers []pass.Answer
 	var watches []resourceplugin.Watch
+	readAt := c.Hub.Now()
 	for _, ref := range list.Members {
 		claim, member := *list.Of(ref), rollout.Member(ref.Name)
 		answer := c.CallMember(resourceplugin.ResourcePlugin.Run, rollout, claim, member, nil)
@@ -43,7 +44,7 @@ func (c Caller) Report(rollout *api.Rollout, list api.Claim) []pass.Answer {
 		}
 		answers = append(answers, answer)
 	}
-	covered, err := c.Hub.Subscribe(cache.MetaObjectToName(rollout), watches)
+	covered, err := c.Hub.Subscribe(cache.MetaObjectToName(rollout), watches, readAt)
 	for i, answer := range answers {
 		answers[i] = withPolling(answer, covered, err)
 	}

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rolloutplugin"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
@@ -40,7 +41,7 @@ type reconciler struct {
 }
 
 func (r *reconciler) reconcile(ctx context.Context, key string) error {
-	owner := cached(r.owners, key)
+	owner := cached[*unstructured.Unstructured](r.owners, key)
 	if owner == nil || owner.GetDeletionTimestamp() != nil {
 		return nil
 	}
@@ -76,14 +77,17 @@ func (r *reconciler) reconcile(ctx context.Context, key string) error {
 // ensureRollout returns the RolloutPlugin's own Rollout if it has one, even when it could not be updated.
 func (r *reconciler) ensureRollout(ctx context.Context, key string, owner *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 	client := r.client.Resource(v1alpha1.RolloutGVR).Namespace(owner.GetNamespace())
-	current := cached(r.rollouts, key)
-	if current == nil {
-		var err error
-		if current, err = client.Get(ctx, owner.GetName(), metav1.GetOptions{}); apierrors.IsNotFound(err) {
-			return r.createRollout(ctx, owner)
-		} else if err != nil {
-			return nil, err
-		}
+	var current *unstructured.Unstructured
+	var err error
+	if raw := cached[*rawrollout.Rollout](r.rollouts, key); raw != nil {
+		current, err = raw.Unstructured()
+	} else {
+		current, err = client.Get(ctx, owner.GetName(), metav1.GetOptions{})
+	}
+	if apierrors.IsNotFound(err) {
+		return r.createRollout(ctx, owner)
+	} else if err != nil {
+		return nil, err
 	}
 	if !metav1.IsControlledBy(current, owner) {
 		if other := metav1.GetControllerOf(current); other != nil && other.Kind == owner.GetKind() && other.Name == owner.GetName() {
@@ -144,10 +148,10 @@ func (r *reconciler) writeStatus(ctx context.Context, owner *unstructured.Unstru
 	return err
 }
 
-// cached returns nil for an object that is missing, and for an ordinary Rollout, which is stored typed.
-func cached(store cache.Store, key string) *unstructured.Unstructured {
+// cached returns nil for an object that is missing, and for an ordinary Rollout, which is stored in another type.
+func cached[T metav1.Object](store cache.Store, key string) T {
 	item, _, _ := store.GetByKey(key) // An informer's store never fails.
-	object, _ := item.(*unstructured.Unstructured)
+	object, _ := item.(T)
 	return object
 }
 

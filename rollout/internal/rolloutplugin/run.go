@@ -32,7 +32,7 @@ type Options struct {
 	Discovery discovery.DiscoveryInterface
 	// Namespace is empty for all of them.
 	Namespace, InstanceID string
-	// Rollouts is already started. It holds plugin Rollouts unstructured, and ordinary ones typed.
+	// Rollouts is already started. It holds plugin Rollouts raw, and ordinary ones typed.
 	Rollouts cache.SharedIndexInformer
 }
 

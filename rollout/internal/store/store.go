@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"sync/atomic"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,6 +16,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/utils/mergepatch"
 )
@@ -25,12 +25,11 @@ import (
 // Only Newest and ReadLiveNext may be called while a pass is using it.
 type Store struct {
 	Client dynamic.ResourceInterface
-	Census *Census
 	// Rollout is that version. If Unreadable is set, it lacks most of its spec.
 	Rollout    *api.Rollout
 	Unreadable error
 
-	object atomic.Pointer[unstructured.Unstructured]
+	object atomic.Pointer[rawrollout.Rollout]
 	// mayBeBehind says that a write may have gone through which neither the store nor the cache shows.
 	mayBeBehind atomic.Bool
 }
@@ -39,7 +38,7 @@ type Store struct {
 func (s *Store) ReadLiveNext() { s.mayBeBehind.Store(true) }
 
 // Newest returns the cached Rollout, or a later version if the store has seen one.
-func (s *Store) Newest(cached *unstructured.Unstructured) *unstructured.Unstructured {
+func (s *Store) Newest(cached *rawrollout.Rollout) *rawrollout.Rollout {
 	if known := s.object.Load(); known != nil && watch.IsOlder(cached, known) {
 		return known
 	}
@@ -47,16 +46,16 @@ func (s *Store) Newest(cached *unstructured.Unstructured) *unstructured.Unstruct
 }
 
 // Load begins a pass. It reports false if the cached plugin Rollout turns out to have gone.
-func (s *Store) Load(ctx context.Context, cached *unstructured.Unstructured) (bool, error) {
+func (s *Store) Load(ctx context.Context, cached *rawrollout.Rollout) (bool, error) {
 	object := s.Newest(cached)
-	if s.mayBeBehind.Swap(false) || s.mayLackInheritedWrite(ctx, cached) {
+	if s.mayBeBehind.Swap(false) {
 		var err error
-		if object, err = s.Client.Get(ctx, cached.GetName(), metav1.GetOptions{}); err != nil {
+		if object, err = asRaw(s.Client.Get(ctx, cached.Name, metav1.GetOptions{})); err != nil {
 			s.ReadLiveNext()
 			return false, utilerrors.FilterOut(err, apierrors.IsNotFound)
 		}
 	}
-	if object.GetUID() != cached.GetUID() || !api.IsPluginRollout(object) {
+	if object.UID != cached.UID || !object.IsPluginRollout() {
 		s.ReadLiveNext()
 		return false, nil
 	}
@@ -67,37 +66,30 @@ func (s *Store) Load(ctx context.Context, cached *unstructured.Unstructured) (bo
 // Unload ends a pass. The next decodes the Rollout again, so thousands at rest need not keep a second copy each.
 func (s *Store) Unload() { s.Rollout = nil }
 
-// mayLackInheritedWrite is true if an earlier process may have written since the cache was filled. Acting on that
-// copy could take pods back a step.
-func (s *Store) mayLackInheritedWrite(ctx context.Context, cached *unstructured.Unstructured) bool {
-	if stable, _, _ := unstructured.NestedString(cached.Object, "status", "stableRS"); stable == "" || s.object.Load() != nil {
-		return false
-	}
-	// An abort does not wait for the list.
-	aborted, _, _ := unstructured.NestedBool(cached.Object, "status", "abort")
-	return aborted || !s.Census.Confirms(ctx, cached)
-}
-
-func (s *Store) remember(object *unstructured.Unstructured) (err error) {
+func (s *Store) remember(object *rawrollout.Rollout) (err error) {
 	s.object.Store(object)
-	if s.Rollout, s.Unreadable = api.FromUnstructured(object); s.Unreadable == nil {
-		return nil
+	if s.Rollout, s.Unreadable = object.Decode(); s.Unreadable != nil {
+		// Enough is read to report the fault, to abort, and to release the workload.
+		s.Rollout, err = object.WithBlockOnly().Decode()
 	}
-	// Enough is read to report the fault, to abort, and to release the workload.
-	rest := &unstructured.Unstructured{Object: maps.Clone(object.Object)}
-	block, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "resourcePlugin")
-	rest.Object["spec"] = map[string]any{"resourcePlugin": block}
-	s.Rollout, err = api.FromUnstructured(rest)
 	return err
 }
 
-func (s *Store) wrote(object *unstructured.Unstructured, err error) error {
+func asRaw(answer *unstructured.Unstructured, err error) (*rawrollout.Rollout, error) {
+	if err != nil {
+		return nil, err
+	}
+	answer.SetManagedFields(nil)
+	return rawrollout.FromUnstructured(answer)
+}
+
+func (s *Store) wrote(answer *unstructured.Unstructured, err error) error {
+	object, err := asRaw(answer, err)
 	if err != nil {
 		// Someone else has written, or the write went through and its reply was lost.
 		s.ReadLiveNext()
 		return fmt.Errorf("writing the Rollout: %w", err)
 	}
-	object.SetManagedFields(nil)
 	return s.remember(object)
 }
 
@@ -109,7 +101,10 @@ func (s *Store) WriteStatus(ctx context.Context, next *api.Rollout) error {
 	if err != nil {
 		return err
 	}
-	object := &unstructured.Unstructured{Object: maps.Clone(s.object.Load().Object)}
+	object, err := s.object.Load().Unstructured()
+	if err != nil {
+		return err
+	}
 	object.Object["status"] = status
 	return s.wrote(s.Client.UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: api.FieldManager}))
 }

@@ -25,8 +25,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/ratelimit"
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout"
 )
 
 // clients each have their own rate limit.
@@ -41,12 +43,17 @@ type clients struct {
 	workloadReads, workloadWrites kubernetes.Interface
 	metadata                      metadata.Interface
 
+	// config is for further clients, whose requests are then counted too.
+	config   *rest.Config
 	requests *metrics.K8sRequestsCountProvider
 }
 
 func newClients(options Options) (*clients, error) {
 	c := &clients{requests: &metrics.K8sRequestsCountProvider{}}
-	config := kubeclientmetrics.AddMetricsTransportWrapper(rest.CopyConfig(options.Cluster), c.requests.IncKubernetesRequest)
+	config := kubeclientmetrics.AddMetricsTransportWrapper(rest.CopyConfig(options.Cluster), func(request kubeclientmetrics.ResourceInfo) error {
+		return c.requests.IncKubernetesRequest(withoutPassingName(request))
+	})
+	c.config = config
 	var errs [7]error
 	c.kube, errs[0] = kubernetes.NewForConfig(ratelimit.ByPurpose(config))
 	c.argo, errs[1] = argoclient.NewForConfig(config)
@@ -69,9 +76,8 @@ type caches struct {
 	kube, replicaSets, jobs                informers.SharedInformerFactory
 	notificationConfig, notificationSecret informers.SharedInformerFactory
 	argo, clusterArgo, istio               dynamicinformer.DynamicSharedInformerFactory
-	// rollouts is apart from argo so that rolloutWatch sees only the requests for Rollouts.
-	rollouts     dynamicinformer.DynamicSharedInformerFactory
-	rolloutWatch watchRestarts
+	rollouts                               cache.SharedIndexInformer
+	rolloutWatch                           watchRestarts
 
 	runs             argoinformers.AnalysisRunInformer
 	templates        argoinformers.AnalysisTemplateInformer
@@ -106,14 +112,14 @@ func newCaches(options Options, clients *clients) (*caches, error) {
 		clusterArgo:        dynamicinformer.NewFilteredDynamicSharedInformerFactory(clients.dynamic, options.Resync, metav1.NamespaceAll, ownInstance),
 		istio:              dynamicinformer.NewFilteredDynamicSharedInformerFactory(clients.istio, options.Resync, options.Namespace, nil),
 	}
-	c.rollouts = dynamicinformer.NewFilteredDynamicSharedInformerFactory(clients.dynamic, options.Resync, options.Namespace, func(list *metav1.ListOptions) {
+	c.rollouts, err = rollout.NewInformer(clients.config, options.Namespace, options.Resync, func(list *metav1.ListOptions) {
 		ownInstance(list)
 		c.rolloutWatch.observe(list)
 	})
 	c.runs = tolerantinformer.NewTolerantAnalysisRunInformer(c.argo)
 	c.templates = tolerantinformer.NewTolerantAnalysisTemplateInformer(c.argo)
 	c.clusterTemplates = tolerantinformer.NewTolerantClusterAnalysisTemplateInformer(c.clusterArgo)
-	return c, nil
+	return c, err
 }
 
 func (c *caches) analysisMetrics(clients *clients) metrics.ServerConfig {

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/dynamic/dynamicinformer"
+	"k8s.io/client-go/tools/cache"
 )
 
 // leaderFactory is how we learn that this process has become the leader. Upstream's manager runs the election and has
@@ -13,13 +14,13 @@ import (
 type leaderFactory struct {
 	dynamicinformer.DynamicSharedInformerFactory
 	// rollouts is started with it.
-	rollouts dynamicinformer.DynamicSharedInformerFactory
+	rollouts cache.SharedIndexInformer
 	lead     func(context.Context)
 }
 
 func (f leaderFactory) Start(leaseLost <-chan struct{}) {
 	f.DynamicSharedInformerFactory.Start(leaseLost)
-	f.rollouts.Start(leaseLost)
+	go f.rollouts.Run(leaseLost)
 	// Each context derived directly from a channel's would need a goroutine of its own.
 	ctx, cancel := context.WithCancel(context.Background())
 	context.AfterFunc(wait.ContextForChannel(leaseLost), cancel)

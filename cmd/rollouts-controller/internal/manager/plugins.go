@@ -2,7 +2,6 @@ package manager
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 
@@ -31,11 +30,11 @@ type pluginController struct {
 }
 
 func newPluginController(ctx context.Context, options Options, clients *clients, caches *caches) (*pluginController, error) {
-	handover, handoverErr := newHandover(caches.rollouts)
-	ingresses, ingressErr := newIngresses(options, clients, caches)
-	if err := errors.Join(handoverErr, ingressErr); err != nil {
+	ingresses, err := newIngresses(options, clients, caches)
+	if err != nil {
 		return nil, err
 	}
+	handover := &handover{rollouts: caches.rollouts}
 	experiments := tolerantinformer.NewTolerantExperimentInformer(caches.argo)
 	// This server has the same collectors as upstream's private one.
 	collected := caches.analysisMetrics(clients)
@@ -52,7 +51,7 @@ func newPluginController(ctx context.Context, options Options, clients *clients,
 	plugins := loader.Load(ctx, loader.Options{Kube: clients.kube, RESTConfig: options.Cluster, CallTimeout: options.PluginTimeout, BuiltIn: builtIn, OnFetched: wakeAll})
 	config := rollout.Config{
 		Kube: clients.kube, Dynamic: clients.dynamic, Argo: clients.argo, SMI: clients.smi, WorkloadReads: clients.workloadReads, Metadata: clients.metadata,
-		Rollouts: handover.Informer(), Services: caches.kube.Core().V1().Services().Informer(), Ingresses: ingresses, Istio: newIstio(clients, caches),
+		Rollouts: caches.rollouts, Services: caches.kube.Core().V1().Services().Informer(), Ingresses: ingresses, Istio: newIstio(clients, caches),
 		AnalysisRuns: caches.runs, AnalysisTemplates: caches.templates, ClusterAnalysisTemplates: caches.clusterTemplates, Experiments: experiments,
 		Plugin: plugins.Get, HasPlugin: plugins.Has, BuiltIn: builtIn, Recorder: newRecorder(clients, caches), Metrics: metrics.NewMetricsServer(collected),
 		Namespace: options.Namespace, InstanceID: options.InstanceID, Workers: options.Workers.Rollouts, SettleDelay: options.SettleDelay, Resync: options.Resync,

@@ -8,13 +8,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/rest"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/rollout"
 )
 
 // This runs a real informer, so that it fails if client-go stops showing its watches to the tweak function.
@@ -30,8 +29,9 @@ func TestAWatchThatTheServerClosesEarlyIsNoticed(t *testing.T) {
 	}))
 	t.Cleanup(server.Close)
 	observer := watchRestarts{onEarlyRestart: func() { restarts.Add(1) }}
-	factory := dynamicinformer.NewFilteredDynamicSharedInformerFactory(dynamic.NewForConfigOrDie(&rest.Config{Host: server.URL}), 0, "", observer.observe)
-	go factory.ForResource(v1alpha1.RolloutGVR).Informer().RunWithContext(t.Context())
+	informer, err := rollout.NewInformer(&rest.Config{Host: server.URL}, "", 0, observer.observe)
+	require.NoError(t, err)
+	go informer.RunWithContext(t.Context())
 
 	require.Eventually(t, func() bool { return watches.Load() == 2 }, time.Minute, 10*time.Millisecond)
 	assert.Equal(t, int32(1), restarts.Load())
