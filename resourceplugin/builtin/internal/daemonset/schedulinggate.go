@@ -26,6 +26,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/tools/cache"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	daemonutil "k8s.io/kubernetes/pkg/controller/daemon/util"
 	"k8s.io/utils/ptr"
 
@@ -127,11 +129,32 @@ func (d driver) liftGates(call *workload.Call, set *appsv1.DaemonSet, pods []*wo
 	return waiting, nil
 }
 
-func (d driver) raceCheckOf(pod *workload.Pod) raceCheck {
-	if known, found := d.raceChecks.Get(pod.UID); found {
-		return known.(raceCheck)
+// createSuccessor creates a gated pod, and looks at once whether the old one is still there. A pod that stops quickly
+// would be gone by the next call, and every node would then need a twin.
+func (d driver) createSuccessor(call *workload.Call, maker podMaker, pod *corev1.Pod, old *workload.Pod) error {
+	name := cache.MetaObjectToName(pod)
+	d.raceChecks.Delete(name)
+	if err := maker.create(call.Ctx, pod); err != nil {
+		return err
 	}
-	return unchecked
+	// If this read fails, the twin settles it.
+	live, found, _ := watch.RevisionPods.Get(call.Ctx, call.Source.Live(), old.Namespace, old.Name)
+	if found && live.UID == old.UID && !podutil.IsPodTerminal(live) {
+		d.raceChecks.Set(name, sawOverlap, raceCheckTimeout)
+	}
+	return nil
+}
+
+// raceCheckOf also looks under the pod's name, which is all that createSuccessor knows of it.
+func (d driver) raceCheckOf(pod *workload.Pod) raceCheck {
+	known, found := d.raceChecks.Get(pod.UID)
+	if !found {
+		known, found = d.raceChecks.Get(cache.MetaObjectToName(pod))
+	}
+	if !found {
+		return unchecked
+	}
+	return known.(raceCheck)
 }
 
 func (d driver) addTwin(call *workload.Call, set *appsv1.DaemonSet, pod *workload.Pod, node string) error {

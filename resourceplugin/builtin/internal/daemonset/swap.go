@@ -88,14 +88,14 @@ func (d driver) swap(call *workload.Call, maker podMaker, old *workload.Pod, bud
 	if err := remove(); err != nil {
 		return err
 	}
-	return call.Once("create/"+pod.Name, func() error { return maker.create(call.Ctx, pod) })
+	return call.Once("create/"+pod.Name, func() error { return d.createSuccessor(call, maker, pod, old) })
 }
 
 // succeed creates the stable pod for a node whose pod is already shutting down.
 func (d driver) succeed(call *workload.Call, maker podMaker, old *workload.Pod) error {
 	pod := maker.gated(old.UID)
 	return call.Once("create/"+pod.Name, func() error {
-		if err := maker.create(call.Ctx, pod); !quota.FitsInPlaceOf(call, old, err) {
+		if err := d.createSuccessor(call, maker, pod, old); !quota.FitsInPlaceOf(call, old, err) {
 			return err
 		}
 		if maker.create(call.Ctx, maker.placeholder(old.UID)) == nil {
