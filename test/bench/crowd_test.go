@@ -31,6 +31,7 @@ func BenchmarkCrowd(b *testing.B) {
 	c.run("Unused", c.unused)
 	c.run("Fleet", c.updateFleets)
 	c.run("Abort", c.abortAmidUpdates)
+	c.run("Floor", c.updateByScript)
 }
 
 // unused shows what a cluster with only ordinary Rollouts pays for our controller.
@@ -112,22 +113,37 @@ func (c *crowd) abortAmidUpdates() {
 		return f
 	}
 	first, second := pausedIn("abort-idle"), pausedIn("abort-busy")
-	c.settle()
-	idle := first.abortEach()
-	c.sets.changeImage()
-	busy := second.abortEach()
-	require.Less(c, c.sets.countUpdated(), c.sets.copies*c.sets.pods, "the other updates must outlast the aborts")
-	c.Logf("idle: %.0f ms; busy: %.0f ms", idle, busy)
-	atMostTimes(c.B, fmt.Sprintf("abort to the first pod taken amid %d updates, against idle: median", c.sets.copies), milliseconds, median(busy), median(idle), 3)
+	c.compareAborts("abort to the first pod taken", first, second, (*fleet).abort, func(measure string, busy, idle float64) {
+		atMostTimes(c.B, measure, milliseconds, busy, idle, 3)
+	})
+
+	bareIn := func(namespace string) *fleet {
+		return c.deploy(workload{namespace: namespace, kind: statefulSet, copies: 7, pods: 3})
+	}
+	c.compareAborts("floor: a script's abort", bareIn("script-idle"), bareIn("script-busy"), (*fleet).abortByScript, func(measure string, busy, idle float64) {
+		compare(c.B, measure, milliseconds, busy, idle)
+	})
 }
 
-// abortEach aborts one Rollout after another, and returns the milliseconds until each had a pod shutting down.
-func (f *fleet) abortEach() (delays []float64) {
+// compareAborts aborts the first fleet while nothing else happens, and the second while all the StatefulSets update.
+func (c *crowd) compareAborts(subject string, first, second *fleet, abort func(*fleet, string), report func(measure string, busy, idle float64)) {
+	c.settle()
+	idle := first.abortEach(abort)
+	c.sets.changeImage()
+	busy := second.abortEach(abort)
+	require.Less(c, c.sets.countUpdated(), c.sets.copies*c.sets.pods, "the other updates must outlast the aborts")
+	c.sets.awaitNewRevision()
+	c.Logf("idle: %.0f ms; busy: %.0f ms", idle, busy)
+	report(fmt.Sprintf("%s amid %d updates, against idle: median", subject, c.sets.copies), median(busy), median(idle))
+}
+
+// abortEach aborts one workload after another, and returns the milliseconds until each had a pod shutting down.
+func (f *fleet) abortEach(abort func(*fleet, string)) (delays []float64) {
 	for _, name := range f.names() {
 		// The previous abort has ended by then, so that an idle controller is idle.
 		time.Sleep(time.Second / time.Duration(*shrink))
 		var start time.Time
-		f.awaitPods("app="+name, func() { start = time.Now(); f.abort(name) }, func(pod *corev1.Pod) bool {
+		f.awaitPods("app="+name, func() { start = time.Now(); abort(f, name) }, func(pod *corev1.Pod) bool {
 			if pod.DeletionTimestamp != nil {
 				delays = append(delays, time.Since(start).Seconds()*1000)
 			}

@@ -16,31 +16,45 @@ import (
 // BenchmarkRestart starts a controller over 2,000 Rollouts at rest, of which a few have changed while it was down.
 func BenchmarkRestart(b *testing.B) {
 	size := sized(2000)
-	took, memory := restartOver(b, ours, workload{namespace: "plugin", kind: statefulSet, copies: size})
-	baseline, releasedMemory := restartOver(b, released, workload{namespace: "ordinary", kind: ordinary, copies: size})
+	plugin := deployAtRest(b, ours, workload{namespace: "plugin", kind: statefulSet, copies: size})
+	baseline := deployAtRest(b, released, workload{namespace: "ordinary", kind: ordinary, copies: size})
+	// The two take turns, so that a machine whose speed drifts is as slow for one as for the other.
+	var took, memory, baselineTook, baselineMemory [restartRounds]float64
+	for round := range restartRounds {
+		took[round], memory[round] = plugin.restart(ours, round)
+		baselineTook[round], baselineMemory[round] = baseline.restart(released, round)
+	}
+	b.Logf("ours: %.2f s, %.0f MiB; released: %.2f s, %.0f MiB", took, memory, baselineTook, baselineMemory)
 	subject := fmt.Sprintf("start over %d Rollouts, against ordinary ones: ", size)
-	atMostTimes(b, subject+"time until a change is acted on", seconds, took, baseline, 1)
-	atMostTimes(b, subject+"peak memory", mebibytes, memory, releasedMemory, 1)
+	atMostTimes(b, subject+"time until a change is acted on", seconds, median(took[:]), median(baselineTook[:]), 1)
+	atMostTimes(b, subject+"peak memory", mebibytes, median(memory[:]), median(baselineMemory[:]), 1)
 }
 
-// restartOver returns the seconds until every changed Rollout has a pod of its new image, and the peak memory.
-func restartOver(b *testing.B, controller cluster.ControllerOptions, w workload) (took, memory float64) {
+const restartRounds = 7
+
+// deployAtRest has a cluster of its own, in which it leaves no controller running.
+func deployAtRest(b *testing.B, controller cluster.ControllerOptions, w workload) *fleet {
 	s := newStage(b, cluster.Options{Kubelet: instantPods})
-	defer s.cluster.Stop()
 	w.pods, w.canary, w.node = 1, pausing, "node-0"
 	s.startController(unthrottled(controller))
 	f := s.deploy(w)
 	s.settle()
 	s.stopController()
+	return f
+}
 
-	// A controller hears of Rollouts in the order of their names, so these are its first, middle and last.
+// restart returns the seconds until every changed Rollout has a pod of its new image, and the peak memory.
+func (f *fleet) restart(controller cluster.ControllerOptions, round int) (took, memory float64) {
+	// A controller hears of Rollouts in the order of their names, so these are among its first, middle and last.
+	f.only = nil
 	names := slices.Sorted(slices.Values(f.names()))
-	f.only = []string{names[0], names[len(names)/2], names[len(names)-1]}
+	f.only = []string{names[round], names[len(names)/2+round], names[len(names)-1-round]}
 	f.changeImage()
-	s.measure(w.namespace, func() {
+	defer f.stopController()
+	f.measure(f.namespace, func() {
 		pending := sets.New(f.only...)
 		var start time.Time
-		launch := func() { s.launchController(controller); start = time.Now() }
+		launch := func() { f.launchController(controller); start = time.Now() }
 		f.awaitPods("app in ("+strings.Join(f.only, ",")+")", launch, func(pod *corev1.Pod) bool {
 			if pod.Spec.Containers[0].Image == f.image() {
 				pending.Delete(pod.Labels["app"])
@@ -49,5 +63,5 @@ func restartOver(b *testing.B, controller cluster.ControllerOptions, w workload)
 			return pending.Len() == 0
 		})
 	})
-	return took, s.peakMemory()
+	return took, f.peakMemory()
 }

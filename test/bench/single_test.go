@@ -35,6 +35,7 @@ func BenchmarkSingle(b *testing.B) {
 	s.startController(ours)
 
 	s.run("Update", s.updateBesidePlainStatefulSet)
+	s.run("Floor", s.lowerPartitionByAStep)
 	s.run("Reaction", func() {
 		s.react("built in", workload{namespace: "built-in", kind: statefulSet, pods: 10, canary: fiveSteps})
 		s.react("over RPC", workload{namespace: "rpc", kind: statefulSet, pods: 10, canary: fiveSteps, plugin: rpcPlugin})

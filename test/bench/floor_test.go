@@ -1,0 +1,75 @@
+package bench_test
+
+// This file has the experiments for the targets that are missed. In each, the benchmark itself makes the requests that
+// no controller could do without, with no rate limit, nothing to decide and nothing to confirm.
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
+)
+
+// updateByScript updates the same StatefulSets bare, by a script that has no Rollout, and by one that also keeps one.
+func (c *crowd) updateByScript() {
+	c.stopController()
+	w := fleetOf("scripted", statefulSet)
+	w.instanceID = "none"
+	f := c.deploy(w)
+	bare := f.update()
+	f.patchAll(f.workloads(), partitionPatch(closedPartition))
+
+	subject := fmt.Sprintf("floor: a script that %%s, against the %d bare StatefulSets: time", f.copies)
+	compare(c.B, fmt.Sprintf(subject, "moves the partition and labels pods"), seconds, f.runScript(false).seconds, bare.seconds)
+	w.canary = twoSteps
+	f.applyAll(w.pluginRollout)
+	compare(c.B, fmt.Sprintf(subject, "makes all of our writes"), seconds, f.runScript(true).seconds, bare.seconds)
+}
+
+// abortByScript closes the partition and evicts a pod. In between it waits until the StatefulSet controller has seen
+// the partition, or that could create the pod from the aborted template again.
+func (f *fleet) abortByScript(name string) {
+	closed, err := f.workloads().Patch(f.Context(), name, types.JSONPatchType, []byte(partitionPatch(closedPartition)), metav1.PatchOptions{})
+	require.NoError(f, err)
+	one := *f
+	one.only = []string{name}
+	one.awaitAll(f.workloads(), func(set *unstructured.Unstructured) bool {
+		return statusOf(set, "observedGeneration") == strconv.FormatInt(closed.GetGeneration(), 10)
+	})
+	eviction := &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: name + "-0", Namespace: f.namespace}}
+	require.NoError(f, f.cluster.Kube.CoreV1().Pods(f.namespace).EvictV1(f.Context(), eviction))
+}
+
+// lowerPartitionByAStep tries the one way to update with fewer writes than two a pod: Kubernetes is left to replace the
+// step's pods. Another pod fails while the first of them starts.
+func (s *stage) lowerPartitionByAStep() {
+	const size, step = 10, 2
+	f := s.deploy(workload{namespace: "by-step", kind: statefulSet, pods: size, startup: "2s"})
+	name := f.names()[0]
+	podName := func(ordinal int) string { return fmt.Sprint(name, "-", ordinal) }
+	f.patchAll(f.workloads(), partitionPatch(size-step))
+	f.awaitPods("app="+name, f.changeImage, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil })
+	failOther := func() {
+		require.NoError(s, s.cluster.Kubelet.SetPodState(s.Context(), f.namespace, podName(0), kubelet.Unready))
+	}
+	f.awaitPods("app="+name, failOther, f.isUpdated)
+	time.Sleep(quietPeriod)
+
+	pods, err := s.cluster.Kube.CoreV1().Pods(f.namespace).List(s.Context(), metav1.ListOptions{})
+	require.NoError(s, err)
+	down := size
+	for _, pod := range pods.Items {
+		if pod.DeletionTimestamp == nil && kubelet.HasCondition(&pod.Status, corev1.PodReady) {
+			down--
+		}
+	}
+	compare(s.B, "floor: one write of the partition for a step, while a pod fails: pods down, against maxUnavailable", count, float64(down), 1)
+}
