@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
@@ -22,11 +21,7 @@ func CopiesOf(object metav1.Object) Copies {
 }
 
 // String is the value of api.ConfigCopiesAnnotation.
-func (c Copies) String() string {
-	text, err := json.Marshal(c)
-	utilruntime.Must(err)
-	return string(text)
-}
+func (c Copies) String() string { return string(api.MustMarshal(c)) }
 
 // Apply returns a template whose pods read the copies, and say so in an annotation. It leaves its argument as it is.
 func (c Copies) Apply(template *corev1.PodTemplateSpec) *corev1.PodTemplateSpec {

@@ -44,8 +44,7 @@ func marked(pod *corev1.Pod, rollout string, marks v1alpha1.PodTemplateMetadata)
 	metadata, undo := unmarked(pod), record{Rollout: rollout}
 	metadata.Labels, undo.Labels = mergepatch.Overlay(metadata.Labels, marks.Labels)
 	metadata.Annotations, undo.Annotations = mergepatch.Overlay(metadata.Annotations, marks.Annotations)
-	text, _ := json.Marshal(undo)
-	metadata.Annotations[api.PodMetadataAnnotation] = string(text)
+	metadata.Annotations[api.PodMetadataAnnotation] = string(api.MustMarshal(undo))
 	return metadata
 }
 

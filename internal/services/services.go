@@ -41,7 +41,7 @@ func Narrowed(service *corev1.Service, rollout string, labels map[string]string)
 
 	var undo mergepatch.Strings
 	narrowed.Spec.Selector, undo = mergepatch.Overlay(narrowed.Spec.Selector, labels)
-	record, _ := json.Marshal(undo)
+	record := api.MustMarshal(undo)
 	narrowed.Annotations[api.RolloutAnnotation], narrowed.Annotations[api.OriginalSelectorAnnotation] = rollout, string(record)
 	return narrowed
 }

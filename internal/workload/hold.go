@@ -188,7 +188,7 @@ func (h *Held[T]) mergePatch(metadata metadataPatch, strategy *Strategy) error {
 			Directive string `json:"$patch"`
 		}{strategy, "replace"}}
 	}
-	return h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.StrategicMergePatchType).Name(h.Object.GetName()).Body([]byte(encode(patch))))
+	return h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.StrategicMergePatchType).Name(h.Object.GetName()).Body(api.MustMarshal(patch)))
 }
 
 type patchOperation struct {
@@ -214,7 +214,7 @@ func (h *Held[T]) Annotate(key, value string, strategy *Strategy) error {
 	if strategy != nil {
 		operations = append(operations, patchOperation{"add", "/spec/updateStrategy", strategy})
 	}
-	err := h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.JSONPatchType).Name(h.Object.GetName()).Body([]byte(encode(operations))))
+	err := h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.JSONPatchType).Name(h.Object.GetName()).Body(api.MustMarshal(operations)))
 	// A failed test is the only 422 that names no object.
 	var status apierrors.APIStatus
 	if apierrors.IsInvalid(err) && errors.As(err, &status) && (status.Status().Details == nil || status.Status().Details.Name == "") {
@@ -230,7 +230,7 @@ func annotationPath(key string) string {
 // PatchStatus merges into the status, unless the workload has changed at all.
 func (h *Held[T]) PatchStatus(status map[string]any) error {
 	patch := map[string]any{"metadata": metadataPatch{ResourceVersion: h.Object.GetResourceVersion()}, "status": status}
-	return h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.MergePatchType).Name(h.Object.GetName()).SubResource("status").Body([]byte(encode(patch))))
+	return h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.MergePatchType).Name(h.Object.GetName()).SubResource("status").Body(api.MustMarshal(patch)))
 }
 
 // Reread returns the workload as the API server has it now, or nil if its spec has changed or it is no longer ours.
@@ -276,11 +276,5 @@ func OriginalStrategy(object metav1.Object) (Strategy, bool) {
 	return strategy, err == nil
 }
 
-// encode is for values that are known to marshal.
-func encode[V any](value V) string {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return string(data)
-}
+// encode is api.MustMarshal as text.
+func encode(value any) string { return string(api.MustMarshal(value)) }

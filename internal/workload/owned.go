@@ -30,7 +30,7 @@ import (
 // desired is the workload that the Rollout's template asks for, with its marks.
 func (p *Plugin[T]) desired(call *Call) T {
 	object := p.driver.Build(call)
-	hash := podtemplate.Fingerprint(p.driver.Describe(object).Template) + "-" + Digest([]byte(encode(object)))
+	hash := podtemplate.Fingerprint(p.driver.Describe(object).Template) + "-" + Digest(api.MustMarshal(object))
 	object.SetName(call.Workload.Name)
 	object.SetNamespace(call.Rollout.Namespace)
 	object.SetOwnerReferences(call.Owner())
@@ -119,7 +119,7 @@ func difference[T watch.Object](live, revised T) []byte {
 	unversioned := live.DeepCopyObject().(T)
 	unversioned.SetResourceVersion("")
 	// This fails only on JSON that is not an object.
-	patch, _ := jsonpatch.CreateMergePatch([]byte(encode(unversioned)), []byte(encode(revised)))
+	patch, _ := jsonpatch.CreateMergePatch(api.MustMarshal(unversioned), api.MustMarshal(revised))
 	return patch
 }
 

@@ -37,5 +37,5 @@ func (h *Held[T]) ownAgain() error {
 		} `json:"metadata"`
 	}
 	patch.Metadata.ResourceVersion, patch.Metadata.Owners = h.Object.GetResourceVersion(), h.call.Owner()
-	return h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.MergePatchType).Name(h.Object.GetName()).Body([]byte(encode(patch))))
+	return h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.MergePatchType).Name(h.Object.GetName()).Body(api.MustMarshal(patch)))
 }

@@ -168,7 +168,5 @@ const missing = "null"
 // valueAt returns a field as JSON, or missing.
 func valueAt(object map[string]any, pointer string) string {
 	value, _, _ := unstructured.NestedFieldNoCopy(object, layout.Path(pointer)...)
-	// It was decoded from JSON.
-	encoded, _ := json.Marshal(value)
-	return string(encoded)
+	return string(api.MustMarshal(value))
 }

@@ -1,7 +1,6 @@
 package toolkit
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/layout"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -54,10 +54,7 @@ func (w *Workload) PinStatefulSet(name, revision, unit string) error {
 	if set.Status.CurrentRevision == stored.Name {
 		return nil
 	}
-	pin, err := json.Marshal(map[string]any{"metadata": map[string]string{"resourceVersion": set.ResourceVersion}, "status": workload.PinStatus(set, stored.Name)})
-	if err != nil {
-		return err
-	}
+	pin := api.MustMarshal(map[string]any{"metadata": map[string]string{"resourceVersion": set.ResourceVersion}, "status": workload.PinStatus(set, stored.Name)})
 	if _, err := sets.Patch(w.Ctx, name, types.MergePatchType, pin, metav1.PatchOptions{FieldManager: resourceplugin.HoldManager}, "status"); err != nil {
 		return err
 	}

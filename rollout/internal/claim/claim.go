@@ -5,7 +5,6 @@ package claim
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -151,10 +150,7 @@ func (k *Keeper) checkSpec() error {
 }
 
 func (k *Keeper) write(ctx context.Context, claim *api.Claim) error {
-	text, err := json.Marshal(claim)
-	if err != nil {
-		return err
-	}
+	text := api.MustMarshal(claim)
 	finalizers := k.Store.Rollout.Finalizers
 	if !slices.Contains(finalizers, api.Finalizer) {
 		finalizers = append(slices.Clip(finalizers), api.Finalizer)

@@ -24,8 +24,7 @@ func CheckpointAnnotation(rollout *api.Rollout, list pass.List) string {
 	if len(byName) == 0 {
 		return ""
 	}
-	text, _ := json.Marshal(byName)
-	return string(text)
+	return string(api.MustMarshal(byName))
 }
 
 // checkpointOf finds a checkpoint of the update that the member's template asks for.

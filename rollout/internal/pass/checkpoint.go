@@ -69,10 +69,7 @@ func newCheckpoint(rollout *api.Rollout, released bool) Checkpoint {
 }
 
 // String is the checkpoint as it is stored.
-func (c Checkpoint) String() string {
-	text, _ := json.Marshal(c)
-	return string(text)
-}
+func (c Checkpoint) String() string { return string(api.MustMarshal(c)) }
 
 // ParseCheckpoint also reports whether the text is a checkpoint of an update of this workload to this revision.
 func ParseCheckpoint(text, workload, revision string) (checkpoint Checkpoint, found bool) {

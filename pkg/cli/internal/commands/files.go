@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	cmdutil "k8s.io/kubectl/pkg/cmd/util"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/lint"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/manifest"
@@ -135,11 +136,7 @@ func (c cli) load(path string) ([]byte, []*unstructured.Unstructured, error) {
 func (call call) upstreamOnObjects(objects ...*unstructured.Unstructured) error {
 	var documents [][]byte
 	for _, object := range objects {
-		document, err := object.MarshalJSON()
-		if err != nil {
-			return err
-		}
-		documents = append(documents, document)
+		documents = append(documents, api.MustMarshal(object.Object))
 	}
 	return call.upstreamOn(bytes.Join(documents, []byte("\n---\n")))
 }

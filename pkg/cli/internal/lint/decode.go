@@ -96,11 +96,7 @@ func rolloutOf(owner *unstructured.Unstructured) (*unstructured.Unstructured, er
 }
 
 func decodeStrictly(object *unstructured.Unstructured, into any) error {
-	data, err := object.MarshalJSON()
-	if err != nil {
-		return err
-	}
-	unknown, err := strictjson.UnmarshalStrict(data, into)
+	unknown, err := strictjson.UnmarshalStrict(api.MustMarshal(object.Object), into)
 	if mismatch := (&json.UnmarshalTypeError{}); errors.As(err, &mismatch) {
 		return fmt.Errorf("%s must be of type %s, not %s", strings.TrimPrefix(mismatch.Field, "."), nameOf(mismatch.Type), mismatch.Value)
 	}

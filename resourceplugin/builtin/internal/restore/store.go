@@ -16,7 +16,6 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -46,11 +45,7 @@ func loadRecord(call *workload.Call, source watch.Source, key string) (storedRec
 	return stored, nil
 }
 
-func (r record) encode() []byte {
-	data, err := json.Marshal(r)
-	utilruntime.Must(err)
-	return data
-}
+func (r record) encode() []byte { return api.MustMarshal(r) }
 
 func (s storedRecord) holds(other record) bool { return bytes.Equal(s.encode(), other.encode()) }
 

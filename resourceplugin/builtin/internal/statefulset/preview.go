@@ -200,10 +200,7 @@ func (p *preview) create(original *appsv1.StatefulSet) error {
 	if err != nil {
 		return err
 	}
-	if data, err = set.MarshalJSON(); err != nil {
-		return err
-	}
-	return asJSON(client.Post()).Param("fieldManager", api.FieldManager).Body(data).Do(p.Ctx).Error()
+	return asJSON(client.Post()).Param("fieldManager", api.FieldManager).Body(api.MustMarshal(set.Object)).Do(p.Ctx).Error()
 }
 
 func (p *preview) build(original *unstructured.Unstructured) (*unstructured.Unstructured, error) {

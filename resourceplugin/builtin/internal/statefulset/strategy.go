@@ -113,10 +113,7 @@ func (s strategy) write(call *workload.Call, held *heldSet) error {
 	var record []byte
 	if set := held.Object; s != closed {
 		wanted := strategyRecord{s, podtemplate.Fingerprint(&set.Spec.Template), usersMaxUnavailable(set), !call.Settings.OneWay()}
-		var err error
-		if record, err = json.Marshal(wanted); err != nil {
-			return err
-		}
+		record = api.MustMarshal(wanted)
 	}
 	return held.Annotate(api.OpenedAnnotation, string(record), new(s.spec(held.Object)))
 }
@@ -128,9 +125,5 @@ func recordOneWay(call *workload.Call, held *heldSet) error {
 		return nil
 	}
 	record.Reversible = false
-	text, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	return held.Annotate(api.OpenedAnnotation, string(text), nil)
+	return held.Annotate(api.OpenedAnnotation, string(api.MustMarshal(record)), nil)
 }
