@@ -47,11 +47,7 @@ func ReadRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 			return nil, err
 		}
 	}
-	var added struct {
-		Spec struct {
-			Plugin *pluginapi.PluginSpec `json:"resourcePlugin"`
-		} `json:"spec"`
-	}
+	var added pluginapi.RolloutFields
 	ordinary := object.DeepCopy()
 	block, _, _ := unstructured.NestedFieldNoCopy(object.Object, "spec", "resourcePlugin")
 	unstructured.RemoveNestedField(ordinary.Object, "spec", "resourcePlugin")
@@ -62,7 +58,7 @@ func ReadRollout(original *unstructured.Unstructured, namespace string) (_ *api.
 	); err != nil {
 		return nil, err
 	}
-	if added.Spec.Plugin == nil {
+	if added.Spec.ResourcePlugin == nil {
 		return nil, errors.New("spec.resourcePlugin is empty: indent its name and workloadRef below it")
 	}
 	return api.FromUnstructured(object)
