@@ -48,27 +48,14 @@ func marked(pod *corev1.Pod, rollout string, marks v1alpha1.PodTemplateMetadata)
 	return metadata
 }
 
-type podPatch struct {
-	Metadata struct {
-		// The UID keeps the patch off a later pod of the same name.
-		UID         types.UID          `json:"uid"`
-		Labels      mergepatch.Strings `json:"labels,omitempty"`
-		Annotations mergepatch.Strings `json:"annotations,omitempty"`
-	} `json:"metadata"`
-}
-
 // write returns the pod as it then is. That is the one given if there was nothing to do, or it has gone.
 func write(ctx context.Context, kube kubernetes.Interface, pod *corev1.Pod, wanted v1alpha1.PodTemplateMetadata) (*corev1.Pod, error) {
-	var patch podPatch
-	patch.Metadata.UID = pod.UID
-	patch.Metadata.Labels, patch.Metadata.Annotations = mergepatch.Between(pod.Labels, wanted.Labels), mergepatch.Between(pod.Annotations, wanted.Annotations)
-	if len(patch.Metadata.Labels)+len(patch.Metadata.Annotations) == 0 {
+	labels, annotations := mergepatch.Between(pod.Labels, wanted.Labels), mergepatch.Between(pod.Annotations, wanted.Annotations)
+	if len(labels)+len(annotations) == 0 {
 		return pod, nil
 	}
-	body, err := json.Marshal(patch)
-	if err != nil {
-		return nil, err
-	}
+	// The UID keeps the patch off a later pod of the same name.
+	body := api.MustMarshal(map[string]any{"metadata": map[string]any{"uid": pod.UID, "labels": labels, "annotations": annotations}})
 	written, err := kube.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: api.FieldManager})
 	switch {
 	case apierrors.IsNotFound(err), isOtherPod(err):

@@ -46,30 +46,18 @@ func Narrowed(service *corev1.Service, rollout string, labels map[string]string)
 	return narrowed
 }
 
-type servicePatch struct {
-	Metadata struct {
-		ResourceVersion string             `json:"resourceVersion"`
-		Annotations     mergepatch.Strings `json:"annotations,omitempty"`
-	} `json:"metadata"`
-	Spec struct {
-		Selector mergepatch.Strings `json:"selector,omitempty"`
-	} `json:"spec"`
-}
-
 // Write gives the Service the wanted selector and annotations, unless it has changed since it was read.
 // It returns the Service that it was given if there is nothing to write.
 func Write(ctx context.Context, kube kubernetes.Interface, service, wanted *corev1.Service) (*corev1.Service, error) {
-	var patch servicePatch
-	patch.Metadata.ResourceVersion = service.ResourceVersion
-	patch.Metadata.Annotations = mergepatch.Between(service.Annotations, wanted.Annotations)
-	patch.Spec.Selector = mergepatch.Between(service.Spec.Selector, wanted.Spec.Selector)
-	if len(patch.Metadata.Annotations)+len(patch.Spec.Selector) == 0 {
+	annotations := mergepatch.Between(service.Annotations, wanted.Annotations)
+	selector := mergepatch.Between(service.Spec.Selector, wanted.Spec.Selector)
+	if len(annotations)+len(selector) == 0 {
 		return service, nil
 	}
-	body, err := json.Marshal(patch)
-	if err != nil {
-		return nil, err
-	}
+	body := api.MustMarshal(map[string]any{
+		"metadata": map[string]any{"resourceVersion": service.ResourceVersion, "annotations": annotations},
+		"spec":     map[string]any{"selector": selector},
+	})
 	written, err := kube.CoreV1().Services(service.Namespace).Patch(ctx, service.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: api.FieldManager})
 	if err != nil {
 		return nil, fmt.Errorf("changing the selector of Service %q: %w", service.Name, err)

@@ -30,12 +30,6 @@ func (h *Held[T]) mayBeAdoptingPods() bool {
 }
 
 func (h *Held[T]) ownAgain() error {
-	var patch struct {
-		Metadata struct {
-			ResourceVersion string                  `json:"resourceVersion"`
-			Owners          []metav1.OwnerReference `json:"ownerReferences"`
-		} `json:"metadata"`
-	}
-	patch.Metadata.ResourceVersion, patch.Metadata.Owners = h.Object.GetResourceVersion(), h.call.Owner()
+	patch := metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{ResourceVersion: h.Object.GetResourceVersion(), OwnerReferences: h.call.Owner()}}
 	return h.send(h.call.Kube.AppsV1().RESTClient().Patch(types.MergePatchType).Name(h.Object.GetName()).Body(api.MustMarshal(patch)))
 }

@@ -1,7 +1,6 @@
 package restore
 
 import (
-	"encoding/json"
 	"fmt"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,16 +72,7 @@ func releaseCopies(call *workload.Call, subject Workload, key string, needed set
 	if err != nil || subject.Object == nil {
 		return err
 	}
-	var patch struct {
-		Metadata struct {
-			Owners []metav1.OwnerReference `json:"ownerReferences"`
-		} `json:"metadata"`
-	}
-	patch.Metadata.Owners = []metav1.OwnerReference{subject.asOwner()}
-	body, err := json.Marshal(patch)
-	if err != nil {
-		return err
-	}
+	body := api.MustMarshal(metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{subject.asOwner()}}})
 	for _, object := range left {
 		err := requestFor(call, call.Kube.CoreV1().RESTClient().Patch(types.MergePatchType), object).Body(body).Do(call.Ctx).Error()
 		if workload.IgnoreNotFound(err) != nil {
