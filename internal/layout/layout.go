@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+	"github.com/argoproj-labs/rollouts-resource-plugin/utils/mergepatch"
 )
 
 // OpenedAnnotation says how far the toolkit has opened a partition, and for which template.
@@ -62,18 +63,6 @@ func Release(workload *unstructured.Unstructured, hold resourceplugin.Hold) erro
 // Mark records a hold in a copy that is yet to be written.
 func Mark(workload metav1.Object, hold resourceplugin.Hold) {
 	labels, annotations := hold.Marks()
-	workload.SetLabels(withMarks(workload.GetLabels(), labels))
-	workload.SetAnnotations(withMarks(workload.GetAnnotations(), annotations))
-}
-
-func withMarks(entries map[string]string, marks map[string]*string) map[string]string {
-	if entries == nil {
-		entries = map[string]string{}
-	}
-	for key, value := range marks {
-		if delete(entries, key); value != nil {
-			entries[key] = *value
-		}
-	}
-	return entries
+	workload.SetLabels(mergepatch.Strings(labels).Apply(workload.GetLabels()))
+	workload.SetAnnotations(mergepatch.Strings(annotations).Apply(workload.GetAnnotations()))
 }

@@ -24,6 +24,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
+	"github.com/argoproj-labs/rollouts-resource-plugin/utils/mergepatch"
 )
 
 // Strategy is the spec.updateStrategy of either kind.
@@ -156,22 +157,14 @@ func (h *Held[T]) disowning() []ownerRemoval {
 
 type metadataPatch struct {
 	ResourceVersion string             `json:"resourceVersion"`
-	Labels          map[string]*string `json:"labels,omitempty"`
-	Annotations     map[string]*string `json:"annotations,omitempty"`
+	Labels          mergepatch.Strings `json:"labels,omitempty"`
+	Annotations     mergepatch.Strings `json:"annotations,omitempty"`
 	Owners          []ownerRemoval     `json:"ownerReferences,omitempty"`
 }
 
 func (p metadataPatch) changes(object metav1.Object) bool {
-	return len(p.Owners) > 0 || changesEntries(p.Labels, object.GetLabels()) || changesEntries(p.Annotations, object.GetAnnotations())
-}
-
-func changesEntries(patch map[string]*string, entries map[string]string) bool {
-	for key, wanted := range patch {
-		if value, found := entries[key]; found != (wanted != nil) || (found && value != *wanted) {
-			return true
-		}
-	}
-	return false
+	labels, annotations := object.GetLabels(), object.GetAnnotations()
+	return len(p.Owners) > 0 || !maps.Equal(p.Labels.Apply(labels), labels) || !maps.Equal(p.Annotations.Apply(annotations), annotations)
 }
 
 // mergePatch writes the metadata, and the strategy if there is one, unless the workload has changed at all.
