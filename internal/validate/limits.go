@@ -23,7 +23,7 @@ const (
 
 // limits comes before the other checks, so that none of them works on input of any size.
 func limits(rollout *api.Rollout) error {
-	if canary := rollout.Spec.Strategy.Canary; canary != nil && len(canary.Steps) > maxSteps {
+	if canary := api.Canary(rollout.Spec.Strategy); len(canary.Steps) > maxSteps {
 		return fmt.Errorf(`"spec.strategy.canary.steps" has %d steps, and the limit is %d: use fewer`, len(canary.Steps), maxSteps)
 	}
 	if err := fitsIn(maxConfigBytes, "spec.resourcePlugin.config", rollout.Plugin.Config); err != nil {
@@ -54,15 +54,13 @@ func fitsIn(limit int, path string, value any) error {
 
 // podCounts returns every field that asks for a number of pods, by its path.
 func podCounts(spec v1alpha1.RolloutSpec) map[string]*int32 {
-	counts := map[string]*int32{"spec.replicas": spec.Replicas}
-	if blueGreen := spec.Strategy.BlueGreen; blueGreen != nil {
-		counts["spec.strategy.blueGreen.previewReplicaCount"] = blueGreen.PreviewReplicaCount
+	canary := api.Canary(spec.Strategy)
+	counts := map[string]*int32{
+		"spec.replicas": spec.Replicas,
+		"spec.strategy.blueGreen.previewReplicaCount": api.BlueGreen(spec.Strategy).PreviewReplicaCount,
+		"spec.strategy.canary.minPodsPerReplicaSet":   canary.MinPodsPerReplicaSet,
 	}
-	if spec.Strategy.Canary == nil {
-		return counts
-	}
-	counts["spec.strategy.canary.minPodsPerReplicaSet"] = spec.Strategy.Canary.MinPodsPerReplicaSet
-	for i, step := range spec.Strategy.Canary.Steps {
+	for i, step := range canary.Steps {
 		if step.SetCanaryScale != nil {
 			counts[stepPath(i)+".setCanaryScale.replicas"] = step.SetCanaryScale.Replicas
 		}

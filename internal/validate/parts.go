@@ -10,6 +10,8 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
 
 // Routing checks that the routers are told which objects to work on.
@@ -21,11 +23,7 @@ func Routing(rollout *v1alpha1.Rollout) error {
 			return err
 		}
 	}
-	canary := rollout.Spec.Strategy.Canary
-	if canary == nil || canary.TrafficRouting == nil {
-		return nil
-	}
-	switch routing, path := canary.TrafficRouting, field.NewPath("spec", "strategy", "canary", "trafficRouting"); {
+	switch routing, path := api.Routing(rollout), field.NewPath("spec", "strategy", "canary", "trafficRouting"); {
 	case routing.Apisix != nil && (routing.Apisix.Route == nil || routing.Apisix.Route.Name == ""):
 		return field.Required(path.Child("apisix", "route", "name"), "name the ApisixRoute")
 	case routing.Ambassador != nil && (len(routing.Ambassador.Mappings) == 0 || slices.Contains(routing.Ambassador.Mappings, "")):
@@ -62,14 +60,12 @@ func Analyses(strategy v1alpha1.RolloutStrategy) (analyses []*v1alpha1.RolloutAn
 
 // runs checks the strategy's experiments and analyses.
 func runs(strategy v1alpha1.RolloutStrategy) error {
-	if canary := strategy.Canary; canary != nil {
-		for i, step := range canary.Steps {
-			if step.Experiment == nil {
-				continue
-			}
-			if err := experiment(stepPath(i)+".experiment", step.Experiment); err != nil {
-				return err
-			}
+	for i, step := range api.Canary(strategy).Steps {
+		if step.Experiment == nil {
+			continue
+		}
+		if err := experiment(stepPath(i)+".experiment", step.Experiment); err != nil {
+			return err
 		}
 	}
 	for _, analysis := range Analyses(strategy) {

@@ -83,20 +83,17 @@ func list(rollout *api.Rollout) error {
 }
 
 func unsupported(rollout *v1alpha1.Rollout) error {
-	canary, blueGreen := rollout.Spec.Strategy.Canary, rollout.Spec.Strategy.BlueGreen
+	canary, blueGreen := api.Canary(rollout.Spec.Strategy), api.BlueGreen(rollout.Spec.Strategy)
 	if ref := rollout.Spec.WorkloadRef; ref != nil && ref.ScaleDown != "" && ref.ScaleDown != v1alpha1.ScaleDownNever {
 		return fmt.Errorf(`"spec.workloadRef.scaleDown" is %q, but the workload itself runs the pods and is never scaled down: remove the field`, ref.ScaleDown)
 	}
-	if (canary != nil && canary.AntiAffinity != nil) || (blueGreen != nil && blueGreen.AntiAffinity != nil) {
+	if canary.AntiAffinity != nil || blueGreen.AntiAffinity != nil {
 		return errors.New(`"antiAffinity" cannot apply, because it would have to change the workload's pod template: remove it, and put any affinity in that template`)
 	}
 	if limit := api.MaxUnavailable(rollout); limit != nil {
 		if n, err := intstr.GetScaledValueFromIntOrPercent(limit, 100, true); err != nil || n < 0 {
 			return fmt.Errorf(`"maxUnavailable" is %q: give a count or a percentage`, limit.String())
 		}
-	}
-	if canary == nil {
-		return nil
 	}
 	if canary.ReplicaProgressThreshold != nil {
 		return errors.New(`"spec.strategy.canary.replicaProgressThreshold" cannot apply, because each new pod costs an old one and so must become available: remove it`)
@@ -106,7 +103,7 @@ func unsupported(rollout *v1alpha1.Rollout) error {
 
 // steps also follows whether the new revision has any pod at each step. The latest setWeight decides that, unless a
 // setCanaryScale overrides it.
-func steps(canary *v1alpha1.CanaryStrategy) error {
+func steps(canary v1alpha1.CanaryStrategy) error {
 	var podsByWeight bool
 	var podsByScale *bool
 	for i, step := range canary.Steps {

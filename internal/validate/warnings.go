@@ -12,18 +12,15 @@ import (
 // Warnings names the fields that are set but have no effect, so that a pasted strategy still runs.
 func Warnings(rollout *api.Rollout) []resourceplugin.Warning {
 	ref, _ := rollout.Workload()
-	set := map[string]bool{"spec.selector": rollout.Spec.Selector != nil && !ref.FromTemplate}
-	if canary := rollout.Spec.Strategy.Canary; canary != nil {
-		set["maxSurge"] = canary.MaxSurge != nil
-		set["dynamicStableScale"] = canary.DynamicStableScale
-		set["scaleDownDelaySeconds"] = canary.ScaleDownDelaySeconds != nil
-		set["scaleDownDelayRevisionLimit"] = canary.ScaleDownDelayRevisionLimit != nil
-		set["abortScaleDownDelaySeconds"] = canary.AbortScaleDownDelaySeconds != nil
-		set["minPodsPerReplicaSet"] = canary.MinPodsPerReplicaSet != nil && canary.TrafficRouting == nil
-	}
-	if blueGreen := rollout.Spec.Strategy.BlueGreen; blueGreen != nil {
-		set["scaleDownDelayRevisionLimit"] = blueGreen.ScaleDownDelayRevisionLimit != nil
-		set["abortScaleDownDelaySeconds"] = blueGreen.AbortScaleDownDelaySeconds != nil
+	canary, blueGreen := api.Canary(rollout.Spec.Strategy), api.BlueGreen(rollout.Spec.Strategy)
+	set := map[string]bool{
+		"spec.selector":               rollout.Spec.Selector != nil && !ref.FromTemplate,
+		"maxSurge":                    canary.MaxSurge != nil,
+		"dynamicStableScale":          canary.DynamicStableScale,
+		"scaleDownDelaySeconds":       canary.ScaleDownDelaySeconds != nil,
+		"scaleDownDelayRevisionLimit": canary.ScaleDownDelayRevisionLimit != nil || blueGreen.ScaleDownDelayRevisionLimit != nil,
+		"abortScaleDownDelaySeconds":  canary.AbortScaleDownDelaySeconds != nil || blueGreen.AbortScaleDownDelaySeconds != nil,
+		"minPodsPerReplicaSet":        canary.MinPodsPerReplicaSet != nil && canary.TrafficRouting == nil,
 	}
 	maps.DeleteFunc(set, func(_ string, isSet bool) bool { return !isSet })
 	if len(set) == 0 {

@@ -30,11 +30,9 @@ func Workload(rollout *api.Rollout, state resourceplugin.WorkloadState) error {
 	if err := podMetadata(rollout.Spec.Strategy, state); err != nil {
 		return err
 	}
-	if canary := rollout.Spec.Strategy.Canary; canary != nil {
-		for i, step := range canary.Steps {
-			if reason := unfitForExperiment(state); step.Experiment != nil && reason != "" {
-				return fmt.Errorf(`"spec.strategy.canary.steps[%d].experiment" runs its pods in ReplicaSets, but %s: use a setWeight step and an analysis instead`, i, reason)
-			}
+	for i, step := range api.Canary(rollout.Spec.Strategy).Steps {
+		if reason := unfitForExperiment(state); step.Experiment != nil && reason != "" {
+			return fmt.Errorf(`"spec.strategy.canary.steps[%d].experiment" runs its pods in ReplicaSets, but %s: use a setWeight step and an analysis instead`, i, reason)
 		}
 	}
 	return nil
@@ -69,12 +67,10 @@ func unfitForExperiment(state resourceplugin.WorkloadState) string {
 
 // podMetadata refuses a label whose change would take a pod away from its workload or its revision.
 func podMetadata(strategy v1alpha1.RolloutStrategy, state resourceplugin.WorkloadState) error {
-	blocks := map[string]*v1alpha1.PodTemplateMetadata{}
-	if canary := strategy.Canary; canary != nil {
-		blocks["canaryMetadata"], blocks["stableMetadata"] = canary.CanaryMetadata, canary.StableMetadata
-	}
-	if blueGreen := strategy.BlueGreen; blueGreen != nil {
-		blocks["activeMetadata"], blocks["previewMetadata"] = blueGreen.ActiveMetadata, blueGreen.PreviewMetadata
+	canary, blueGreen := api.Canary(strategy), api.BlueGreen(strategy)
+	blocks := map[string]*v1alpha1.PodTemplateMetadata{
+		"canaryMetadata": canary.CanaryMetadata, "stableMetadata": canary.StableMetadata,
+		"activeMetadata": blueGreen.ActiveMetadata, "previewMetadata": blueGreen.PreviewMetadata,
 	}
 	for _, name := range slices.Sorted(maps.Keys(blocks)) {
 		block := blocks[name]

@@ -5,10 +5,10 @@ package preview
 import (
 	"fmt"
 
-	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	rolloututil "github.com/argoproj/argo-rollouts/utils/rollout"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
@@ -94,10 +94,7 @@ func withBlockers(plan forecast.Plan, step string, messages []string) forecast.P
 
 // stepAt names the step of a position.
 func (w *world) stepAt(position pass.Position) forecast.Step {
-	var steps []v1alpha1.CanaryStep
-	if canary := w.rollout.Spec.Strategy.Canary; canary != nil {
-		steps = canary.Steps
-	}
+	steps := api.Canary(w.rollout.Spec.Strategy).Steps
 	step := forecast.Step{Moves: []forecast.Move{}}
 	switch index := position.Step; {
 	case position.Stable == "":

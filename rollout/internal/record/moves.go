@@ -16,10 +16,7 @@ import (
 
 func setMoves(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome pass.Outcome) (events []pass.Event) {
 	// A move outside the steps has the index after the last.
-	var index int
-	if canary := next.Spec.Strategy.Canary; canary != nil {
-		index = len(canary.Steps)
-	}
+	index := len(api.Canary(next.Spec.Strategy).Steps)
 	if plan.Advancing() {
 		index = max(min(int(plan.Step), index), 0)
 	}

@@ -10,6 +10,7 @@ import (
 	appmeshutil "github.com/argoproj/argo-rollouts/utils/appmesh"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
@@ -41,10 +42,7 @@ func (r *Router) restoreCanaryNode(ctx context.Context, rollout *api.Rollout) er
 }
 
 func virtualNodes(rollout *api.Rollout) v1alpha1.AppMeshVirtualNodeGroup {
-	if group := routingOf(rollout.Rollout).AppMesh.VirtualNodeGroup; group != nil {
-		return *group
-	}
-	return v1alpha1.AppMeshVirtualNodeGroup{}
+	return ptr.Deref(api.Routing(rollout.Rollout).AppMesh.VirtualNodeGroup, v1alpha1.AppMeshVirtualNodeGroup{})
 }
 
 // patchNode takes the metadata, and the hash to select, as JSON.

@@ -49,7 +49,7 @@ func (r *Router) check(ctx context.Context, rollout *v1alpha1.Rollout, workload 
 		}
 	}
 	var found validation.ReferencedResources
-	routing := routingOf(rollout)
+	routing := api.Routing(rollout)
 	for _, name := range ingressNames(routing) {
 		ingress, err := r.Ingresses.GetCached(rollout.Namespace, name)
 		if err != nil {
@@ -130,17 +130,14 @@ func serviceRoles(strategy v1alpha1.RolloutStrategy) (roles []validation.Service
 			roles, names = append(roles, role), append(names, name)
 		}
 	}
-	if blueGreen := strategy.BlueGreen; blueGreen != nil {
-		add(validation.ActiveService, blueGreen.ActiveService)
-		add(validation.PreviewService, blueGreen.PreviewService)
-	}
-	if canary := strategy.Canary; canary != nil {
-		add(validation.StableService, canary.StableService)
-		add(validation.CanaryService, canary.CanaryService)
-		if canary.PingPong != nil {
-			add(validation.PingService, canary.PingPong.PingService)
-			add(validation.PongService, canary.PingPong.PongService)
-		}
+	canary, blueGreen := api.Canary(strategy), api.BlueGreen(strategy)
+	add(validation.ActiveService, blueGreen.ActiveService)
+	add(validation.PreviewService, blueGreen.PreviewService)
+	add(validation.StableService, canary.StableService)
+	add(validation.CanaryService, canary.CanaryService)
+	if canary.PingPong != nil {
+		add(validation.PingService, canary.PingPong.PingService)
+		add(validation.PongService, canary.PingPong.PongService)
 	}
 	return roles, names
 }

@@ -21,6 +21,7 @@ import (
 	ingressutil "github.com/argoproj/argo-rollouts/utils/ingress"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 )
 
@@ -49,13 +50,6 @@ func (r routers) each(do func(router) error) error {
 	return nil
 }
 
-func routingOf(rollout *v1alpha1.Rollout) v1alpha1.RolloutTrafficRouting {
-	if canary := rollout.Spec.Strategy.Canary; canary != nil && canary.TrafficRouting != nil {
-		return *canary.TrafficRouting
-	}
-	return v1alpha1.RolloutTrafficRouting{}
-}
-
 // liveIngresses answers the routers' cache reads from the API server, since a stale Ingress that looks right
 // would be left at the wrong weight.
 type liveIngresses struct{ *ingressutil.IngressWrap }
@@ -67,7 +61,7 @@ func (l liveIngresses) GetCached(namespace, name string) (*ingressutil.Ingress, 
 // routers returns the strategy's routers, reading live. Without live it returns only those that can work from
 // a cache. ALB writes what it verifies into the status.
 func (n *Network) routers(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutStatus, live bool) (routers, error) {
-	routing, namespace, events := routingOf(rollout), rollout.Namespace, n.Recorder
+	routing, namespace, events := api.Routing(rollout), rollout.Namespace, n.Recorder
 	var ingresses nginx.IngressWrapper = n.Ingresses
 	if live {
 		ingresses = liveIngresses{n.Ingresses}
@@ -127,6 +121,6 @@ func (n *Network) routers(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutSta
 
 // SelectsOnHash reports whether a mesh finds the Rollout's pods by the label that we put on them.
 func SelectsOnHash(rollout *v1alpha1.Rollout) bool {
-	routing := routingOf(rollout)
+	routing := api.Routing(rollout)
 	return routing.AppMesh != nil || (routing.Istio != nil && routing.Istio.DestinationRule != nil)
 }

@@ -30,7 +30,7 @@ const targetGroupTimeout = 5 * time.Second
 
 // verifyTargets returns what the update has to wait for, or "". An abort never waits for AWS.
 func (r *Router) verifyTargets(ctx context.Context, rollout *api.Rollout, plan pass.Plan) (waitingFor string, events []pass.Event) {
-	mayUseAWS := defaults.VerifyTargetGroup() && (rollout.Spec.Strategy.BlueGreen != nil || routingOf(rollout.Rollout).ALB != nil)
+	mayUseAWS := defaults.VerifyTargetGroup() && (rollout.Spec.Strategy.BlueGreen != nil || api.Routing(rollout.Rollout).ALB != nil)
 	route, before := plan.Route, plan.Traffic
 	if !mayUseAWS || !plan.Advancing() || before == nil || (before.Main == route.Main.Name && before.AwaitedTargets == "") {
 		return "", nil

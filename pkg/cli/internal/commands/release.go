@@ -344,11 +344,11 @@ func (r *releaser) runProcedure(ctx context.Context, podSelector string,
 // restoreSubsets keeps Istio's subsets from selecting on a label that the pods are about to lose. The rest of a
 // router's state stays, because only the controller can run the routers.
 func (r *releaser) restoreSubsets(ctx context.Context) error {
-	canary := r.rollout.Spec.Strategy.Canary
-	if canary == nil || canary.TrafficRouting == nil || canary.TrafficRouting.Istio == nil || canary.TrafficRouting.Istio.DestinationRule == nil {
+	istio := api.Routing(r.rollout.Rollout).Istio
+	if istio == nil || istio.DestinationRule == nil {
 		return nil
 	}
-	name := canary.TrafficRouting.Istio.DestinationRule.Name
+	name := istio.DestinationRule.Name
 	err := live.Edit(ctx, r.DynamicClient.Resource(istioutil.GetIstioDestinationRuleGVR()).Namespace(r.rollout.Namespace), name, metav1.UpdateOptions{}, func(rule *unstructured.Unstructured) error {
 		if rule.GetAnnotations()[v1alpha1.ManagedByRolloutsKey] != r.rollout.Name {
 			return nil

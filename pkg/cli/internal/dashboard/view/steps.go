@@ -9,14 +9,12 @@ import (
 	"github.com/argoproj/argo-rollouts/utils/weightutil"
 	"k8s.io/utils/ptr"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 func (f Facts) canarySteps() []v1alpha1.CanaryStep {
-	if canary := f.Rollout.Spec.Strategy.Canary; canary != nil {
-		return canary.Steps
-	}
-	return nil
+	return api.Canary(f.Rollout.Spec.Strategy).Steps
 }
 
 func (f Facts) stepIndex() int { return max(0, int(ptr.Deref(f.Rollout.Status.CurrentStepIndex, 0))) }
