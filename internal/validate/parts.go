@@ -42,20 +42,27 @@ func namesItsMesh(mesh *v1alpha1.AppMeshTrafficRouting) bool {
 	return hasService && nodes != nil && isNamed(nodes.StableVirtualNodeRef) && isNamed(nodes.CanaryVirtualNodeRef)
 }
 
+// Analysis is one of a strategy's, with the place that upstream's messages name.
+type Analysis struct {
+	*v1alpha1.RolloutAnalysis
+	Type validation.AnalysisTemplateType
+	Step int
+}
+
 // Analyses lists the analyses that a strategy has, but for those of its experiments.
-func Analyses(strategy v1alpha1.RolloutStrategy) (analyses []*v1alpha1.RolloutAnalysis) {
-	if blueGreen := strategy.BlueGreen; blueGreen != nil {
-		analyses = append(analyses, blueGreen.PrePromotionAnalysis, blueGreen.PostPromotionAnalysis)
+func Analyses(strategy v1alpha1.RolloutStrategy) []Analysis {
+	canary, blueGreen := api.Canary(strategy), api.BlueGreen(strategy)
+	analyses := []Analysis{
+		{RolloutAnalysis: blueGreen.PrePromotionAnalysis, Type: validation.PrePromotionAnalysis},
+		{RolloutAnalysis: blueGreen.PostPromotionAnalysis, Type: validation.PostPromotionAnalysis},
 	}
-	if canary := strategy.Canary; canary != nil {
-		if canary.Analysis != nil {
-			analyses = append(analyses, &canary.Analysis.RolloutAnalysis)
-		}
-		for _, step := range canary.Steps {
-			analyses = append(analyses, step.Analysis)
-		}
+	for i, step := range canary.Steps {
+		analyses = append(analyses, Analysis{step.Analysis, validation.InlineAnalysis, i})
 	}
-	return slices.DeleteFunc(analyses, func(analysis *v1alpha1.RolloutAnalysis) bool { return analysis == nil })
+	if canary.Analysis != nil {
+		analyses = append(analyses, Analysis{RolloutAnalysis: &canary.Analysis.RolloutAnalysis, Type: validation.BackgroundAnalysis})
+	}
+	return slices.DeleteFunc(analyses, func(analysis Analysis) bool { return analysis.RolloutAnalysis == nil })
 }
 
 // runs checks the strategy's experiments and analyses.

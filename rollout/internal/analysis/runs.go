@@ -15,6 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/standin"
 )
@@ -132,32 +133,15 @@ func (r *Runner) resolve(namespace string, refs []v1alpha1.AnalysisTemplateRef) 
 
 // Check says why one of the strategy's analyses could not start. The Rollout is a stand-in.
 func (r *Runner) Check(rollout *v1alpha1.Rollout) error {
-	type use struct {
-		spec *v1alpha1.RolloutAnalysis
-		kind validation.AnalysisTemplateType
-		step int
-	}
-	var uses []use
-	if blueGreen := rollout.Spec.Strategy.BlueGreen; blueGreen != nil {
-		uses = []use{{spec: blueGreen.PrePromotionAnalysis, kind: validation.PrePromotionAnalysis}, {spec: blueGreen.PostPromotionAnalysis, kind: validation.PostPromotionAnalysis}}
-	}
-	if canary := rollout.Spec.Strategy.Canary; canary != nil {
-		for i, step := range canary.Steps {
-			uses = append(uses, use{step.Analysis, validation.InlineAnalysis, i})
-		}
-		if canary.Analysis != nil {
-			uses = append(uses, use{spec: &canary.Analysis.RolloutAnalysis, kind: validation.BackgroundAnalysis})
-		}
-	}
-	for _, use := range uses {
-		if use.spec == nil || len(use.spec.Templates) == 0 {
+	for _, analysis := range validate.Analyses(rollout.Spec.Strategy) {
+		if len(analysis.Templates) == 0 {
 			continue
 		}
-		templates, err := r.resolve(rollout.Namespace, use.spec.Templates)
+		templates, err := r.resolve(rollout.Namespace, analysis.Templates)
 		if err != nil {
-			return fmt.Errorf("%s: %w", validation.GetAnalysisTemplateWithTypeFieldPath(use.kind, use.step), err)
+			return fmt.Errorf("%s: %w", validation.GetAnalysisTemplateWithTypeFieldPath(analysis.Type, analysis.Step), err)
 		}
-		templates.TemplateType, templates.CanaryStepIndex, templates.Args = use.kind, use.step, use.spec.Args
+		templates.TemplateType, templates.CanaryStepIndex, templates.Args = analysis.Type, analysis.Step, analysis.Args
 		if errs := validation.ValidateAnalysisTemplatesWithType(rollout, templates); len(errs) > 0 {
 			return errs[0]
 		}
