@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
@@ -119,16 +120,7 @@ func joinAnswers(members []pass.Listed) (joint pass.Answer) {
 			}
 		}
 		joint.RequeueAfter = pass.Soonest(joint.RequeueAfter, answer.RequeueAfter)
-		joint.Warnings = appendNew(joint.Warnings, answer.Warnings)
+		joint.Warnings = lists.AppendNew(joint.Warnings, answer.Warnings...)
 	}
 	return joint
-}
-
-func appendNew[T comparable](list, more []T) []T {
-	for _, item := range more {
-		if !slices.Contains(list, item) {
-			list = append(list, item)
-		}
-	}
-	return list
 }

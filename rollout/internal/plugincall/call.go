@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -103,13 +104,7 @@ func (c Caller) ask(method Method, rollout *api.Rollout, claim api.Claim, input 
 }
 
 func watchesOf(answer pass.Answer) []resourceplugin.Watch {
-	watches := slices.Clone(answer.Watches)
-	for _, pods := range podlabels.Watches(answer.Workload) {
-		if !slices.Contains(watches, pods) {
-			watches = append(watches, pods)
-		}
-	}
-	return watches
+	return lists.AppendNew(slices.Clone(answer.Watches), podlabels.Watches(answer.Workload)...)
 }
 
 // withPolling takes what came of starting the answer's watches, and asks for polling where they do not cover the workload.

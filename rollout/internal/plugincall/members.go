@@ -3,11 +3,10 @@ package plugincall
 // This file calls the plugin for the members of a list. It sees each as if that were the Rollout's only workload.
 
 import (
-	"slices"
-
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
@@ -37,11 +36,7 @@ func (c Caller) Report(rollout *api.Rollout, list api.Claim) []pass.Answer {
 			unfit := resourceplugin.Goal{StableRevision: member.StableRevision, NewRevision: member.NewRevision, StableUnits: member.DesiredReplicas + 1, Paused: true}
 			answer = c.CallMember(resourceplugin.ResourcePlugin.Abort, rollout, claim, member, &unfit)
 		}
-		for _, watch := range watchesOf(answer) {
-			if !slices.Contains(watches, watch) {
-				watches = append(watches, watch)
-			}
-		}
+		watches = lists.AppendNew(watches, watchesOf(answer)...)
 		answers = append(answers, answer)
 	}
 	covered, err := c.Hub.Subscribe(cache.MetaObjectToName(rollout), watches, readAt)

@@ -186,12 +186,6 @@ func (r *releaser) refuseUnapprovedUpdate(ctx context.Context) error {
 	return nil
 }
 
-func (r *releaser) noteWarning(message string) {
-	if !slices.Contains(r.warnings, message) {
-		r.warnings = append(r.warnings, message)
-	}
-}
-
 // reportWorkload fails unless the workload still exists and is no longer held.
 func (r *releaser) reportWorkload(ctx context.Context, held heldWorkload) error {
 	t := held.target()

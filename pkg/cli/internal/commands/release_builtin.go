@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
@@ -129,11 +130,11 @@ func (h *builtInHold) terminate(ctx context.Context) (resourceplugin.ResourceRes
 	for _, warning := range result.Warnings {
 		// What becomes of the hold is for removeHold and stillHeld to say.
 		if warning.Reason != workload.HoldLeftOn {
-			h.noteWarning(warning.Message)
+			h.warnings = lists.AppendNew(h.warnings, warning.Message)
 		}
 	}
 	if h.restored != "" {
-		h.noteWarning(fmt.Sprintf("new pods of %s read the present content of %s from now on, and no longer the stable copy", t, h.restored))
+		h.warnings = lists.AppendNew(h.warnings, fmt.Sprintf("new pods of %s read the present content of %s from now on, and no longer the stable copy", t, h.restored))
 	}
 	if err := h.dropSavedRevisions(ctx); err != nil {
 		return result, err

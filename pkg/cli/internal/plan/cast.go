@@ -16,6 +16,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
@@ -92,13 +93,11 @@ func (c *cast) add(ctx context.Context, client *live.Client, view *api.Rollout, 
 		return err
 	}
 	report := rehearsal.Report()
-	if err := validate.Workload(view, report.Workload); err != nil && !slices.Contains(c.blockers, err.Error()) {
-		c.blockers = append(c.blockers, err.Error())
+	if err := validate.Workload(view, report.Workload); err != nil {
+		c.blockers = lists.AppendNew(c.blockers, err.Error())
 	}
 	for _, warning := range report.Warnings {
-		if !slices.Contains(c.warnings, warning.Message) {
-			c.warnings = append(c.warnings, warning.Message)
-		}
+		c.warnings = lists.AppendNew(c.warnings, warning.Message)
 	}
 	c.workloads[m.Name], c.hasPreflight = rehearsal, rehearsal.Settings.ChecksReplacements()
 	return nil

@@ -18,6 +18,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin"
@@ -90,11 +91,7 @@ type reference struct {
 }
 
 func referencesOf(rollout *api.Rollout) (references []reference) {
-	add := func(r reference) {
-		if !slices.Contains(references, r) {
-			references = append(references, r)
-		}
-	}
+	add := func(r reference) { references = lists.AppendNew(references, r) }
 	for _, name := range slices.Concat(rollout.Services()) {
 		add(reference{corev1.SchemeGroupVersion.WithResource("services"), "Service", rollout.Namespace, name})
 	}
