@@ -12,7 +12,6 @@ import (
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
@@ -112,17 +111,10 @@ func pauseIsOver(reason v1alpha1.PauseReason, duration *int32) gate {
 
 // goalIsMet takes the plugin's word, as long as no unit has failed since it was given.
 func goalIsMet(s state) *pass.Wait {
-	if s.LastAnswer.Meets(unitsOf(s)) && s.Workload.Revision == s.New && available(s.Workload) >= available(s.LastAnswer.Workload) {
+	if s.LastAnswer.Meets(unitsOf(s)) && s.Workload.Revision == s.New && pass.Available(s.Workload) >= pass.Available(s.LastAnswer.Workload) {
 		return nil
 	}
 	return &pass.Wait{Gate: pass.GatePods, Reason: shortfall(s), ForGoal: true}
-}
-
-func available(workload resourceplugin.WorkloadState) (count int32) {
-	for _, group := range workload.Groups {
-		count += group.Available
-	}
-	return count
 }
 
 func newSideIsAvailable(s state) *pass.Wait {

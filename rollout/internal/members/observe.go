@@ -84,17 +84,10 @@ func withCounts(member pass.Listed) pluginapi.MemberStatus {
 	} else if member.Answer.HasReport() {
 		// The selector has been checked along with the rest of the plugin's reply.
 		selector, _ := metav1.LabelSelectorAsSelector(report.Selector)
-		status.DesiredReplicas, status.AvailableReplicas, status.Selector = report.Total, available(report), selector.String()
+		status.DesiredReplicas, status.AvailableReplicas, status.Selector = report.Total, pass.Available(report), selector.String()
 		status.UpdatedReplicas, status.Layout = int32(len(report.Group(status.NewRevision).Units)), report.Layout
 	}
 	return status
-}
-
-func available(report resourceplugin.WorkloadState) (units int32) {
-	for _, group := range report.Groups {
-		units += group.Available
-	}
-	return units
 }
 
 func renamed(list pass.List, member pass.Listed) resourceplugin.WorkloadState {

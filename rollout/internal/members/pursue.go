@@ -82,8 +82,8 @@ func whyDown(name string, answer pass.Answer) string {
 	switch report := answer.Workload; {
 	case !answer.HasReport():
 		return "a report on member " + name
-	case available(report) < report.Total:
-		return fmt.Sprintf("member %s, which has %d of %d available", name, available(report), report.Total)
+	case pass.Available(report) < report.Total:
+		return fmt.Sprintf("member %s, which has %d of %d available", name, pass.Available(report), report.Total)
 	case report.Revision == "":
 		// Its own controller may still be acting on what we last allowed.
 		return "the latest change of member " + name + " to be observed"

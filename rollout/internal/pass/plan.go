@@ -91,6 +91,14 @@ func Warningf(reason, format string, args ...any) Event {
 	return Event{Warning: true, Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
+// WithDetail joins two parts of a message with a colon. Either may be empty.
+func WithDetail(message, detail string) string {
+	if message == "" || detail == "" {
+		return message + detail
+	}
+	return message + ": " + detail
+}
+
 // AtOnce, as a delay, brings a second pass in the same turn, and after that puts the Rollout at the back of its queue.
 const AtOnce = time.Nanosecond
 

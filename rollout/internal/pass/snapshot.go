@@ -105,6 +105,14 @@ func NewSide(workload resourceplugin.WorkloadState, goal resourceplugin.Goal) re
 	return resourceplugin.Group{}
 }
 
+// Available counts the available units of every group.
+func Available(workload resourceplugin.WorkloadState) (units int32) {
+	for _, group := range workload.Groups {
+		units += group.Available
+	}
+	return units
+}
+
 // RestartDue reports whether spec.restartAt has come and has not been carried out.
 func RestartDue(rollout *api.Rollout, now time.Time) bool {
 	at := rollout.Spec.RestartAt

@@ -151,7 +151,7 @@ func (v view) afterIsOverdue(turn pluginapi.Turn, action pluginapi.Action) bool 
 
 func (v view) giveUp(turn pluginapi.Turn, action pluginapi.Action, next Progress) Progress {
 	message := fmt.Sprintf("Going on after %s without %s for pod %s", application.Timeout(action.Call), actionName(turn), turn.Pod)
-	next.Events = append(next.Events, pass.Warningf("ApplicationTimeout", "%s", withProblem(message, v.actionReading(turn).Problem)))
+	next.Events = append(next.Events, pass.Warningf("ApplicationTimeout", "%s", pass.WithDetail(message, v.actionReading(turn).Problem)))
 	return next
 }
 
@@ -160,7 +160,7 @@ func (v view) actionWait(turn pluginapi.Turn) string {
 	call, canBeSent := v.actionCall(turn)
 	switch {
 	case canBeSent:
-		return withProblem(fmt.Sprintf("waiting for %s on pod %s", call.ID.Name, call.Target.Name), v.Readings[call.ID].Problem)
+		return pass.WithDetail(fmt.Sprintf("waiting for %s on pod %s", call.ID.Name, call.Target.Name), v.Readings[call.ID].Problem)
 	case turn.Action != "" && (v.Leaving || v.goalIsMet()):
 		return fmt.Sprintf("waiting for the replacement of pod %s, which is owed %s, to become ready", turn.Pod, actionName(turn))
 	}

@@ -138,19 +138,12 @@ func (v view) handoverCall(turn pluginapi.Turn) (pass.Call, bool) {
 
 func (v view) handoverWait(turn pluginapi.Turn, obstacles []obstacle) string {
 	if turn.Successor != "" {
-		return withProblem(fmt.Sprintf("waiting for pod %s to hand over to pod %s", turn.Pod, turn.Successor), v.handoverReading(turn).Problem)
+		return pass.WithDetail(fmt.Sprintf("waiting for pod %s to hand over to pod %s", turn.Pod, turn.Successor), v.handoverReading(turn).Problem)
 	}
 	wait := fmt.Sprintf("waiting for a healthy pod on revision %s to take over from pod %s", turn.Revision, turn.Pod)
 	possible := v.possibleSuccessors(turn)
 	if i := slices.IndexFunc(obstacles, func(o obstacle) bool { return slices.ContainsFunc(possible, o.isAbout) || v.keepsLeading(turn)(o) }); i >= 0 {
-		return withProblem(wait, obstacles[i].String())
+		return pass.WithDetail(wait, obstacles[i].String())
 	}
 	return wait
-}
-
-func withProblem(wait, problem string) string {
-	if problem == "" {
-		return wait
-	}
-	return wait + ": " + problem
 }

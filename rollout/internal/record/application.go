@@ -35,7 +35,7 @@ func setApplication(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan) t
 func (r *Recorder) RecordLeaving(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) (time.Duration, error) {
 	next := r.Store.Rollout.DeepCopy()
 	after := setApplication(next, snapshot, plan)
-	next.Status.Phase, next.Status.Message = v1alpha1.RolloutPhaseProgressing, joinDetail("releasing the workload", plan.Application.Waiting)
+	next.Status.Phase, next.Status.Message = v1alpha1.RolloutPhaseProgressing, pass.WithDetail("releasing the workload", plan.Application.Waiting)
 	if !SameStatus(r.Store.Rollout, next) {
 		if err := r.write(ctx, next); err != nil {
 			return 0, err

@@ -27,7 +27,7 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 		events := setAborted(next, snapshot, plan)
 		setInvalid(next, invalid, now)
 		if plan.RollingBack() {
-			status.Message += " (" + joinDetail("the update is aborted", cmp.Or(faultOf(outcome), plan.Application.Waiting, pluginMessage(plan, outcome))) + ")"
+			status.Message += " (" + pass.WithDetail("the update is aborted", cmp.Or(faultOf(outcome), plan.Application.Waiting, pluginMessage(plan, outcome))) + ")"
 		}
 		return events
 	}
@@ -43,7 +43,7 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 		reason = ""
 	}
 	fault := cmp.Or(snapshot.Unknown, faultOf(outcome))
-	detail := joinDetail(plan.Progress.Crashes, cmp.Or(fault, plan.Application.Waiting, plan.AwaitedTargets(), pluginMessage(plan, outcome), reason, plan.Progress.Shortfall))
+	detail := pass.WithDetail(plan.Progress.Crashes, cmp.Or(fault, plan.Application.Waiting, plan.AwaitedTargets(), pluginMessage(plan, outcome), reason, plan.Progress.Shortfall))
 	if plan.SettlingSince != nil && plan.Advancing() {
 		detail = cmp.Or(fault, reason, detail)
 	}
@@ -52,7 +52,7 @@ func setPhase(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, outcome
 	}
 	switch progressing := pass.Condition(status, v1alpha1.RolloutProgressing); {
 	case progressing.Status == corev1.ConditionFalse:
-		status.Phase, status.Message = v1alpha1.RolloutPhaseDegraded, bracketDetail(joinDetail(progressing.Reason, progressing.Message), detail)
+		status.Phase, status.Message = v1alpha1.RolloutPhaseDegraded, bracketDetail(pass.WithDetail(progressing.Reason, progressing.Message), detail)
 	case pause != "":
 		status.Phase, status.Message = v1alpha1.RolloutPhasePaused, bracketDetail(pause, detail)
 	case settled:
@@ -72,7 +72,7 @@ func setInvalid(next *api.Rollout, reason string, now time.Time) {
 	}
 	setCondition(next, now, v1alpha1.InvalidSpec, corev1.ConditionTrue, cause, message)
 	setHealthy(next, now, false)
-	next.Status.Phase, next.Status.Message = v1alpha1.RolloutPhaseDegraded, joinDetail(string(v1alpha1.InvalidSpec), message)
+	next.Status.Phase, next.Status.Message = v1alpha1.RolloutPhaseDegraded, pass.WithDetail(string(v1alpha1.InvalidSpec), message)
 	next.Status.ObservedGeneration = strconv.FormatInt(next.Generation, 10)
 	// Time spent invalid does not count toward the progress deadline.
 	next.PluginStatus.Target = ""
@@ -148,7 +148,7 @@ func setAborted(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan) []pas
 	if !plan.RollingBack() || recorded {
 		return nil
 	}
-	message := joinDetail(fmt.Sprintf(conditions.RolloutAbortedMessage, plan.RevisionNumber()), plan.AbortCause)
+	message := pass.WithDetail(fmt.Sprintf(conditions.RolloutAbortedMessage, plan.RevisionNumber()), plan.AbortCause)
 	setCondition(next, snapshot.Now, v1alpha1.RolloutProgressing, corev1.ConditionFalse, conditions.RolloutAbortedReason, message)
 	return []pass.Event{pass.Warningf(conditions.RolloutAbortedReason, "%s", message)}
 }
@@ -213,13 +213,6 @@ func conditionStatus(value bool) corev1.ConditionStatus {
 		return corev1.ConditionTrue
 	}
 	return corev1.ConditionFalse
-}
-
-func joinDetail(message, detail string) string {
-	if message == "" || detail == "" {
-		return message + detail
-	}
-	return message + ": " + detail
 }
 
 func bracketDetail(message, detail string) string {
