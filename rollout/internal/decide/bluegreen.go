@@ -86,7 +86,7 @@ func timeSwitch(s state) state {
 func activeServiceHasSwitched(s state) *pass.Wait {
 	goal := unitsOf(s)
 	side := pass.NewSide(s.Workload, goal)
-	switched := s.Traffic != nil && side.Name != "" && s.Traffic.Main == side.Name
+	switched := side.Name != "" && s.AppliedTraffic().Main == side.Name
 	return waitIf(goal.NewUnits > 0 && !switched, pass.GateTraffic, fmt.Sprintf("waiting for Service %s to switch to the new revision", s.Rollout.Spec.Strategy.BlueGreen.ActiveService))
 }
 

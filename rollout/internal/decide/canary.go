@@ -72,7 +72,7 @@ func isRouteStep(step v1alpha1.CanaryStep) bool {
 func routeStepIsInForce(s state) *pass.Wait {
 	route := routeOf(s)
 	wanted := route != nil && slices.Contains(route.Steps, s.step())
-	inForce := s.Traffic != nil && slices.Contains(s.Traffic.RouteSteps, s.step())
+	inForce := slices.Contains(s.AppliedTraffic().RouteSteps, s.step())
 	return waitIf(wanted && !inForce, pass.GateTraffic, "waiting for the traffic to be moved")
 }
 

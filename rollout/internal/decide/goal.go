@@ -70,10 +70,7 @@ func pausesPlugin(s state) bool {
 
 // servingGroups lists the groups that have traffic, had it a moment ago or are about to get it.
 func servingGroups(s state, route *pass.Route) []string {
-	var names []string
-	if s.Traffic != nil {
-		names = s.Traffic.Serving
-	}
+	names := s.AppliedTraffic().Serving
 	if route != nil {
 		names = pass.Union(names, route.Serving)
 	}

@@ -106,13 +106,13 @@ func (p Position) Pause(reason v1alpha1.PauseReason) (v1alpha1.PauseCondition, b
 	return v1alpha1.PauseCondition{}, false
 }
 
-// AwaitedTargets says which AWS target group the update is waiting for, or is empty.
-func (p Position) AwaitedTargets() string {
-	if p.Traffic == nil {
-		return ""
-	}
-	return p.Traffic.AwaitedTargets
+// AppliedTraffic is Traffic, which is empty until a route has been applied.
+func (p Position) AppliedTraffic() pluginapi.Traffic {
+	return ptr.Deref(p.Traffic, pluginapi.Traffic{})
 }
+
+// AwaitedTargets says which AWS target group the update is waiting for, or is empty.
+func (p Position) AwaitedTargets() string { return p.AppliedTraffic().AwaitedTargets }
 
 // RevisionNumber is the number that users know the new revision by.
 func (p Position) RevisionNumber() int64 {

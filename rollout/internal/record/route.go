@@ -4,7 +4,6 @@ package record
 // and the units that may be taken both depend on it.
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -24,7 +23,7 @@ func setRoute(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan, applied
 	if applied == nil {
 		return nil, 0
 	}
-	route, status, before := plan.Route, &next.Status, cmp.Or(plan.Traffic, &pluginapi.Traffic{})
+	route, status, before := plan.Route, &next.Status, plan.AppliedTraffic()
 	traffic := &pluginapi.Traffic{Main: route.Main.Name, Trial: route.Trial.Name, AwaitedTargets: applied.AwaitedTargets, RouteSteps: route.Steps, Serving: route.Serving}
 	next.PluginStatus.Traffic, status.Canary.Weights, status.ALB, status.ALBs = traffic, route.Weights.DeepCopy(), applied.ALB, applied.ALBs
 	if weights := status.Canary.Weights; weights != nil {

@@ -154,10 +154,7 @@ func failed(events []pass.Event, err error) pass.Outcome {
 // Routers can add one such route, but remove only all of them.
 func stepChanges(rollout *api.Rollout, plan pass.Plan, mayHaveUnrecordedSteps bool) (remove bool, add []v1alpha1.CanaryStep) {
 	wanted := plan.Route.Steps
-	var inForce []int32
-	if plan.Traffic != nil {
-		inForce = plan.Traffic.RouteSteps
-	}
+	inForce := plan.AppliedTraffic().RouteSteps
 	onlyAdds := len(inForce) <= len(wanted) && slices.Equal(inForce, wanted[:len(inForce)])
 	remove = !onlyAdds || (len(wanted) == 0 && mayHaveUnrecordedSteps)
 	if onlyAdds {
