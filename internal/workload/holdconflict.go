@@ -19,6 +19,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
@@ -125,25 +126,16 @@ func appliedField(object metav1.Object, facts Facts) string {
 		if !applies(entry, "updateStrategy") {
 			continue
 		}
-		var owned struct {
-			Spec struct {
-				Strategy struct {
-					Type          *struct{} `json:"f:type"`
-					RollingUpdate struct {
-						Partition *struct{} `json:"f:partition"`
-					} `json:"f:rollingUpdate"`
-				} `json:"f:updateStrategy"`
-			} `json:"f:spec"`
-		}
+		var owned map[string]any
 		if json.Unmarshal(entry.FieldsV1.Raw, &owned) != nil {
 			continue
 		}
 		// A manager owns a field only while it has the value that it declared.
 		var declared Strategy
-		if owned.Spec.Strategy.Type != nil {
+		if _, owns, _ := unstructured.NestedMap(owned, "f:spec", "f:updateStrategy", "f:type"); owns {
 			declared.Type = facts.Strategy.Type
 		}
-		if owned.Spec.Strategy.RollingUpdate.Partition != nil {
+		if _, owns, _ := unstructured.NestedMap(owned, "f:spec", "f:updateStrategy", "f:rollingUpdate", "f:partition"); owns {
 			declared.RollingUpdate = facts.Strategy.RollingUpdate
 		}
 		if field := facts.ConflictingField(declared); field != "" {

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -26,7 +27,7 @@ func (h *host) awaitPods(ctx context.Context) error {
 	awaited := fmt.Sprintf("the Workload's %d pods to be ready", h.pods.Pods)
 	err := h.until(ctx, awaited, noCall, func(resourceplugin.ResourceResult) (bool, error) {
 		pods := h.units.pods()
-		return len(pods) == h.pods.Pods && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !isReady(pod) }), nil
+		return len(pods) == h.pods.Pods && !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !podutil.IsPodReady(pod) }), nil
 	})
 	if err == nil {
 		h.pods.unitSize = len(slices.MinFunc(h.units, func(a, b unit) int { return len(a.pods) - len(b.pods) }).pods)
@@ -78,7 +79,7 @@ func (h *host) breakPod(ctx context.Context, name string) error {
 		return err
 	}
 	err := h.soon(ctx, "the test cluster's kubelet to make pod "+name+" unready", noCall, func() bool {
-		return slices.ContainsFunc(h.units.pods(), func(pod *corev1.Pod) bool { return pod.Name == name && !isReady(pod) })
+		return slices.ContainsFunc(h.units.pods(), func(pod *corev1.Pod) bool { return pod.Name == name && !podutil.IsPodReady(pod) })
 	})
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 )
 
 // unit has the pods of one unit that are not shutting down, by name.
@@ -40,12 +41,6 @@ func splitImage(image string) (name, version string) {
 		}
 	}
 	return image, ""
-}
-
-func isReady(pod *corev1.Pod) bool {
-	return slices.ContainsFunc(pod.Status.Conditions, func(condition corev1.PodCondition) bool {
-		return condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue
-	})
 }
 
 func (u unit) runs(version string) bool {
@@ -90,7 +85,7 @@ func (all units) checkReady(version string) error {
 			return fmt.Errorf("unit %s has %d of its %d pods", unit.name, len(unit.pods), unit.size)
 		}
 		for _, pod := range unit.pods {
-			if !isReady(pod) {
+			if !podutil.IsPodReady(pod) {
 				return fmt.Errorf("pod %s is not ready", pod.Name)
 			}
 		}
@@ -119,7 +114,7 @@ func (all units) takenWithout(permitted []string, now units) (taken []string) {
 func (all units) String() string {
 	var described []string
 	for _, pod := range all.pods() {
-		described = append(described, strings.TrimSuffix(pod.Name+":"+versionOf(pod), ":")+reasonIf(!isReady(pod), "(unready)"))
+		described = append(described, strings.TrimSuffix(pod.Name+":"+versionOf(pod), ":")+reasonIf(!podutil.IsPodReady(pod), "(unready)"))
 	}
 	return fmt.Sprint(described)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -121,12 +122,7 @@ func RestartDue(rollout *api.Rollout, now time.Time) bool {
 
 // Condition returns the status's condition of a type, or a zero one.
 func Condition(status *v1alpha1.RolloutStatus, kind v1alpha1.RolloutConditionType) v1alpha1.RolloutCondition {
-	for _, condition := range status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return v1alpha1.RolloutCondition{}
+	return ptr.Deref(conditions.GetRolloutCondition(*status, kind), v1alpha1.RolloutCondition{})
 }
 
 // ShowsAbort reports whether the status's conditions say that the update was aborted.

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
@@ -150,10 +151,7 @@ type pullState struct {
 func stateOf(helper, wanted *corev1.Pod) pullState {
 	state := pullState{pulled: true, created: helper.CreationTimestamp.Time}
 	for _, container := range wanted.Spec.Containers {
-		var status corev1.ContainerStatus
-		if i := slices.IndexFunc(helper.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.Name == container.Name }); i >= 0 {
-			status = helper.Status.ContainerStatuses[i]
-		}
+		status, _ := podutil.GetContainerStatus(helper.Status.ContainerStatuses, container.Name)
 		state.pulled = state.pulled && hasImage(status)
 		if waiting := status.State.Waiting; waiting != nil && slices.Contains(failedPulls, waiting.Reason) {
 			state.problem = cmp.Or(state.problem, fmt.Sprintf("cannot pull %s (%s: %.300s)", container.Image, waiting.Reason, waiting.Message))
