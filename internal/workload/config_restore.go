@@ -9,6 +9,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 )
@@ -36,10 +37,7 @@ func (r Restore) Covers(object podconfig.Object) bool {
 
 // SettleTime is how long an edit at rest must stand before it counts as stable.
 func (r Restore) SettleTime() time.Duration {
-	if r.Settle == nil {
-		return defaultSettle
-	}
-	return r.Settle.Duration
+	return ptr.Deref(r.Settle, metav1.Duration{Duration: defaultSettle}).Duration
 }
 
 func (r Restore) check() error {

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -44,20 +45,13 @@ func (c *Call) HoldsDespiteMistakes(object metav1.Object) bool {
 // CheckpointFor returns the checkpoint that a held workload should have, and whether it has another.
 func (c *Call) CheckpointFor(object metav1.Object) (checkpoint string, changed bool) {
 	kept := object.GetAnnotations()[api.CheckpointAnnotation]
-	if c.Checkpoint == nil {
-		return kept, false
-	}
-	return *c.Checkpoint, *c.Checkpoint != kept
+	checkpoint = ptr.Deref(c.Checkpoint, kept)
+	return checkpoint, checkpoint != kept
 }
 
 // CheckpointToLeave is what a released workload keeps, for a Rollout that is created again. The CLI's release gives no
 // checkpoint, and so ends the update.
-func (c *Call) CheckpointToLeave() string {
-	if c.Checkpoint == nil {
-		return ""
-	}
-	return *c.Checkpoint
-}
+func (c *Call) CheckpointToLeave() string { return ptr.Deref(c.Checkpoint, "") }
 
 // CheckOwner refuses a workload that another Rollout holds, or that something else controls.
 func CheckOwner(call *Call, kind string, object metav1.Object) error {

@@ -3,6 +3,7 @@ package act
 // This file carries a plan out for a list of workloads.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -54,10 +55,7 @@ func (c *Confirmer) confirm(ctx context.Context, snapshot pass.Snapshot, member 
 }
 
 func (c *Confirmer) readyPods(ctx context.Context, snapshot pass.Snapshot) (map[string]bool, error) {
-	covering := snapshot.Workload.Selector
-	if covering == nil {
-		covering = &metav1.LabelSelector{}
-	}
+	covering := cmp.Or(snapshot.Workload.Selector, &metav1.LabelSelector{})
 	selector, err := metav1.LabelSelectorAsSelector(covering)
 	if err != nil {
 		return nil, err

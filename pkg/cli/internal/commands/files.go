@@ -4,6 +4,7 @@ package commands
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -74,10 +75,7 @@ func (c cli) createOne(call call, object *unstructured.Unstructured, watch bool)
 	if manifest.IsArgo(object, pluginapi.RolloutPluginKind) {
 		resource = pluginapi.RolloutPluginGVR
 	}
-	namespace := object.GetNamespace()
-	if namespace == "" {
-		namespace = c.Namespace()
-	}
+	namespace := cmp.Or(object.GetNamespace(), c.Namespace())
 	// Strict, so that a CRD without the plugin block refuses it rather than making an ordinary Rollout.
 	created, err := c.DynamicClient.Resource(resource).Namespace(namespace).
 		Create(call.Context(), object, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
