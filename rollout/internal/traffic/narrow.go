@@ -7,6 +7,7 @@ package traffic
 // gets its owner's selector, which takes in every revision: when it has no ready pod, and when units are going back.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -39,14 +40,8 @@ type labelCheck struct {
 	blamed    bool
 }
 
-// narrowing is what came of pointing the Services at their groups.
-type narrowing struct {
-	events []pass.Event
-	// refusal says why a Service has not been narrowed, if one has not.
-	refusal error
-}
-
-func (r *Router) narrowServices(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan, live bool) (done narrowing, _ error) {
+// narrowServices also returns why a Service has not been narrowed, if one has not.
+func (r *Router) narrowServices(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan, live bool) (events []pass.Event, refusal, _ error) {
 	rollout, pods := snapshot.Rollout, podReader{r.Kube.CoreV1().Pods(snapshot.Rollout.Namespace), map[string][]corev1.Pod{}}
 	main, trial := rollout.Services()
 	names := slices.Concat(main, trial)
@@ -59,9 +54,9 @@ func (r *Router) narrowServices(ctx context.Context, snapshot pass.Snapshot, pla
 		service, err := r.service(ctx, rollout.Namespace, name, live)
 		switch {
 		case err != nil:
-			return done, err
+			return events, refusal, err
 		case service == nil && snapshot.Sound():
-			return done, fmt.Errorf("waiting for Service %q, which has been deleted", name)
+			return events, refusal, fmt.Errorf("waiting for Service %q, which has been deleted", name)
 		case service == nil || isAnothers(service, rollout.Name):
 			// That is what makes the Rollout invalid. The rest of the route is still kept right.
 			continue
@@ -69,31 +64,26 @@ func (r *Router) narrowServices(ctx context.Context, snapshot pass.Snapshot, pla
 		wanted := services.Narrowed(service, rollout.Name, group.Labels)
 		check, err := r.checkLabels(ctx, snapshot, group, service, maps.Equal(wanted.Spec.Selector, service.Spec.Selector), pods)
 		if err != nil {
-			return done, err
+			return events, refusal, err
 		}
 		selects := "revision " + group.Revision
 		if check.mismatch != (mismatch{}) {
-			done.refuse(r.blame(snapshot, name))
+			warnings, reason := r.blame(snapshot, name)
+			events, refusal = append(events, warnings...), cmp.Or(refusal, reason)
 			if wanted, err = fallback(ctx, snapshot, plan, service, pods); err != nil {
-				return done, err
+				return events, refusal, err
 			}
 			selects = "every revision"
 		}
 		written, err := r.write(ctx, service, wanted)
 		if err != nil {
-			return done, err
+			return events, refusal, err
 		}
 		if !maps.Equal(written.Spec.Selector, service.Spec.Selector) {
-			done.events = append(done.events, pass.Normalf("SwitchService", "Service %q now selects %s", name, selects))
+			events = append(events, pass.Normalf("SwitchService", "Service %q now selects %s", name, selects))
 		}
 	}
-	return done, r.restoreOtherServices(ctx, rollout, names)
-}
-
-func (n *narrowing) refuse(events []pass.Event, refusal error) {
-	if n.events = append(n.events, events...); n.refusal == nil {
-		n.refusal = refusal
-	}
+	return events, refusal, r.restoreOtherServices(ctx, rollout, names)
 }
 
 // checkLabels records whether the group's labels select its ready pods. A Service that has them already is held only

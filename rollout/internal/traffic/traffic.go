@@ -91,11 +91,11 @@ func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Pl
 			return failed(nil, err)
 		}
 	}
-	narrowed, err := r.narrowServices(ctx, snapshot, plan, isNew)
+	events, refusal, err := r.narrowServices(ctx, snapshot, plan, isNew)
 	// A refused Service does not hold up units that are going back, since it then selects every revision.
-	events, isRefused := narrowed.events, narrowed.refusal != nil && !unitsAreGoingBack(snapshot, plan)
+	isRefused := refusal != nil && !unitsAreGoingBack(snapshot, plan)
 	if err == nil && isRefused && !lowersWeight(plan) {
-		err = narrowed.refusal
+		err = refusal
 	}
 	if err == nil {
 		err = r.awaitEndpoints(ctx, snapshot, plan)
@@ -107,7 +107,7 @@ func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Pl
 		err = routers.each(func(router router) error { return setRoute(router, shown, route, addSteps) })
 	}
 	if err == nil && isRefused {
-		err = narrowed.refusal
+		err = refusal
 	}
 	if err != nil {
 		return failed(events, err)
@@ -132,7 +132,7 @@ func (r *Router) Apply(ctx context.Context, snapshot pass.Snapshot, plan pass.Pl
 	} else if !ptr.Deref(verified, true) || awaitedTargets != "" {
 		outcome.RecheckAfter = defaults.GetRolloutVerifyRetryInterval()
 	}
-	if narrowed.refusal != nil {
+	if refusal != nil {
 		outcome.RecheckAfter = pass.Soonest(outcome.RecheckAfter, mismatchPoll)
 	}
 	return outcome
