@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -66,55 +67,44 @@ func (n *Network) routers(rollout *v1alpha1.Rollout, status *v1alpha1.RolloutSta
 	if live {
 		ingresses = liveIngresses{n.Ingresses}
 	}
-	type candidate struct {
-		wanted bool
-		build  func() (router, error)
+	var built routers
+	var failure error
+	add := func(router router, err error) {
+		built.all, failure = append(built.all, router), cmp.Or(failure, err)
 	}
-	candidates := []candidate{
-		{routing.Istio != nil && live, func() (router, error) {
-			return istio.NewReconciler(rollout, n.Istio.DynamicClientSet, events, nil, nil, nil), nil
-		}},
-		{routing.Istio != nil && !live && n.Istio.VirtualServiceInformer.HasSynced() && n.Istio.DestinationRuleInformer.HasSynced(), func() (router, error) {
-			return istio.NewReconciler(rollout, n.Istio.DynamicClientSet, events, n.Istio.VirtualServiceLister, n.Istio.DestinationRuleLister, nil), nil
-		}},
-		{routing.Nginx != nil, func() (router, error) {
-			return nginx.NewReconciler(nginx.ReconcilerConfig{Rollout: rollout, Client: n.Kube, Recorder: events, ControllerKind: standin.RolloutKind, IngressWrapper: ingresses}), nil
-		}},
-		{routing.ALB != nil, func() (router, error) {
-			return alb.NewReconciler(alb.ReconcilerConfig{Rollout: rollout, Client: n.Kube, Recorder: events, ControllerKind: standin.RolloutKind, IngressWrapper: ingresses, Status: status})
-		}},
-		{routing.SMI != nil && live, func() (router, error) {
-			return smi.NewReconciler(smi.ReconcilerConfig{Rollout: rollout, Client: n.SMI, Recorder: events, ControllerKind: standin.RolloutKind})
-		}},
-		{routing.Ambassador != nil && live, func() (router, error) {
-			return ambassador.NewReconciler(rollout, ambassador.NewDynamicClient(n.Dynamic, namespace), events), nil
-		}},
-		{routing.AppMesh != nil && live, func() (router, error) {
-			return appmesh.NewReconciler(appmesh.ReconcilerConfig{Rollout: rollout, Client: n.Dynamic, Recorder: events}), nil
-		}},
-		{routing.Traefik != nil && live, func() (router, error) {
-			return traefik.NewReconciler(&traefik.ReconcilerConfig{Rollout: rollout, Client: traefik.NewDynamicClient(n.Dynamic, namespace), Recorder: events}), nil
-		}},
-		{routing.Apisix != nil && live, func() (router, error) {
-			return apisix.NewReconciler(&apisix.ReconcilerConfig{Rollout: rollout, Client: apisixutil.NewDynamicClient(n.Dynamic, namespace), Recorder: events}), nil
-		}},
+	if routing.Istio != nil && live {
+		add(istio.NewReconciler(rollout, n.Istio.DynamicClientSet, events, nil, nil, nil), nil)
+	} else if routing.Istio != nil && n.Istio.VirtualServiceInformer.HasSynced() && n.Istio.DestinationRuleInformer.HasSynced() {
+		add(istio.NewReconciler(rollout, n.Istio.DynamicClientSet, events, n.Istio.VirtualServiceLister, n.Istio.DestinationRuleLister, nil), nil)
+	}
+	if routing.Nginx != nil {
+		add(nginx.NewReconciler(nginx.ReconcilerConfig{Rollout: rollout, Client: n.Kube, Recorder: events, ControllerKind: standin.RolloutKind, IngressWrapper: ingresses}), nil)
+	}
+	if routing.ALB != nil {
+		add(alb.NewReconciler(alb.ReconcilerConfig{Rollout: rollout, Client: n.Kube, Recorder: events, ControllerKind: standin.RolloutKind, IngressWrapper: ingresses, Status: status}))
+	}
+	if routing.SMI != nil && live {
+		add(smi.NewReconciler(smi.ReconcilerConfig{Rollout: rollout, Client: n.SMI, Recorder: events, ControllerKind: standin.RolloutKind}))
+	}
+	if routing.Ambassador != nil && live {
+		add(ambassador.NewReconciler(rollout, ambassador.NewDynamicClient(n.Dynamic, namespace), events), nil)
+	}
+	if routing.AppMesh != nil && live {
+		add(appmesh.NewReconciler(appmesh.ReconcilerConfig{Rollout: rollout, Client: n.Dynamic, Recorder: events}), nil)
+	}
+	if routing.Traefik != nil && live {
+		add(traefik.NewReconciler(&traefik.ReconcilerConfig{Rollout: rollout, Client: traefik.NewDynamicClient(n.Dynamic, namespace), Recorder: events}), nil)
+	}
+	if routing.Apisix != nil && live {
+		add(apisix.NewReconciler(&apisix.ReconcilerConfig{Rollout: rollout, Client: apisixutil.NewDynamicClient(n.Dynamic, namespace), Recorder: events}), nil)
 	}
 	for _, name := range slices.Sorted(maps.Keys(routing.Plugins)) {
-		candidates = append(candidates, candidate{live, func() (router, error) {
-			return plugin.NewReconciler(&plugin.ReconcilerConfig{Rollout: rollout, PluginName: name, Client: n.Kube, Recorder: events})
-		}})
+		if live && failure == nil {
+			add(plugin.NewReconciler(&plugin.ReconcilerConfig{Rollout: rollout, PluginName: name, Client: n.Kube, Recorder: events}))
+		}
 	}
-
-	var built routers
-	for _, candidate := range candidates {
-		if !candidate.wanted {
-			continue
-		}
-		router, err := candidate.build()
-		if err != nil {
-			return built, routerError{fmt.Errorf("starting a router: %w", err)}
-		}
-		built.all = append(built.all, router)
+	if failure != nil {
+		return routers{}, routerError{fmt.Errorf("starting a router: %w", failure)}
 	}
 	return built, nil
 }
