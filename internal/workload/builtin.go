@@ -23,6 +23,8 @@ type BuiltIn interface {
 	Declared(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, decode func(runtime.Object) error) (Facts, Config, error)
 	// WouldMove describes the pods that Kubernetes would move if the named workload were not held, or returns "".
 	WouldMove(ctx context.Context, rollout *v1alpha1.Rollout, name string) (string, error)
+	// Rehearse reads a workload for a rehearsal. It need not be held yet.
+	Rehearse(context.Context, *v1alpha1.Rollout, resourceplugin.ResourceContext) (*Rehearsal, error)
 	// Holds lists the held workloads in the controller's cache, which the first call starts to fill.
 	Holds() []Hold
 }

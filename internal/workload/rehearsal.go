@@ -21,12 +21,6 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// Rehearsable is a built-in plugin.
-type Rehearsable interface {
-	// Rehearse reads a workload, which need not be held yet.
-	Rehearse(context.Context, *v1alpha1.Rollout, resourceplugin.ResourceContext) (*Rehearsal, error)
-}
-
 // Modeller is the part of a Driver that serves a rehearsal.
 type Modeller[T watch.Object] interface {
 	// Model reads the workload's pods, and fills in the call's report.
@@ -67,7 +61,7 @@ type Rehearsal struct {
 	readAt time.Time
 }
 
-// Rehearse implements Rehearsable.
+// Rehearse implements BuiltIn.
 func (p *Plugin[T]) Rehearse(ctx context.Context, rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (_ *Rehearsal, err error) {
 	r := &Rehearsal{Call: Call{Cluster: p.cluster, ResourceContext: input, Ctx: ctx, Rollout: rollout, Now: time.Now()}}
 	if r.Settings, err = p.driver.Check(rollout, input); err != nil {

@@ -124,13 +124,10 @@ func claimOf(workload resourceplugin.WorkloadState, group resourceplugin.Group) 
 }
 
 func podsToCompare(workload resourceplugin.WorkloadState, group resourceplugin.Group) string {
-	switch {
-	case !workload.UnitsArePods:
+	if !workload.UnitsArePods {
 		return labels.Set(group.Labels).String()
-	case workload.Selector == nil:
-		return ""
 	}
-	// The reply would have been refused if this did not parse.
+	// The reply would have been refused if this did not parse. A missing selector gives "", which lists every pod.
 	selector, _ := metav1.LabelSelectorAsSelector(workload.Selector)
 	return selector.String()
 }

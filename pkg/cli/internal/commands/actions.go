@@ -40,7 +40,7 @@ func (c cli) setImage(call call, rollout *api.Rollout) error {
 		return err
 	}
 	for _, change := range changes {
-		c.say("%s %q image updated", strings.ToLower(change.Holder().Kind), change.Holder().Name)
+		c.say("%s %q image updated", strings.ToLower(change.Holder.Kind), change.Holder.Name)
 	}
 	return nil
 }

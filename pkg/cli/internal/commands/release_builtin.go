@@ -55,7 +55,7 @@ func (h *builtInHold) restoredObjects(ctx context.Context) string {
 	}
 	input := h.input()
 	if input.Config["restore"] != nil {
-		if rehearsal, err := h.plugin.(workload.Rehearsable).Rehearse(ctx, h.view.Rollout, input); err == nil {
+		if rehearsal, err := h.plugin.Rehearse(ctx, h.view.Rollout, input); err == nil {
 			maps.Copy(copies, rehearsal.Copies())
 		}
 	}

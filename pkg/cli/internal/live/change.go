@@ -21,18 +21,18 @@ type Change struct {
 	// Revision is theirs, if they are those of an earlier one.
 	Revision string
 
-	// holder is the object that has the templates: the workload, or the Rollout that it is made from.
-	holder Target
+	// Holder is the object that has the templates: the workload, or the Rollout that it is made from.
+	Holder Target
 	edit   func(*unstructured.Unstructured) error
 }
 
 // newChange tries the edit on a copy, and returns its error.
 func newChange(m *Member, edit func(*unstructured.Unstructured) error) (Change, error) {
-	change := Change{Member: m, holder: m.Target, edit: edit}
+	change := Change{Member: m, Holder: m.Target, edit: edit}
 	edited := &unstructured.Unstructured{}
 	switch {
 	case m.FromTemplate:
-		change.holder = Target{Kind: "Rollout", Namespace: m.View.Namespace, Name: m.View.Name, Resource: v1alpha1.RolloutGVR}
+		change.Holder = Target{Kind: "Rollout", Namespace: m.View.Namespace, Name: m.View.Name, Resource: v1alpha1.RolloutGVR}
 		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(m.View.Rollout)
 		if err != nil {
 			return change, err
@@ -70,23 +70,20 @@ func NotAdopted(rollout *api.Rollout) (names []string) {
 	return names
 }
 
-// Holder is the object that the change writes.
-func (c Change) Holder() Target { return c.holder }
-
 // Apply makes the changes. Several are first tried as dry runs, so that one which is refused does not leave the
 // members with half a release.
 func (c *Client) Apply(ctx context.Context, changes []Change) error {
 	if len(changes) > 1 {
 		for _, change := range changes {
 			if err := c.apply(ctx, change, metav1.DryRunAll); err != nil {
-				return fmt.Errorf("nothing was changed, because %s cannot be: %w", change.holder, err)
+				return fmt.Errorf("nothing was changed, because %s cannot be: %w", change.Holder, err)
 			}
 		}
 	}
 	for i, change := range changes {
 		switch err := c.apply(ctx, change); {
 		case err != nil && i > 0:
-			return fmt.Errorf("only the members before %s were changed: %w", change.holder, err)
+			return fmt.Errorf("only the members before %s were changed: %w", change.Holder, err)
 		case err != nil:
 			return err
 		}
@@ -95,5 +92,5 @@ func (c *Client) Apply(ctx context.Context, changes []Change) error {
 }
 
 func (c *Client) apply(ctx context.Context, change Change, dryRun ...string) error {
-	return Edit(ctx, c.Workloads(change.holder), change.holder.Name, metav1.UpdateOptions{DryRun: dryRun}, change.edit)
+	return Edit(ctx, c.Workloads(change.Holder), change.Holder.Name, metav1.UpdateOptions{DryRun: dryRun}, change.edit)
 }

@@ -74,7 +74,7 @@ func readCast(ctx context.Context, client *live.Client, rollout *api.Rollout, me
 }
 
 func (c *cast) add(ctx context.Context, client *live.Client, view *api.Rollout, m *live.Member, ref resourceplugin.WorkloadRef) error {
-	plugin, isBuiltIn := builtin.Plugins(client.Kube)[api.CanonicalPluginName(m.Plugin)].(workload.Rehearsable)
+	plugin, isBuiltIn := builtin.Plugins(client.Kube)[api.CanonicalPluginName(m.Plugin)].(workload.BuiltIn)
 	if !isBuiltIn {
 		if view.Status.CurrentPodHash == "" {
 			return workload.Invalidf("only the controller can run plugin %q, and it has not reported on %s yet: plan once the Rollout is Healthy", m.Plugin, m.Name)
