@@ -302,6 +302,21 @@ func (r *releaser) runProcedures(ctx context.Context) error {
 	return nil
 }
 
+// finish is how every kind of heldWorkload ends its terminate.
+func (r *releaser) finish(ctx context.Context, t live.Target, removeHold func(*unstructured.Unstructured) error) error {
+	// Saved revisions would let a later Rollout resume an update that the user has forced through. A user who may not
+	// delete them still gets the release, and that later Rollout then pauses for a promote.
+	if r.force {
+		revisions := r.cluster.Kube.AppsV1().ControllerRevisions(r.rollout.Namespace)
+		err := revisions.DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: live.OwnedBy(r.rollout)})
+		if err != nil && !workload.IsRefusal(err) {
+			return err
+		}
+	}
+	// A workload that has gone must not keep the finalizer on. reportWorkload tells the user of it.
+	return workload.IgnoreNotFound(live.Edit(ctx, r.cluster.Workloads(t), t.Name, metav1.UpdateOptions{FieldManager: api.FieldManager}, removeHold))
+}
+
 func nothingToTerminate(context.Context) (resourceplugin.ResourceResult, error) {
 	return resourceplugin.ResourceResult{Phase: resourceplugin.PhaseSuccessful}, nil
 }

@@ -136,24 +136,7 @@ func (h *builtInHold) terminate(ctx context.Context) (resourceplugin.ResourceRes
 	if h.restored != "" {
 		h.warnings = lists.AppendNew(h.warnings, fmt.Sprintf("new pods of %s read the present content of %s from now on, and no longer the stable copy", t, h.restored))
 	}
-	if err := h.dropSavedRevisions(ctx); err != nil {
-		return result, err
-	}
-	// A workload that has gone must not keep the finalizer on. reportWorkload tells the user of it.
-	return result, workload.IgnoreNotFound(live.Edit(ctx, h.cluster.Workloads(t), t.Name, metav1.UpdateOptions{FieldManager: api.FieldManager}, h.removeHold))
-}
-
-// dropSavedRevisions keeps a later Rollout from resuming an update that the user has forced through. A user who may
-// not delete revisions still gets the release, and that later Rollout then pauses for a promote.
-func (r *releaser) dropSavedRevisions(ctx context.Context) error {
-	if !r.force {
-		return nil
-	}
-	err := r.cluster.Kube.AppsV1().ControllerRevisions(r.rollout.Namespace).DeleteCollection(ctx, metav1.DeleteOptions{}, metav1.ListOptions{LabelSelector: live.OwnedBy(r.rollout)})
-	if workload.IsRefusal(err) {
-		return nil
-	}
-	return err
+	return result, h.finish(ctx, t, h.removeHold)
 }
 
 // removeHold restores the update strategy, which the plugin does not do while that would move pods.

@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/layout"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/pkg/cli/internal/live"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
@@ -73,13 +71,7 @@ func (h recordedHold) wouldMove(context.Context) (string, error) {
 }
 
 func (h recordedHold) terminate(ctx context.Context) (resourceplugin.ResourceResult, error) {
-	done := resourceplugin.ResourceResult{Phase: resourceplugin.PhaseSuccessful}
-	if err := h.dropSavedRevisions(ctx); err != nil {
-		return done, err
-	}
-	t := h.target()
-	// A workload that has gone must not keep the finalizer on. reportWorkload tells the user of it.
-	return done, workload.IgnoreNotFound(live.Edit(ctx, h.cluster.Workloads(t), t.Name, metav1.UpdateOptions{FieldManager: api.FieldManager}, h.removeHold))
+	return resourceplugin.ResourceResult{Phase: resourceplugin.PhaseSuccessful}, h.finish(ctx, h.target(), h.removeHold)
 }
 
 func (h recordedHold) removeHold(object *unstructured.Unstructured) error {
