@@ -10,22 +10,27 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
-// moveTo calls Run until it is Successful, which must then be true. It may never overshoot.
-func (h *host) moveTo(ctx context.Context, newUnits int32) error {
-	awaited := fmt.Sprintf("Run to be Successful with %d of %d units moved", newUnits, h.total)
-	err := h.until(ctx, awaited, h.run(h.goal(newUnits)), func(result resourceplugin.ResourceResult) (bool, error) {
-		if err := h.checkAtMost(ctx, newUnits); err != nil {
-			return false, err
-		}
-		return successful(result)
+// converge repeats a pass until it is Successful, which must then be true. check is made after each pass, and caller
+// is the subject of the message for a false claim.
+func (h *host) converge(ctx context.Context, awaited, caller string, newUnits int32, pass reconcile, check func(resourceplugin.ResourceResult) error) error {
+	err := h.until(ctx, awaited, pass, func(result resourceplugin.ResourceResult) (bool, error) {
+		return result.Phase == resourceplugin.PhaseSuccessful, check(result)
 	})
 	if err != nil {
 		return err
 	}
 	if err := h.checkSplit(ctx, newUnits); err != nil {
-		return fmt.Errorf("its Run returned Successful, but %w", err)
+		return fmt.Errorf("%s returned Successful, but %w", caller, err)
 	}
 	return nil
+}
+
+// moveTo calls Run until it is Successful. It may never overshoot.
+func (h *host) moveTo(ctx context.Context, newUnits int32) error {
+	awaited := fmt.Sprintf("Run to be Successful with %d of %d units moved", newUnits, h.total)
+	return h.converge(ctx, awaited, "its Run", newUnits, h.run(h.goal(newUnits)), func(resourceplugin.ResourceResult) error {
+		return h.checkAtMost(ctx, newUnits)
+	})
 }
 
 // beginMove stops calling as soon as a move to 100% has taken a unit.
@@ -52,19 +57,12 @@ func (h *host) rollBack(ctx context.Context) error {
 		moved := h.state.Group(h.next.revision).Available
 		return h.watch(ctx, "Abort to move no further unit", abort, func() error { return h.checkAtMost(ctx, moved) })
 	}
-	err := h.until(ctx, "Abort to be Successful", abort, func(result resourceplugin.ResourceResult) (bool, error) {
+	return h.converge(ctx, "Abort to be Successful", "its Abort", 0, abort, func(resourceplugin.ResourceResult) error {
 		if h.state.Revision != h.next.revision {
-			return false, fmt.Errorf("its Abort changed the template's revision from %q to %q", h.next.revision, h.state.Revision)
+			return fmt.Errorf("its Abort changed the template's revision from %q to %q", h.next.revision, h.state.Revision)
 		}
-		return successful(result)
+		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if err := h.checkSplit(ctx, 0); err != nil {
-		return fmt.Errorf("its Abort returned Successful, but %w", err)
-	}
-	return nil
 }
 
 // staysAt checks that further passes leave every unit available and where it is, and replace no pod.

@@ -95,29 +95,22 @@ func (h *host) permitOneByOne(ctx context.Context, m move) error {
 	var permitted []string
 	before := h.units
 	pass := func() (resourceplugin.ResourceResult, error) { return h.passOf(m)() }
-	err := h.until(ctx, "the permitted units to move", pass, func(result resourceplugin.ResourceResult) (bool, error) {
+	return h.converge(ctx, "the permitted units to move", "it", m.newUnits, pass, func(result resourceplugin.ResourceResult) error {
 		if taken := without(units, slices.Concat(permitted, h.state.Group(m.from.revision).Units)); len(taken) > 0 {
-			return false, fmt.Errorf("it took %q, where only %q were permitted", taken, permitted)
+			return fmt.Errorf("it took %q, where only %q were permitted", taken, permitted)
 		}
 		if taken := before.takenWithout(permitted, h.units); len(taken) > 0 {
-			return false, fmt.Errorf("the pods of %q were taken, where only %q were permitted", taken, permitted)
+			return fmt.Errorf("the pods of %q were taken, where only %q were permitted", taken, permitted)
 		}
 		proposed, err := m.checkProposals(result.Proposed, units, permitted)
 		if err != nil {
-			return false, err
+			return err
 		}
 		if len(proposed) > 0 && !slices.ContainsFunc(proposed, m.permit.Allows) {
 			m.permit.Take, permitted = proposed[:1], append(permitted, proposed[0])
 		}
-		return successful(result)
+		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if err := h.checkSplit(ctx, m.newUnits); err != nil {
-		return fmt.Errorf("it returned Successful, but %w", err)
-	}
-	return nil
 }
 
 // checkProposals returns the names of the proposed units. It is given those that were on the move's first version
