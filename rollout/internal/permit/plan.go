@@ -157,16 +157,8 @@ func (v view) roles() *pluginapi.Roles {
 	if v.Spec.Leader == nil || v.MembersUnknown {
 		return nil
 	}
-	roles := &pluginapi.Roles{}
-	for _, member := range v.lasting() {
-		switch reading, _ := v.roleReading(member); {
-		case reading.Verdict == pass.Passed && len(roles.Leaders) < mostListed:
-			roles.Leaders = append(roles.Leaders, member.Name)
-		case v.roleOf(member) == unknownRole && len(roles.Unknown) < mostListed:
-			roles.Unknown = append(roles.Unknown, member.Name)
-		}
-	}
-	return roles
+	leaders, unknown := v.namesWithRole(leader), v.namesWithRole(unknownRole)
+	return &pluginapi.Roles{Leaders: leaders[:min(len(leaders), mostListed)], Unknown: unknown[:min(len(unknown), mostListed)]}
 }
 
 func (v view) waiting(obstacles []obstacle) (wait string) {
