@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -26,7 +25,7 @@ func factsOf(snapshot *live.Snapshot) view.Facts {
 	}
 	var gaps []string
 	for _, m := range snapshot.Members {
-		member := view.Member{Kind: m.Kind, Name: m.Name, NotHeld: m.NotAdopted, Templates: podTemplates(m.Templates), Revisions: revisionsOf(rollout, m)}
+		member := view.Member{Kind: m.Kind, Name: m.Name, NotHeld: m.NotAdopted, Templates: m.Templates, Revisions: revisionsOf(rollout, m)}
 		for _, group := range m.Groups {
 			side, number := view.SideOf(group.Hash, m.Stable, m.New), group.Number
 			// A member that an update leaves unchanged is part of both revisions, and its pods count as the stable one's.
@@ -50,7 +49,7 @@ func factsOf(snapshot *live.Snapshot) view.Facts {
 func revisionsOf(rollout *api.Rollout, m *live.Member) (parts []view.RevisionFacts) {
 	add := func(number int64, hash string, group *live.Group) {
 		parts = append(parts, view.RevisionFacts{Number: number, Side: view.SideOf(hash, rollout.Status.StableRS, rollout.Status.CurrentPodHash),
-			Created: group.Created.Time, Templates: podTemplates(group.Templates)})
+			Created: group.Created.Time, Templates: group.Templates})
 	}
 	if live.IsOrdinary(rollout) {
 		for _, group := range m.Groups {
@@ -80,13 +79,6 @@ func gapOf(m *live.Member) string {
 		return fmt.Sprintf("Plugin %s does not say which pods its units have.", m.Plugin)
 	}
 	return ""
-}
-
-func podTemplates(templates []live.Template) (plain []corev1.PodTemplateSpec) {
-	for _, template := range templates {
-		plain = append(plain, template.PodTemplateSpec)
-	}
-	return plain
 }
 
 func describeWorkloads(rollout *api.Rollout) string {

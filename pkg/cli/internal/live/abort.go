@@ -49,7 +49,7 @@ func (c *Client) fingerprint(ctx context.Context, rollout *api.Rollout) string {
 		if !m.BuiltIn || len(m.Templates) == 0 {
 			return ""
 		}
-		fingerprint := podtemplate.Fingerprint(&m.Templates[0].PodTemplateSpec)
+		fingerprint := podtemplate.Fingerprint(&m.Templates[0])
 		if !IsList(rollout) {
 			return fingerprint
 		}

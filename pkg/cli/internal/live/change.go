@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,7 +18,7 @@ import (
 type Change struct {
 	Member *Member
 	// Templates are those that the member would then have.
-	Templates []Template
+	Templates []corev1.PodTemplateSpec
 	// Revision is theirs, if they are those of an earlier one.
 	Revision string
 

@@ -37,8 +37,9 @@ type Member struct {
 	Workload *unstructured.Unstructured
 	// Stable and New are the hashes of the member's two revisions, as the Rollout's status has them.
 	Stable, New string
-	// Templates are those that the workload has now, or none if it is not known where they are.
-	Templates []Template
+	// Templates are those that the workload has now, or none if it is not known where they are. It may have several,
+	// as a leader and its workers do.
+	Templates []corev1.PodTemplateSpec
 	// Groups has the revisions that are kept or have pods, newest first.
 	Groups []*Group
 	// ShowsPods is false if the plugin does not say which pods its units have.
@@ -50,13 +51,6 @@ type Member struct {
 	stored func(hash string) *appsv1.ControllerRevision
 }
 
-// Template is a pod template. A workload may have several, as a leader and its workers do.
-type Template struct {
-	// Path is where the workload has it, such as spec.template.
-	Path string
-	corev1.PodTemplateSpec
-}
-
 // Group is the pods of one revision, or of a preview set.
 type Group struct {
 	// Name and Kind are those of the object that stands for the group, if there is one.
@@ -66,7 +60,7 @@ type Group struct {
 	// Number is the one that `undo --to-revision` takes, or 0.
 	Number int64
 	// Templates are none if the revision is lost.
-	Templates []Template
+	Templates []corev1.PodTemplateSpec
 	// Pods are sorted by node for a DaemonSet, and then by unit and name, with db-2 before db-10.
 	Pods    []Pod
 	Preview bool

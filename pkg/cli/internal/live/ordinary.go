@@ -33,7 +33,7 @@ func (r *Reader) readOrdinary(ctx context.Context, rollout *api.Rollout, m *Memb
 		delete(template.Labels, v1alpha1.DefaultRolloutUniqueLabelKey)
 		g := &Group{
 			Name: set.Name, Kind: "ReplicaSet", Created: set.CreationTimestamp, Hash: set.Labels[v1alpha1.DefaultRolloutUniqueLabelKey],
-			Templates: []Template{{Path: usualPath.String(), PodTemplateSpec: *template}},
+			Templates: []corev1.PodTemplateSpec{*template},
 		}
 		g.Number, _ = strconv.ParseInt(set.Annotations[annotations.RevisionAnnotation], 10, 64)
 		for _, pod := range selected {

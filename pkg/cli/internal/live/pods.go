@@ -88,7 +88,7 @@ func (r *Reader) readPreviews(ctx context.Context, m *Member) (map[types.UID]*Gr
 		if hash := set.Annotations[api.RevisionAnnotation]; hash != "" && set.Name != m.Name {
 			previews[set.UID] = &Group{
 				Name: set.Name, Kind: m.Kind, Created: set.CreationTimestamp, Hash: hash, Number: m.View.PluginStatus.RevisionNumber(hash),
-				Templates: []Template{{Path: usualPath.String(), PodTemplateSpec: set.Spec.Template}}, Preview: true,
+				Templates: []corev1.PodTemplateSpec{set.Spec.Template}, Preview: true,
 			}
 			m.Groups = append(m.Groups, previews[set.UID])
 		}

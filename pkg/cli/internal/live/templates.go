@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -33,11 +34,11 @@ func (m *Member) templatePaths() (paths []path) {
 	return paths
 }
 
-func templatesIn(object map[string]any, paths []path) (templates []Template) {
+func templatesIn(object map[string]any, paths []path) (templates []corev1.PodTemplateSpec) {
 	for _, at := range paths {
 		fields, isMap := valueAt(object, at).(map[string]any)
-		template := Template{Path: at.String()}
-		if isMap && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &template.PodTemplateSpec) == nil && len(template.Spec.Containers) > 0 {
+		var template corev1.PodTemplateSpec
+		if isMap && runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &template) == nil && len(template.Spec.Containers) > 0 {
 			templates = append(templates, template)
 		}
 	}

@@ -82,7 +82,7 @@ func (m *Member) AsksFor(g *Group) bool {
 	case m.BuiltIn && m.FromTemplate:
 		return m.history.Matches(g.Hash, &m.View.Spec.Template)
 	case m.BuiltIn:
-		return len(m.Templates) > 0 && m.history.Matches(g.Hash, &m.Templates[0].PodTemplateSpec)
+		return len(m.Templates) > 0 && m.history.Matches(g.Hash, &m.Templates[0])
 	case m.observedGeneration() == m.Workload.GetGeneration():
 		return g.Hash == m.New
 	}

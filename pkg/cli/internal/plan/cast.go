@@ -123,7 +123,7 @@ func (c cast) revisionsAfter(options Options) (map[string]string, error) {
 // revisionAfter recognises an earlier template, since the way back to one may take no steps.
 func revisionAfter(change live.Change, copied forecast.Workload) string {
 	if rehearsal, isBuiltIn := copied.(*workload.Rehearsal); isBuiltIn && change.Revision == "" && len(change.Templates) > 0 {
-		return rehearsal.Expect(&change.Templates[0].PodTemplateSpec)
+		return rehearsal.Expect(&change.Templates[0])
 	}
 	return cmp.Or(change.Revision, forecast.NextRevision)
 }
