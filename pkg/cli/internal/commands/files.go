@@ -109,12 +109,8 @@ func (c cli) lint(call call) error {
 	for _, warning := range report.Warnings {
 		c.warn(warning)
 	}
-	var problems []error
-	for _, message := range report.Errors {
-		problems = append(problems, errors.New(message))
-	}
 	ordinary := slices.DeleteFunc(objects, manifest.UsesPlugin)
-	return errors.Join(append(problems, call.upstreamOnObjects(ordinary...))...)
+	return errors.Join(append(report.Errors, call.upstreamOnObjects(ordinary...))...)
 }
 
 // load returns a file's content and the objects in it.

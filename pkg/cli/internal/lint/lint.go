@@ -21,7 +21,8 @@ import (
 
 // Report is what was found, in the order of the file. Each entry starts with the kind and name of its Rollout.
 type Report struct {
-	Errors, Warnings []string
+	Errors   []error
+	Warnings []string
 }
 
 // Check lints every plugin Rollout and RolloutPlugin. The namespace is for objects that name none, and may be empty.
@@ -51,7 +52,7 @@ func Check(objects []*unstructured.Unstructured, namespace string) Report {
 			report.Warnings = append(report.Warnings, about(warning))
 		}
 		if err != nil {
-			report.Errors = append(report.Errors, about(err.Error()))
+			report.Errors = append(report.Errors, errors.New(about(err.Error())))
 		}
 	}
 	return report
