@@ -100,31 +100,26 @@ func follow(call *workload.Call, update Update, helpers []*corev1.Pod) (pulls Pu
 			continue
 		}
 		isNext := place < min(update.AtOnce+nodesAhead, mostHelpers)
-		if _, pulled := call.Recall(pulledKey(revision, node)); pulled {
-			if isNext {
-				inUse = append(inUse, helperName(call, update, node, images))
-			}
-			continue
-		}
-		reason := fmt.Sprintf("waiting for node %s to pull %s before pod %s is taken", node, images[0], pod.Name)
-		if isNext {
-			wanted := newHelper(call, update, template, node, images)
-			state := advance(call, wanted, template, helpers)
+		var state pullState
+		if _, state.pulled = call.Recall(pulledKey(revision, node)); isNext && !state.pulled {
+			state = advance(call, newHelper(call, update, template, node, images), template, helpers)
 			if state.pulled {
 				call.Remember(pulledKey(revision, node), "", trustedFor)
 				call.Remember(pulledKey(revision, ""), "", trustedFor)
-				inUse = append(inUse, wanted.Name)
-				continue
 			}
-			if state.problem != "" {
-				reason = fmt.Sprintf("pod %s is kept, because node %s %s", pod.Name, node, state.problem)
-			}
-			if !state.rejected || call.Now.Sub(state.created) < retryAfter {
-				inUse = append(inUse, wanted.Name)
-			}
-			if state.rejected {
-				call.LookAgainIn(retryAfter)
-			}
+		}
+		if isDueAgain := state.rejected && call.Now.Sub(state.created) >= retryAfter; isNext && !isDueAgain {
+			inUse = append(inUse, helperName(call, update, node, images))
+		}
+		if state.pulled {
+			continue
+		}
+		if state.rejected {
+			call.LookAgainIn(retryAfter)
+		}
+		reason := fmt.Sprintf("waiting for node %s to pull %s before pod %s is taken", node, images[0], pod.Name)
+		if state.problem != "" {
+			reason = fmt.Sprintf("pod %s is kept, because node %s %s", pod.Name, node, state.problem)
 		}
 		pulls.awaited[pod.Name], first = reason, cmp.Or(first, reason)
 	}
