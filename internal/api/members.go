@@ -56,6 +56,16 @@ func (r *Rollout) Workloads() ([]resourceplugin.WorkloadRef, error) {
 	return refs, nil
 }
 
+// WaitingEdit says that the spec's list is not the claim in force, because an update is under way. Otherwise it is empty.
+func (r *Rollout) WaitingEdit(inForce *Claim) string {
+	wanted := r.WantedClaim()
+	isEdited := inForce != nil && wanted != nil && (inForce.IsList() || wanted.IsList()) && !inForce.Is(wanted)
+	if isUpdating := r.Status.StableRS != "" && r.Status.StableRS != r.Status.CurrentPodHash; !isEdited || !isUpdating {
+		return ""
+	}
+	return "the edit of the list of workloads waits until this update is promoted or reverted, and a workload that it adds is not held before then"
+}
+
 // Settle is how long an update of a list waits for further templates. With an error it is the default.
 func (r *Rollout) Settle() (time.Duration, error) {
 	if r.Plugin == nil || r.Plugin.Settle == "" {

@@ -27,10 +27,8 @@ func (o Observer) withMembers(snapshot pass.Snapshot, claim api.Claim) pass.Snap
 
 // withWaitingEdit says that the spec's list is not the one in force, and why.
 func withWaitingEdit(snapshot pass.Snapshot) pass.Snapshot {
-	claim, wanted := snapshot.Claim, snapshot.Rollout.WantedClaim()
-	isAboutList := claim != nil && wanted != nil && (claim.IsList() || wanted.IsList())
-	if isAboutList && !claim.Is(wanted) && snapshot.Sound() && pass.PositionOf(snapshot.Rollout).Updating() {
-		snapshot.WaitingEdit = "the edit of the list of workloads waits until this update is promoted or reverted, and a workload that it adds is not held before then"
+	if edit := snapshot.Rollout.WaitingEdit(snapshot.Claim); edit != "" && snapshot.Sound() {
+		snapshot.WaitingEdit = edit
 		snapshot.Warnings = append(snapshot.Warnings, resourceplugin.Warning{Reason: "MembersEditWaits", Message: snapshot.WaitingEdit, Lasting: true})
 	}
 	return snapshot

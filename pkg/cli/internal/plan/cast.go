@@ -45,8 +45,8 @@ func readCast(ctx context.Context, client *live.Client, rollout *api.Rollout, me
 		c.rollout.Plugin.WorkloadRef, c.rollout.Plugin.WorkloadRefs, c.rollout.Spec.WorkloadRef = nil, nil, nil
 	}
 	isUpdating := rollout.Status.StableRS != rollout.Status.CurrentPodHash
-	if claim := rollout.Claim(); isList && isUpdating && claim != nil && !claim.Is(rollout.WantedClaim()) {
-		c.warnings = append(c.warnings, "the edit of the list of workloads waits until this update is promoted or reverted")
+	if edit := rollout.WaitingEdit(rollout.Claim()); edit != "" {
+		c.warnings = append(c.warnings, edit)
 	}
 	for _, m := range members {
 		if m.NotAdopted && isUpdating && m.Workload != nil {
