@@ -34,13 +34,17 @@ func (c checks) refusalOf(old *workload.Pod, revision string, replacement candid
 	if !known {
 		return ""
 	}
-	other := c.dryRun(running)
-	if isUnknown := other != nil && !isDenial(other); isUnknown || (other != nil && refuser(other) == refuser(refusal)) {
-		c.call.Warn("PreflightInconclusive", fmt.Sprintf("a dry run does not admit the running template either, so pods are replaced although one on revision %s is refused: %s",
-			revision, describe(refusal)))
-		return ""
+	var doubt string
+	switch other := c.dryRun(running); {
+	case other != nil && !isDenial(other):
+		doubt = fmt.Sprintf("the dry run of the running template, to compare with, has failed (%s)", describe(other))
+	case other != nil && refuser(other) == refuser(refusal):
+		doubt = "a dry run does not admit the running template either"
+	default:
+		return describe(refusal)
 	}
-	return describe(refusal)
+	c.call.Warn("PreflightInconclusive", fmt.Sprintf("%s, so pods are replaced although one on revision %s is refused: %s", doubt, revision, describe(refusal)))
+	return ""
 }
 
 // dryRun takes a name that exists for a yes, since the name is looked at only after admission.
