@@ -55,6 +55,9 @@ func (c cli) createAll(call call, objects []*unstructured.Unstructured, watch bo
 		if object.GroupVersionKind().Group != rollouts.Group {
 			return fmt.Errorf("nothing in the file was created: %s is not an Argo Rollouts kind, so use kubectl apply", object.GetKind())
 		}
+		if err := c.checkNamespace(object); err != nil {
+			return fmt.Errorf("nothing in the file was created: %w", err)
+		}
 	}
 	if watch && (len(objects) > 1 || !manifest.IsArgo(objects[0], rollouts.RolloutKind)) {
 		return errors.New("--watch needs a file with one Rollout and nothing else")
@@ -111,6 +114,16 @@ func (c cli) lint(call call) error {
 	}
 	ordinary := slices.DeleteFunc(objects, manifest.UsesPlugin)
 	return errors.Join(append(report.Errors, call.upstreamOnObjects(ordinary...))...)
+}
+
+// checkNamespace refuses, as kubectl does, an object in a file that is not in the namespace that a flag names.
+func (c cli) checkNamespace(object *unstructured.Unstructured) error {
+	namespace, isFromFlag, err := c.RESTClientGetter.ToRawKubeConfigLoader().Namespace()
+	if own := object.GetNamespace(); err == nil && isFromFlag && own != "" && own != namespace {
+		return fmt.Errorf("%s %q is in namespace %q, which does not match --namespace=%s: leave the flag out, or pass --namespace=%[3]s",
+			object.GetKind(), object.GetName(), own, namespace)
+	}
+	return err
 }
 
 // load returns a file's content and the objects in it.

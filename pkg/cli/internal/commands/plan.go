@@ -94,16 +94,6 @@ func (c cli) plan(ctx context.Context, name, path string, options plan.Options) 
 	return plan.ForFile(ctx, c.cluster, rollout, objects, options)
 }
 
-// checkNamespace refuses, as kubectl does, an object in a file that is not in the namespace that a flag names.
-func (c cli) checkNamespace(object *unstructured.Unstructured) error {
-	namespace, isFromFlag, err := c.RESTClientGetter.ToRawKubeConfigLoader().Namespace()
-	if own := object.GetNamespace(); err == nil && isFromFlag && own != "" && own != namespace {
-		return fmt.Errorf("%s %q is in namespace %q, which does not match --namespace=%s: leave the flag out, or pass --namespace=%[3]s",
-			object.GetKind(), object.GetName(), own, namespace)
-	}
-	return err
-}
-
 // chooseRollout needs a name only if the file has several. Its error goes after the file's name.
 func chooseRollout(objects []*unstructured.Unstructured, name string) (chosen *unstructured.Unstructured, _ error) {
 	var names []string
