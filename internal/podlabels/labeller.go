@@ -1,6 +1,7 @@
 package podlabels
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -46,11 +47,11 @@ func Watches(workload resourceplugin.WorkloadState) []resourceplugin.Watch {
 	if !workload.UnitsArePods || workload.Selector == nil {
 		return nil
 	}
-	return []resourceplugin.Watch{PodKind(workload).Matching(metav1.FormatLabelSelector(workload.Selector))}
+	return []resourceplugin.Watch{podKind(workload).Matching(metav1.FormatLabelSelector(workload.Selector))}
 }
 
-// PodKind is the narrowest cache that has the workload's pods.
-func PodKind(workload resourceplugin.WorkloadState) watch.Kind[*corev1.Pod] {
+// podKind is the narrowest cache that has the workload's pods.
+func podKind(workload resourceplugin.WorkloadState) watch.Kind[*corev1.Pod] {
 	if slices.ContainsFunc(workload.Groups, func(group resourceplugin.Group) bool {
 		// The built-in plugins fall back on our own label alone while a revision has a duplicate.
 		onlyOurLabel := len(group.Labels) == 1 && group.Labels[v1alpha1.DefaultRolloutUniqueLabelKey] != ""
@@ -61,19 +62,25 @@ func PodKind(workload resourceplugin.WorkloadState) watch.Kind[*corev1.Pod] {
 	return watch.AllPods
 }
 
+// PodGetter looks up the pods that a report names.
+func PodGetter(ctx context.Context, source watch.Source, namespace string, workload resourceplugin.WorkloadState) func(name string) (*corev1.Pod, bool, error) {
+	// The selector has been checked along with the rest of the plugin's reply.
+	selector, _ := metav1.LabelSelectorAsSelector(cmp.Or(workload.Selector, &metav1.LabelSelector{}))
+	return podKind(workload).Getter(ctx, source, namespace, selector)
+}
+
 // Mark gives each pod its revision's hash and its group's metadata. It reports whether it got to all of them.
 func (l *Labeller) Mark(ctx context.Context, rollout *api.Rollout, workload resourceplugin.WorkloadState, metadata map[string]*v1alpha1.PodTemplateMetadata) (bool, error) {
 	if !workload.UnitsArePods {
 		return true, nil
 	}
-	kind, budget := PodKind(workload), batch
-	get := kind.Getter(ctx, l.Source, rollout.Namespace)
+	get, budget := PodGetter(ctx, l.Source, rollout.Namespace, workload), batch
 	for _, group := range l.refreshGroups(workload, metadata) {
 		known, selector := l.groups[group.Name], labels.SelectorFromValidatedSet(group.Labels)
 		for _, name := range group.Units {
 			pod, found, err := get(name)
 			if err == nil && !found {
-				pod, found, err = kind.Get(ctx, l.Source.Live(), rollout.Namespace, name)
+				pod, found, err = podKind(workload).Get(ctx, l.Source.Live(), rollout.Namespace, name)
 			}
 			if err != nil {
 				return false, err

@@ -91,3 +91,17 @@ func TestAnEditOfAPodFieldNewerThanOurTypesWakesTheRollout(t *testing.T) {
 	server.modify(set(2))
 	require.Eventually(t, func() bool { return server.wakes.Load() > 1 }, patience, tick)
 }
+
+func TestManyPodsAreReadWithOneRequestWhileThereIsNoCache(t *testing.T) {
+	server := &apiServer{apiVersion: "v1", kind: "Pod", count: 600, item: statefulPod}
+	get := watch.RevisionPods.Getter(t.Context(), server.start(t).Live(), "other", labels.SelectorFromSet(labels.Set{"app": "db"}))
+	require.Empty(t, server.requests())
+
+	for index := range 601 {
+		_, found, err := get(fmt.Sprint("db-", index))
+		require.NoError(t, err)
+		require.Equal(t, index < 600, found, index)
+	}
+	require.Len(t, server.requests(), 1)
+	assert.Equal(t, "controller-revision-hash,app=db", server.requests()[0].Get("labelSelector"))
+}

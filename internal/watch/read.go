@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -65,27 +66,41 @@ func isWorthRepeating(err error) bool {
 	return !askedForDelay && (apierrors.IsInternalError(err) || apierrors.IsTooManyRequests(err))
 }
 
+// Getter is Get for many of the objects that a selector matches. Without a cache it lists them once, when first asked,
+// since a request for each of 5,000 would keep an abort waiting for minutes.
+func (k Kind[T]) Getter(ctx context.Context, source Source, namespace string, selector labels.Selector) func(name string) (T, bool, error) {
+	if indexer := source.cached(k.kind); indexer != nil {
+		return func(name string) (T, bool, error) { return getCached[T](indexer, namespace, name) }
+	}
+	list := sync.OnceValues(func() (map[string]T, error) {
+		objects, err := k.listLive(ctx, source, namespace, selector)
+		byName := make(map[string]T, len(objects))
+		for _, object := range objects {
+			byName[object.GetName()] = object
+		}
+		return byName, err
+	})
+	return func(name string) (T, bool, error) {
+		byName, err := list()
+		object, found := byName[name]
+		return object, found, err
+	}
+}
+
+func getCached[T Object](indexer cache.Indexer, namespace, name string) (object T, found bool, err error) {
+	item, found, err := indexer.GetByKey(cache.NewObjectName(namespace, name).String())
+	if found {
+		object = unpack[T](item)
+	}
+	return object, found, err
+}
+
 // Get returns the object and whether it exists.
 func (k Kind[T]) Get(ctx context.Context, source Source, namespace, name string) (T, bool, error) {
-	return k.get(ctx, source, source.cached(k.kind), namespace, name)
-}
-
-// Getter is Get for many objects in a row. It looks for the cache only once.
-func (k Kind[T]) Getter(ctx context.Context, source Source, namespace string) func(name string) (T, bool, error) {
-	indexer := source.cached(k.kind)
-	return func(name string) (T, bool, error) { return k.get(ctx, source, indexer, namespace, name) }
-}
-
-// get asks the API server if the indexer is nil.
-func (k Kind[T]) get(ctx context.Context, source Source, indexer cache.Indexer, namespace, name string) (T, bool, error) {
-	var none T
-	if indexer != nil {
-		item, found, err := indexer.GetByKey(cache.NewObjectName(namespace, name).String())
-		if !found {
-			return none, false, err
-		}
-		return unpack[T](item), true, nil
+	if indexer := source.cached(k.kind); indexer != nil {
+		return getCached[T](indexer, namespace, name)
 	}
+	var none T
 	object := k.newItem()
 	err := send(ctx, k.request(source.Kube, namespace).Name(name)).Into(object)
 	if apierrors.IsNotFound(err) {

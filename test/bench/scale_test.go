@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
@@ -49,7 +51,9 @@ func (s *stage) deployLarge(w workload) *fleet {
 	s.startController(unthrottled(ours))
 	f := s.deploy(w)
 	s.settle()
-	s.startController(ours)
+	// A pass that read each pod by itself while the caches filled would keep an abort waiting.
+	reads := s.startController(ours).where(func(r cluster.Request) bool { return r.Verb == "get" && r.ObjectRef.Resource == "pods" })
+	require.Less(s, len(reads), 10, "pods read one by one at start-up")
 	return f
 }
 

@@ -178,3 +178,23 @@ func TestRevertReplacesPodsDespiteTheSavedRevision(t *testing.T) {
 	rollout.WaitPhase(harness.Healthy)
 	assert.Equal(t, "v1 v1", agent.Versions())
 }
+
+// Daemon pods never reuse a name, so a series for each would stay until the controller restarts.
+func TestTheRequestCounterNamesNoPodOrRevision(t *testing.T) {
+	h := harness.New(t)
+	agent, rollout := pausedCanary(h, 2, 50)
+	rollout.Abort()
+	agent.WaitVersions("v1 v1")
+
+	names := map[string][]string{}
+	for _, sample := range h.Metrics() {
+		if sample.Metric["__name__"] == "controller_clientset_k8s_request_total" {
+			kind := string(sample.Metric["kind"])
+			names[kind] = append(names[kind], string(sample.Metric["name"]))
+		}
+	}
+	for _, kind := range []string{"pods", "eviction", "controllerrevisions"} {
+		assert.Equal(t, []string{"N/A"}, slices.Compact(names[kind]), kind)
+	}
+	assert.Contains(t, names["daemonsets"], "agent")
+}

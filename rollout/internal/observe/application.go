@@ -99,10 +99,10 @@ func (o Observer) reportedMembers(ctx context.Context, namespace string, workloa
 	if err != nil {
 		return nil, err
 	}
-	kind := podlabels.PodKind(workload)
+	get := podlabels.PodGetter(ctx, o.Source, namespace, workload)
 	for _, group := range workload.Groups {
 		for _, name := range group.Units {
-			pod, found, err := kind.Get(ctx, o.Source, namespace, name)
+			pod, found, err := get(name)
 			if err != nil {
 				return nil, err
 			}

@@ -64,13 +64,13 @@ func (o Observer) leftPodsAreDown(ctx context.Context, namespace string, member 
 }
 
 func (o Observer) failuresOf(ctx context.Context, namespace string, member pass.Listed) (failures pass.Failures, _ error) {
-	kind := podlabels.PodKind(member.Answer.Workload)
+	get := podlabels.PodGetter(ctx, o.Source, namespace, member.Answer.Workload)
 	for _, group := range member.Answer.Workload.Groups {
 		if int(group.Ready) == len(group.Units) && len(group.Unsteady) == 0 {
 			continue
 		}
 		for _, name := range group.Units {
-			pod, found, err := kind.Get(ctx, o.Source, namespace, name)
+			pod, found, err := get(name)
 			isUnsteady := slices.ContainsFunc(group.Unsteady, func(unit resourceplugin.UnsteadyUnit) bool { return unit.Name == name })
 			switch {
 			case err != nil:
