@@ -37,6 +37,9 @@ type Hub struct {
 
 	mu        sync.Mutex
 	informers map[kindID]*informer
+	// discovered has the third parties' kinds, each for the whole cluster.
+	discovered       map[kindID]*kind
+	scopedNamespaces []string
 
 	sortedNodes atomic.Pointer[sortedNodes]
 }
@@ -46,7 +49,7 @@ func NewHub(ctx context.Context, kube kubernetes.Interface, metadataClient metad
 	return &Hub{
 		ctx: ctx, kube: kube, metadata: metadataClient, namespace: namespace,
 		subscriptions: cache.NewThreadSafeStore(cache.Indexers{filterIndex: indexByFilter}, cache.Indices{}),
-		informers:     map[kindID]*informer{},
+		informers:     map[kindID]*informer{}, discovered: map[kindID]*kind{},
 	}
 }
 
@@ -80,12 +83,18 @@ func (h *Hub) kindOf(namespace string, w resourceplugin.Watch, selector labels.S
 	}
 	id := kindID{apiVersion: w.APIVersion, name: w.Kind}
 	h.mu.Lock()
-	started := h.informers[id]
+	known := h.discovered[id]
 	h.mu.Unlock()
-	if started != nil {
-		return started.kind, nil
+	if known != nil {
+		return known, nil
 	}
-	return h.discover(id)
+	found, err := h.discover(id)
+	if err == nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.discovered[id] = found
+	}
+	return found, err
 }
 
 // requiresLabel reports whether the selector rejects every object that lacks the label.

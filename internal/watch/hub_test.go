@@ -16,7 +16,7 @@ func TestAnExpiredContinueTokenLosesNoObject(t *testing.T) {
 	source := server.start(t)
 	subscribe(t, source, watch.RevisionPods.Matching(""))
 
-	pods, err := watch.RevisionPods.ListOwned(t.Context(), source, "other", "set", labels.Everything())
+	pods, err := watch.RevisionPods.ListOwned(t.Context(), source, "prod", "set", labels.Everything())
 	require.NoError(t, err)
 	assert.Equal(t, 600, len(pods))
 	assert.True(t, server.requests()[1].Has("continue"))
@@ -34,7 +34,7 @@ func TestTheFirstListComesOnFirstNeedAndIsConsistentAndPaged(t *testing.T) {
 		assert.Empty(t, page.Get("resourceVersion"))
 		assert.Equal(t, "controller-revision-hash", page.Get("labelSelector"))
 	}
-	pods, err := watch.RevisionPods.List(t.Context(), source, "other", labels.SelectorFromSet(labels.Set{"apps.kubernetes.io/pod-index": "599"}))
+	pods, err := watch.RevisionPods.List(t.Context(), source, "prod", labels.SelectorFromSet(labels.Set{"apps.kubernetes.io/pod-index": "599"}))
 	require.NoError(t, err)
 	assert.Len(t, pods, 1)
 	assert.Len(t, server.requests(), 4)
@@ -94,7 +94,7 @@ func TestAnEditOfAPodFieldNewerThanOurTypesWakesTheRollout(t *testing.T) {
 
 func TestManyPodsAreReadWithOneRequestWhileThereIsNoCache(t *testing.T) {
 	server := &apiServer{apiVersion: "v1", kind: "Pod", count: 600, item: statefulPod}
-	get := watch.RevisionPods.Getter(t.Context(), server.start(t).Live(), "other", labels.SelectorFromSet(labels.Set{"app": "db"}))
+	get := watch.RevisionPods.Getter(t.Context(), server.start(t).Live(), "prod", labels.SelectorFromSet(labels.Set{"app": "db"}))
 	require.Empty(t, server.requests())
 
 	for index := range 601 {

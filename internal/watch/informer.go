@@ -93,7 +93,7 @@ func sameButForVersion(before, after any) bool {
 
 // newInformer watches only the metadata of a third party's kind, which is enough to see every change.
 func (h *Hub) newInformer(k *kind) cache.SharedIndexInformer {
-	namespace := cmp.Or(k.single.Namespace, h.namespace)
+	namespace := cmp.Or(k.scope.Namespace, h.namespace)
 	if k.clusterScoped {
 		namespace = metav1.NamespaceAll
 	}

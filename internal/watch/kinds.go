@@ -32,8 +32,8 @@ type kindID struct {
 	apiVersion, name string
 	// label, if set, limits the cache to objects that have it.
 	label string
-	// single, if set, limits it to one object. See single.go.
-	single cache.ObjectName
+	// scope, if set, limits it to one namespace, and with a name to one object. See scope.go and single.go.
+	scope cache.ObjectName
 }
 
 type kind struct {

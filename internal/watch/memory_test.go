@@ -15,7 +15,7 @@ import (
 
 // statefulPod is about the size of a small pod in a real cluster.
 func statefulPod(index int) string {
-	return fmt.Sprintf(`{"metadata": {"name": "db-%[1]d", "generateName": "db-", "namespace": "other", "uid": "%036[1]d", "resourceVersion": "1",
+	return fmt.Sprintf(`{"metadata": {"name": "db-%[1]d", "generateName": "db-", "namespace": "prod", "uid": "%036[1]d", "resourceVersion": "1",
 	"labels": {"app": "db", "controller-revision-hash": "db-5d8f7c9b6d", "statefulset.kubernetes.io/pod-name": "db-%[1]d", "apps.kubernetes.io/pod-index": "%[1]d"},
 	"ownerReferences": [{"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "db", "uid": "set", "controller": true}],
 	"managedFields": [{"manager": "kubelet", "operation": "Update", "fieldsV1": {"f:%[2]s": {}}}]},
@@ -58,7 +58,7 @@ func BenchmarkHeapFor3000Pods(b *testing.B) {
 		pods := factory.Core().V1().Pods().Lister()
 		factory.Start(b.Context().Done())
 		factory.WaitForCacheSync(b.Context().Done())
-		_, err := pods.Pods("other").Get("db-2999")
+		_, err := pods.Pods("prod").Get("db-2999")
 		require.NoError(b, err)
 	})
 }

@@ -18,7 +18,7 @@ type sortedNodes struct {
 // NodesByName returns every node, in a slice that must not be changed. Nodes change far less often than they are read,
 // so the slice is kept until the next change, which also wakes the Rollouts that watch them.
 func NodesByName(ctx context.Context, source Source) ([]*corev1.Node, error) {
-	if source.cached(Nodes.kind) == nil {
+	if source.cached(Nodes.kind, "") == nil {
 		return listNodesByName(ctx, source)
 	}
 	// This is read first, so that a change during the list makes the result out of date.

@@ -36,11 +36,11 @@ type Reader interface {
 // Live is the same source without its caches.
 func (s Source) Live() Source { return Source{Kube: s.Kube} }
 
-func (s Source) cached(k *kind) cache.Indexer {
+func (s Source) cached(k *kind, namespace string) cache.Indexer {
 	if s.Hub == nil {
 		return nil
 	}
-	if informer := s.Hub.readerOf(k); informer != nil && informer.HasSynced() {
+	if informer := s.Hub.readerOf(s.Hub.scoped(k, namespace)); informer != nil && informer.HasSynced() {
 		return informer.GetIndexer()
 	}
 	return nil
@@ -69,7 +69,7 @@ func isWorthRepeating(err error) bool {
 // Getter is Get for many of the objects that a selector matches. Without a cache it lists them once, when first asked,
 // since a request for each of 5,000 would keep an abort waiting for minutes.
 func (k Kind[T]) Getter(ctx context.Context, source Source, namespace string, selector labels.Selector) func(name string) (T, bool, error) {
-	if indexer := source.cached(k.kind); indexer != nil {
+	if indexer := source.cached(k.kind, namespace); indexer != nil {
 		return func(name string) (T, bool, error) { return getCached[T](indexer, namespace, name) }
 	}
 	list := sync.OnceValues(func() (map[string]T, error) {
@@ -97,7 +97,7 @@ func getCached[T Object](indexer cache.Indexer, namespace, name string) (object 
 
 // Get returns the object and whether it exists.
 func (k Kind[T]) Get(ctx context.Context, source Source, namespace, name string) (T, bool, error) {
-	if indexer := source.cached(k.kind); indexer != nil {
+	if indexer := source.cached(k.kind, namespace); indexer != nil {
 		return getCached[T](indexer, namespace, name)
 	}
 	var none T
@@ -120,7 +120,7 @@ func (k Kind[T]) List(ctx context.Context, source Source, namespace string, sele
 
 // listBy uses the index only to save a cache work.
 func (k Kind[T]) listBy(ctx context.Context, source Source, namespace string, selector labels.Selector, index, key string) ([]T, error) {
-	indexer := source.cached(k.kind)
+	indexer := source.cached(k.kind, namespace)
 	if indexer == nil {
 		return k.listLive(ctx, source, namespace, selector)
 	}
@@ -130,7 +130,7 @@ func (k Kind[T]) listBy(ctx context.Context, source Source, namespace string, se
 
 // Cached returns the objects of every namespace, or none while the cache fills.
 func (k Kind[T]) Cached(source Source) (objects []T) {
-	if indexer := source.cached(k.kind); indexer != nil {
+	if indexer := source.cached(k.kind, metav1.NamespaceAll); indexer != nil {
 		for _, item := range indexer.List() {
 			objects = append(objects, unpack[T](item))
 		}
@@ -141,7 +141,7 @@ func (k Kind[T]) Cached(source Source) (objects []T) {
 // ListOwned returns the objects that one owner controls. The selector must match them all; it only saves
 // the API server work.
 func (k Kind[T]) ListOwned(ctx context.Context, source Source, namespace string, owner types.UID, selector labels.Selector) ([]T, error) {
-	if indexer := source.cached(k.kind); indexer != nil {
+	if indexer := source.cached(k.kind, namespace); indexer != nil {
 		return k.byIndex(indexer, ownerIndex, string(owner))
 	}
 	objects, err := k.listLive(ctx, source, namespace, selector)

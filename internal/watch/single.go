@@ -25,17 +25,17 @@ var (
 func (k Kind[T]) Only(namespace, name string) Kind[T] { return Kind[T]{k.only(namespace, name)} }
 
 func (k kind) only(namespace, name string) *kind {
-	k.single = cache.NewObjectName(namespace, name)
+	k.scope = cache.NewObjectName(namespace, name)
 	return &k
 }
 
-func (k *kind) isSingle() bool { return k.single.Name != "" }
+func (k *kind) isSingle() bool { return k.scope.Name != "" }
 
 func (k *kind) fieldSelector() string {
 	if !k.isSingle() {
 		return ""
 	}
-	return fields.OneTermEqualSelector(metav1.ObjectNameField, k.single.Name).String()
+	return fields.OneTermEqualSelector(metav1.ObjectNameField, k.scope.Name).String()
 }
 
 // singleKindOf returns nil unless the watch is of one ConfigMap or Secret.

@@ -105,7 +105,7 @@ func (h *Hub) newSubscription(rollout cache.ObjectName, watches []resourceplugin
 			s.watches, errs = nil, append(errs, fmt.Errorf("%s %s: %w", w.APIVersion, w.Kind, err))
 			continue
 		}
-		s.filters = append(s.filters, filter{h.acquire(k), w.Name, selector})
+		s.filters = append(s.filters, filter{h.acquire(h.scoped(k, rollout.Namespace)), w.Name, selector})
 	}
 	return s, errors.Join(errs...)
 }

@@ -20,6 +20,8 @@ func idleHub(t *testing.T) *Hub {
 	t.Helper()
 	hub := NewHub(t.Context(), nil, nil, "")
 	hub.OnChange(func(cache.ObjectName) {})
+	// Every namespace of the tests then shares the informers below.
+	hub.scopedNamespaces = make([]string, mostScopedNamespaces)
 	for _, k := range typedKinds {
 		hub.informers[k.kindID] = &informer{SharedIndexInformer: hub.newInformer(k), kind: k}
 	}
