@@ -1,7 +1,7 @@
 package bench_test
 
 // This file has the experiments for the targets that are missed. In each, the benchmark itself makes the requests that
-// no controller could do without, with no rate limit, nothing to decide and nothing to confirm.
+// the guarantees call for, with no rate limit and nothing to decide.
 
 import (
 	"fmt"
@@ -18,20 +18,28 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
-// updateByScript updates the same StatefulSets bare, by a script that has no Rollout, and by one that also keeps one.
+// updateByScript updates the same StatefulSets with each kind of script, between two bare updates.
 func (c *crowd) updateByScript() {
 	c.stopController()
 	w := fleetOf("scripted", statefulSet)
-	w.instanceID = "none"
 	f := c.deploy(w)
-	bare := f.update()
-	f.patchAll(f.workloads(), partitionPatch(closedPartition))
-
-	subject := fmt.Sprintf("floor: a script that %%s, against the %d bare StatefulSets: time", f.copies)
-	compare(c.B, fmt.Sprintf(subject, "moves the partition and labels pods"), seconds, f.runScript(false).seconds, bare.seconds)
-	w.canary = twoSteps
+	w.canary, w.instanceID = twoSteps, "none"
 	f.applyAll(w.pluginRollout)
-	compare(c.B, fmt.Sprintf(subject, "makes all of our writes"), seconds, f.runScript(true).seconds, bare.seconds)
+
+	before := f.update()
+	f.patchAll(f.workloads(), partitionPatch(closedPartition))
+	writes, all := f.runScript(onlyWrites), f.runScript(allRequests)
+	f.awaitNewRevision()
+	f.patchAll(f.workloads(), partitionPatch(0))
+	after := f.update()
+
+	report := func(requests string, took cost) {
+		subject := fmt.Sprintf("floor: a script that makes %s, against the %d bare StatefulSets: ", requests, f.copies)
+		compare(c.B, subject+"time", seconds, took.seconds, (before.seconds+after.seconds)/2)
+		compare(c.B, subject+"everyone's requests", count, took.load(), (before.load()+after.load())/2)
+	}
+	report("our writes", writes)
+	report("our writes, checks and events", all)
 }
 
 // abortByScript closes the partition and evicts a pod. In between it waits until the StatefulSet controller has seen

@@ -2,11 +2,13 @@ package bench_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/require"
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -22,14 +24,23 @@ func partitionPatch(partition int) string {
 	return fmt.Sprintf(`[{"op":"add","path":"/spec/updateStrategy/rollingUpdate/partition","value":%d}]`, partition)
 }
 
+// scope says which of the controller's requests a script makes.
+type scope int
+
+const (
+	onlyWrites scope = iota
+	// allRequests adds the events, and the dry run and two reads that come before each pod is taken.
+	allRequests
+)
+
 // runScript updates a fleet of held StatefulSets, all at once, with a script for each.
-func (f *fleet) runScript(keepsRollout bool) cost {
+func (f *fleet) runScript(scope scope) cost {
 	ctx, cancel := context.WithTimeout(f.Context(), timeout)
 	defer cancel()
 	caches := informers.NewSharedInformerFactoryWithOptions(f.cluster.Kube, 0, informers.WithNamespace(f.namespace))
 	names, scripts := f.names(), map[string]*script{}
 	for _, name := range names {
-		scripts[name] = &script{fleet: f, ctx: ctx, name: name, caches: caches, keepsRollout: keepsRollout, changed: make(chan struct{}, 1)}
+		scripts[name] = &script{fleet: f, ctx: ctx, name: name, caches: caches, scope: scope, changed: make(chan struct{}, 1)}
 	}
 	wake := func(item any) {
 		object := item.(metav1.Object)
@@ -59,30 +70,49 @@ func (f *fleet) runScript(keepsRollout bool) cost {
 	return took
 }
 
-// script makes the writes of one update, in which each step has one pod. It does nothing more after its first error.
+// script makes the requests of one update, in which each step has one pod. It does nothing more after its first error.
 type script struct {
 	*fleet
-	ctx          context.Context
-	name         string
-	caches       informers.SharedInformerFactory
-	keepsRollout bool
-	changed      chan struct{}
-	err          error
+	ctx     context.Context
+	name    string
+	caches  informers.SharedInformerFactory
+	scope   scope
+	changed chan struct{}
+	err     error
 }
 
 func (s *script) update() {
 	s.awaitSet(func(status appsv1.StatefulSetStatus) bool { return status.UpdateRevision != status.CurrentRevision })
-	if s.keepsRollout {
-		s.patch(s.rollouts(), types.MergePatchType, fmt.Sprintf(`{"metadata":{"annotations":{"rollout.argoproj.io/revision":"%d"}}}`, s.version))
-		s.saveRevision()
-	}
+	s.patch(s.rollouts(), types.MergePatchType, fmt.Sprintf(`{"metadata":{"annotations":{"rollout.argoproj.io/revision":"%d"}}}`, s.version))
+	s.saveRevision()
+	s.announce()
 	for step := range s.pods {
 		s.recordStep(step)
+		s.check()
 		s.replace(s.pods - 1 - step)
 	}
 	s.awaitSet(func(status appsv1.StatefulSetStatus) bool { return status.UpdateRevision == status.CurrentRevision })
 	s.patch(s.workloads(), types.JSONPatchType, partitionPatch(closedPartition))
 	s.recordStep(s.pods)
+}
+
+func (s *script) check() {
+	if s.scope == onlyWrites || s.err != nil {
+		return
+	}
+	pods := s.cluster.Kube.CoreV1().Pods(s.namespace)
+	trial := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: s.name}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: s.image()}}}}
+	_, trialErr := pods.Create(s.ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	_, podsErr := pods.List(s.ctx, metav1.ListOptions{LabelSelector: "app=" + s.name})
+	_, budgetsErr := s.cluster.Kube.PolicyV1().PodDisruptionBudgets(s.namespace).List(s.ctx, metav1.ListOptions{})
+	s.err = errors.Join(trialErr, podsErr, budgetsErr)
+}
+
+func (s *script) announce() {
+	if s.scope == allRequests && s.err == nil {
+		event := &corev1.Event{ObjectMeta: metav1.ObjectMeta{GenerateName: s.name}, InvolvedObject: corev1.ObjectReference{Kind: ordinary, Namespace: s.namespace, Name: s.name}}
+		_, s.err = s.cluster.Kube.CoreV1().Events(s.namespace).Create(s.ctx, event, metav1.CreateOptions{})
+	}
 }
 
 func (s *script) replace(ordinal int) {
@@ -102,9 +132,8 @@ func (s *script) replace(ordinal int) {
 }
 
 func (s *script) recordStep(step int) {
-	if s.keepsRollout {
-		s.patch(s.rollouts(), types.MergePatchType, fmt.Sprintf(`{"status":{"currentStepIndex":%d}}`, step), "status")
-	}
+	s.patch(s.rollouts(), types.MergePatchType, fmt.Sprintf(`{"status":{"currentStepIndex":%d}}`, step), "status")
+	s.announce()
 }
 
 func (s *script) saveRevision() {
