@@ -68,9 +68,13 @@ func write(ctx context.Context, kube kubernetes.Interface, pod *corev1.Pod, want
 
 // MarkRevision gives a pod that has no marks yet the hash of its revision.
 func MarkRevision(ctx context.Context, kube kubernetes.Interface, pod *corev1.Pod, rollout, revision string) error {
-	marks := v1alpha1.PodTemplateMetadata{Labels: map[string]string{v1alpha1.DefaultRolloutUniqueLabelKey: revision}}
-	_, err := write(ctx, kube, pod, marked(pod, rollout, marks))
+	_, err := write(ctx, kube, pod, WithRevision(pod, rollout, revision))
 	return err
+}
+
+// WithRevision returns the labels and annotations that MarkRevision would leave the pod with.
+func WithRevision(pod *corev1.Pod, rollout, revision string) v1alpha1.PodTemplateMetadata {
+	return marked(pod, rollout, v1alpha1.PodTemplateMetadata{Labels: map[string]string{v1alpha1.DefaultRolloutUniqueLabelKey: revision}})
 }
 
 func isOtherPod(err error) bool {

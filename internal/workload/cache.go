@@ -4,7 +4,8 @@
 // With up to 50 pods, the pods are listed from the API server and the move is planned again. With more, those
 // lists would grow with the square of the workload, so only the workload itself is read again. A ready pod is then
 // taken only if the workload's status, which its own controller keeps from another cache, counts at least as
-// many healthy pods as our cache shows. An unready one is deleted only if it is unchanged (see Remove).
+// many healthy pods as our cache shows, or a DaemonSet has room for the difference. An unready one is
+// deleted only if it is unchanged (see Remove).
 //
 // Our own writes are the other cause of staleness. A Cluster remembers them until the cache has caught up.
 

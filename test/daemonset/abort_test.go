@@ -32,6 +32,7 @@ func TestAbortPutsNodesBackAndStaysDegraded(t *testing.T) {
 	for _, change := range h.History().Changes {
 		if pod, isPod := change.Object.(*corev1.Pod); isPod {
 			require.NotEqual(t, "NodePorts", pod.Status.Reason, "pod %s met another on its node", pod.Name)
+			require.True(t, !isGated(*pod) || pod.Labels["rollouts-pod-template-hash"] != "", "pod %s needs a write for its label", pod.Name)
 		}
 	}
 

@@ -27,6 +27,7 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/prepull"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
 )
@@ -188,12 +189,6 @@ func newPlanner(call *workload.Call, seen observation, budgets workload.Budgets)
 			goal.RestartAt = nil
 		}
 	}
-	limit := api.MaxUnavailable(call.Rollout)
-	if rolling := seen.held.Object.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
-		limit = cmp.Or(limit, rolling.MaxUnavailable)
-	}
-	// The API server and our validation refuse a malformed limit; none at all gives 0.
-	maxUnavailable, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(limit, intstr.FromInt32(1)), int(call.Result.Workload.Total), true)
 	// A large DaemonSet at rest is planned for often, and is not worth sorting.
 	needsAttention := func(n *nodeState) bool {
 		return !n.available() || n.pod.Revision != goal.StableRevision || seen.diversion.NeedsRestart(n.pod)
@@ -204,7 +199,17 @@ func newPlanner(call *workload.Call, seen observation, budgets workload.Budgets)
 			slices.SortStableFunc(nodes, func(a, b *nodeState) int { return a.rank(goal.Permit) - b.rank(goal.Permit) })
 		}
 	}
-	return planner{nodes: nodes, goal: goal, maxUnavailable: max(maxUnavailable, 1), budgets: budgets, oneWay: oneWay, diversion: seen.diversion}
+	return planner{nodes: nodes, goal: goal, maxUnavailable: maxUnavailableOf(call, seen.held.Object), budgets: budgets, oneWay: oneWay, diversion: seen.diversion}
+}
+
+func maxUnavailableOf(call *workload.Call, set *appsv1.DaemonSet) int {
+	limit := api.MaxUnavailable(call.Rollout)
+	if rolling := set.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
+		limit = cmp.Or(limit, rolling.MaxUnavailable)
+	}
+	// The API server and our validation refuse a malformed limit; none at all gives 0.
+	scaled, _ := intstr.GetScaledValueFromIntOrPercent(intstr.ValueOrDefault(limit, intstr.FromInt32(1)), int(call.Result.Workload.Total), true)
+	return max(scaled, 1)
 }
 
 // confirm returns the moves that a fresh read bears out, with that read. For the others the cache is behind,
@@ -219,7 +224,7 @@ func confirm(call *workload.Call, seen observation, budgets workload.Budgets, mo
 	}
 	seen.held = *live
 	podSource, podsCached := call.PodSourceBeforeRemoval(len(seen.pods))
-	if podsCached && statusConfirmsCache(seen) {
+	if podsCached && statusAllows(moves, seen.nodes, live.Object.Status, *call.Goal, maxUnavailableOf(call, live.Object)) {
 		return seen, moves, nil
 	} else if podsCached {
 		return seen, slices.DeleteFunc(moves, move.takesReadyPod), nil
@@ -232,15 +237,21 @@ func confirm(call *workload.Call, seen observation, budgets workload.Budgets, mo
 	return fresh, slices.DeleteFunc(again, func(next move) bool { return !slices.ContainsFunc(moves, next.sameAs) }), nil
 }
 
-// statusConfirmsCache reports whether the DaemonSet controller counts at least as many ready pods as our cache shows.
-func statusConfirmsCache(seen observation) bool {
-	var ready int32
-	for _, n := range seen.nodes {
+// statusAllows checks moves that were planned from the cache against the DaemonSet controller's count of ready pods. If
+// that is lower than ours, one of the two is behind, as is usual while a large update moves. The moves then stand only
+// if they would be within maxUnavailable with the difference down, and if it does not matter which pods those are.
+func statusAllows(moves []move, nodes []*nodeState, status appsv1.DaemonSetStatus, goal resourceplugin.Goal, maxUnavailable int) bool {
+	inDoubt, down := -int(status.NumberReady), 0
+	for _, n := range nodes {
 		if n.schedulable && n.pod != nil && n.pod.Ready {
-			ready++
+			inDoubt++
+		}
+		if !n.available() {
+			down++
 		}
 	}
-	return seen.held.Object.Status.NumberReady >= ready
+	podsAreAlike := len(goal.Serving) == 0 && goal.Permit == nil
+	return inDoubt <= 0 || (podsAreAlike && down+inDoubt+len(moves) <= maxUnavailable)
 }
 
 // recordTakenNodes notes on the DaemonSet each recently added node whose running pod is about to be taken. It

@@ -18,6 +18,9 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podlabels"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/quota"
 )
@@ -75,7 +78,7 @@ func (d driver) swap(call *workload.Call, maker podMaker, old *workload.Pod, bud
 		return err
 	}
 	// If the stable pod would be refused, the node is better off with the one it has.
-	pod := maker.gated(old.UID)
+	pod := successorOf(call, maker, old)
 	err := maker.dryRun(call.Ctx, pod)
 	if quota.FitsInPlaceOf(call, old, err) {
 		pod = maker.placeholder(old.UID)
@@ -91,9 +94,17 @@ func (d driver) swap(call *workload.Call, maker podMaker, old *workload.Pod, bud
 	return call.Once("create/"+pod.Name, func() error { return d.createSuccessor(call, maker, pod, old) })
 }
 
+// successorOf builds the gated pod with its revision's label on, which spares the abort a write for each node.
+func successorOf(call *workload.Call, maker podMaker, old *workload.Pod) *corev1.Pod {
+	pod := maker.gated(old.UID)
+	marks := podlabels.WithRevision(pod, call.Rollout.Name, call.Goal.StableRevision)
+	pod.Labels, pod.Annotations = marks.Labels, marks.Annotations
+	return pod
+}
+
 // succeed creates the stable pod for a node whose pod is already shutting down.
 func (d driver) succeed(call *workload.Call, maker podMaker, old *workload.Pod) error {
-	pod := maker.gated(old.UID)
+	pod := successorOf(call, maker, old)
 	return call.Once("create/"+pod.Name, func() error {
 		if err := d.createSuccessor(call, maker, pod, old); !quota.FitsInPlaceOf(call, old, err) {
 			return err
