@@ -66,18 +66,18 @@ func (h *Held[T]) isOurs() bool { return h.call.HasMarked(h.Object) }
 // ensureHold marks the workload as ours and sets its hold, if either is needed.
 func (h *Held[T]) ensureHold() error {
 	facts := h.plugin.driver.Describe(h.Object)
-	annotations := h.Object.GetAnnotations()
+	annotations, state := h.Object.GetAnnotations(), facts.HoldState()
 	marked := h.isOurs() && h.Object.GetLabels()[api.ManagedLabel] == "true" && h.ownersToRemove() == nil
-	if marked && facts.HoldState == HoldIntact {
+	if marked && state == HoldIntact {
 		return nil
 	}
 
 	marks := map[string]*string{api.RolloutAnnotation: &h.call.Rollout.Name}
 	// The strategy that an earlier Rollout saved is valid only while the hold that it left is still on.
-	if _, saved := annotations[api.OriginalStrategyAnnotation]; !saved || (!h.isOurs() && facts.HoldState == HoldUndone) {
+	if _, saved := annotations[api.OriginalStrategyAnnotation]; !saved || (!h.isOurs() && state == HoldUndone) {
 		marks[api.OriginalStrategyAnnotation] = new(encode(facts.Strategy))
 	}
-	if facts.HoldState == HoldUndone {
+	if state == HoldUndone {
 		byManifest, err := h.undoneByManifest(facts)
 		if err != nil {
 			return err

@@ -31,5 +31,5 @@ func (p *Plugin[T]) isHoldLeftOn(object T) bool {
 	}
 	// The annotation stays when the user restores the strategy by hand.
 	facts := p.driver.Describe(object)
-	return facts.HoldState != HoldUndone && encode(original) != encode(facts.Strategy)
+	return facts.HoldState() != HoldUndone && encode(original) != encode(facts.Strategy)
 }

@@ -47,7 +47,8 @@ type Facts struct {
 	Template *corev1.PodTemplateSpec
 	// Strategy is spec.updateStrategy as it is, and Hold the one that moves nothing.
 	Strategy, Hold Strategy
-	HoldState      HoldState
+	// HoldState is worked out only when asked for, since that may take a hash of the template.
+	HoldState func() HoldState
 	// ConflictingField returns the field of a declared strategy that would undo the hold, or "".
 	ConflictingField func(declared Strategy) string
 	// Replicas is spec.replicas. A workload with a PodPerNode has none.

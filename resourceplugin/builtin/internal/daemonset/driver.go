@@ -73,8 +73,11 @@ func (driver) Describe(set *appsv1.DaemonSet) workload.Facts {
 	}
 	// The rollingUpdate block is tolerated beside OnDelete, and gives the default budget.
 	facts.Hold = workload.Strategy{Type: string(appsv1.OnDeleteDaemonSetStrategyType), RollingUpdate: facts.Strategy.RollingUpdate}
-	if facts.Strategy.Type != facts.Hold.Type {
-		facts.HoldState = workload.HoldUndone
+	facts.HoldState = func() workload.HoldState {
+		if set.Spec.UpdateStrategy.Type != appsv1.OnDeleteDaemonSetStrategyType {
+			return workload.HoldUndone
+		}
+		return workload.HoldIntact
 	}
 	return facts
 }

@@ -64,8 +64,9 @@ func (driver) Describe(set *appsv1.StatefulSet) workload.Facts {
 	facts := workload.Facts{
 		Selector: set.Spec.Selector, Template: &set.Spec.Template,
 		Strategy: workload.Strategy{Type: string(set.Spec.UpdateStrategy.Type)},
-		Hold:     closed.spec(set), HoldState: holdStateOf(set), ConflictingField: conflictingField,
-		Replicas: set.Spec.Replicas, GoverningService: set.Spec.ServiceName, HasClaims: len(set.Spec.VolumeClaimTemplates) > 0,
+		Hold:     closed.spec(set), ConflictingField: conflictingField,
+		HoldState: func() workload.HoldState { return holdStateOf(set) },
+		Replicas:  set.Spec.Replicas, GoverningService: set.Spec.ServiceName, HasClaims: len(set.Spec.VolumeClaimTemplates) > 0,
 		CurrentRevision: workload.HashOf(set.Status.CurrentRevision),
 		UpdatePending:   set.Status.CurrentRevision != set.Status.UpdateRevision,
 	}

@@ -74,7 +74,7 @@ func TestHoldState(t *testing.T) {
 			set := &appsv1.StatefulSet{}
 			set.Annotations = map[string]string{api.OpenedAnnotation: c.record}
 			require.NoError(t, yaml.UnmarshalStrict([]byte(c.strategy), &set.Spec.UpdateStrategy))
-			assert.Equal(t, c.want, driver{}.Describe(set).HoldState)
+			assert.Equal(t, c.want, driver{}.Describe(set).HoldState())
 		})
 	}
 }
