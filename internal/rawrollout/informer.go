@@ -6,6 +6,7 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts"
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	logutil "github.com/argoproj/argo-rollouts/utils/log"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
@@ -45,7 +46,11 @@ func (r *Rollout) ForCache() runtime.Object {
 		r.SetGroupVersionKind(v1alpha1.SchemeGroupVersion.WithKind(rollouts.RolloutKind))
 	}
 	if !r.IsPluginRollout() {
-		return r.Typed()
+		typed := r.decodeTyped()
+		if typed.err != nil {
+			logutil.WithRollout(&typed.Rollout).Warnf("malformed object: %v", typed.err)
+		}
+		return &typed.Rollout
 	}
 	if r.ManagedFields != nil {
 		r.ManagedFields = nil

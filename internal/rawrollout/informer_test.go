@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	logtest "github.com/sirupsen/logrus/hooks/test"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,6 +51,7 @@ func TestTheCacheHasEveryWriteOfAnEarlierProcessAndEachRolloutInItsForm(t *testi
 	t.Cleanup(server.Close)
 	informer, err := rawrollout.NewInformer(&rest.Config{Host: server.URL}, "", 0, func(options *metav1.ListOptions) { options.LabelSelector = "own" })
 	require.NoError(t, err)
+	logged := logtest.NewGlobal()
 	go informer.RunWithContext(t.Context())
 	require.Eventually(t, func() bool { return len(informer.GetStore().ListKeys()) == 5 }, time.Minute, 10*time.Millisecond)
 
@@ -66,4 +68,6 @@ func TestTheCacheHasEveryWriteOfAnEarlierProcessAndEachRolloutInItsForm(t *testi
 		require.IsType(t, &v1alpha1.Rollout{}, item, name)
 		assert.Equal(t, new(int32(3)), item.(*v1alpha1.Rollout).Spec.Replicas, name)
 	}
+	require.Len(t, logged.AllEntries(), 1)
+	assert.Equal(t, "malformed", logged.LastEntry().Data["rollout"])
 }

@@ -34,13 +34,10 @@ type Moment uint64
 // Now is to be taken before the reads that a subscription will cover.
 func (h *Hub) Now() Moment { return Moment(h.clock.Load()) }
 
-// lastChangeOf counts the filling of a cache as a change, because no event tells of an object that went just before the list.
-func (h *Hub) lastChangeOf(i *informer, isFull bool) Moment {
-	if !isFull {
-		return Moment(i.lastChange.Load())
-	}
+// fillingOf is when a full cache was first seen to be so.
+func (h *Hub) fillingOf(i *informer) Moment {
 	i.filled.Do(func() { i.filledAt = Moment(h.clock.Add(1)) })
-	return max(i.filledAt, Moment(i.lastChange.Load()))
+	return i.filledAt
 }
 
 // Subscribe replaces a Rollout's watches. It reports whether every change since readAt is sure to wake the Rollout;
@@ -61,8 +58,9 @@ func (h *Hub) Subscribe(rollout cache.ObjectName, watches []resourceplugin.Watch
 	for _, f := range current.filters {
 		isFull := f.informer.HasSynced()
 		covered, refusal = covered && isFull, cmp.Or(refusal, f.informer.refused())
-		// A change that came before the subscription has woken no one.
-		if isNew && h.lastChangeOf(f.informer, isFull) > readAt {
+		// Neither of these has woken the Rollout. No event tells of an object that went just before a cache's first list.
+		changedBeforeSubscription := isNew && Moment(f.informer.lastChange.Load()) > readAt
+		if filledSinceRead := isFull && h.fillingOf(f.informer) > readAt; filledSinceRead || changedBeforeSubscription {
 			h.wake(rollout)
 		}
 	}

@@ -74,7 +74,7 @@ func TestOnlyASelectorThatRequiresItsLabelUsesANarrowCache(t *testing.T) {
 	}
 }
 
-func TestANewSubscriptionWakesOnlyIfItMayHaveMissedAChange(t *testing.T) {
+func TestSubscribingWakesOnlyIfItMayHaveMissedAChange(t *testing.T) {
 	hub, wakes := idleHub(t), 0
 	hub.OnChange(func(cache.ObjectName) { wakes++ })
 	pods := hub.informerOf(AllPods.kind)
@@ -86,6 +86,7 @@ func TestANewSubscriptionWakesOnlyIfItMayHaveMissedAChange(t *testing.T) {
 		return wakes > before
 	}
 
+	assert.False(t, wakesAfter("first", func() {}), "the Rollout polls")
 	assert.True(t, wakesAfter("first", func() { pods.SharedIndexInformer = fullInformer{} }), "the cache has filled")
 	assert.False(t, wakesAfter("second", func() {}))
 	assert.False(t, wakesAfter("third", func() { hub.changed(hub.informerOf(Budgets.kind), &policyv1.PodDisruptionBudget{}) }), "another kind has changed")
