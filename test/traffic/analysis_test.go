@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/harness"
 )
 
@@ -259,4 +260,28 @@ func TestADeletedRunIsStartedAgain(t *testing.T) {
 	require.NoError(t, h.Resource(v1alpha1.AnalysisRunGVR).Delete(h.Ctx, name, metav1.DeleteOptions{}))
 	rollout.WaitPausedAt(2)
 	assert.Equal(t, "[Successful]", phases(h))
+}
+
+func TestARunFollowsItsRolloutToAnotherController(t *testing.T) {
+	h := harness.New(t)
+	first, metrics := h.OwnController(cluster.ControllerOptions{}), startMonitor(t, "good")
+	secondID := h.Namespace + "-second"
+	second, err := h.Cluster.StartController(h.Ctx, cluster.ControllerOptions{Args: []string{"--instance-id=" + secondID}})
+	require.NoError(t, err)
+	t.Cleanup(second.Kill)
+	h.Apply(template("check", "metrics: ["+metrics.metric("health", "", "interval: 1s")+"]"))
+	db := h.StatefulSet("db", 2)
+	rollout := db.Rollout(`canary: {analysis: ` + check + `, steps: [{setWeight: 50}, {pause: {}}]}`)
+	db.SetImage("v2")
+	rollout.WaitPausedAt(1)
+	h.Eventually(func() error { return harness.Equal("measured", len(metrics.asked()) > 0, true) })
+
+	first.Kill()
+	moveToSecond := fmt.Sprintf("metadata: {labels: {%s: %s}}", v1alpha1.LabelKeyControllerInstanceID, secondID)
+	h.Patch(v1alpha1.AnalysisTemplateGVR, "check", moveToSecond)
+	rollout.Patch(moveToSecond)
+	metrics.say("bad")
+
+	db.WaitVersions("v1 v1")
+	assert.Len(t, h.AnalysisRuns(), 1)
 }

@@ -101,6 +101,9 @@ func (r *Runner) SyncCalls(ctx context.Context, rollout *api.Rollout, spec *plug
 			if err == nil {
 				_, err = client.Create(ctx, run, metav1.CreateOptions{})
 			}
+			if apierrors.IsAlreadyExists(err) {
+				err = r.runs(rollout.Namespace).takeOver(ctx, rollout, name)
+			}
 			errs = append(errs, err)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	experimentutil "github.com/argoproj/argo-rollouts/utils/experiment"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -34,13 +35,17 @@ type Runner struct {
 }
 
 // objects is the AnalysisRuns or the Experiments of one namespace.
-type objects[T metav1.Object] struct {
+type objects[T interface {
+	metav1.Object
+	comparable
+}] struct {
 	// separator comes before the number that makes a name unique.
 	kind, separator string
 	cached          watch.Owned[T]
 	client          interface {
 		Get(context.Context, string, metav1.GetOptions) (T, error)
 		Create(context.Context, T, metav1.CreateOptions) (T, error)
+		Patch(context.Context, string, types.PatchType, []byte, metav1.PatchOptions, ...string) (T, error)
 	}
 }
 
@@ -92,7 +97,7 @@ func (o objects[T]) reserveOrCreate(ctx context.Context, object T, reserved stri
 }
 
 // Tidy stops the AnalysisRuns and Experiments that the stored status has no use for, and deletes those beyond the
-// history limits.
+// history limits. It takes the others over if the Rollout has come from another controller.
 func (r *Runner) Tidy(ctx context.Context, rollout *api.Rollout) error {
 	runs, experiments := r.Client.AnalysisRuns(rollout.Namespace), r.Client.Experiments(rollout.Namespace)
 	pastRuns, pastExperiments := r.Runs.By(rollout), r.Experiments.By(rollout)
@@ -100,7 +105,7 @@ func (r *Runner) Tidy(ctx context.Context, rollout *api.Rollout) error {
 	status := &rollout.Status
 	// A blue-green status goes on naming its runs after the update has ended.
 	current, ended := currentNames(status), status.Abort || status.PromoteFull || status.StableRS == status.CurrentPodHash
-	var errs []error
+	errs := []error{r.takeOverCurrent(ctx, rollout)}
 	for name, run := range pastRuns {
 		named := slices.Contains(current, name)
 		if (ended || !named) && !run.Spec.Terminate && !run.Status.Phase.Completed() {
