@@ -101,6 +101,7 @@ NAME KIND STATUS AGE INFO
 	ourcli.Run(h, "promote", "db")
 	rollout.WaitPhase(harness.Healthy)
 	before := db.Restarts()
+	harness.AgePods()
 	ourcli.Run(h, "restart", "db")
 	rollout.Wait(func(r *api.Rollout) error { return harness.Equal("restarted", r.Status.RestartedAt != nil, true) })
 	ourcli.Run(h, "status", "db")

@@ -116,6 +116,7 @@ func TestCommandsCoverEveryMember(t *testing.T) {
 
 			actual, restart := &removals{h: h}, planOf(h, "db", "--restart").Steps[0].Moves
 			actual.next()
+			harness.AgePods()
 			ourcli.Run(h, "restart", "db")
 			rollout.Wait(func(r *api.Rollout) error { return harness.Equal("restarted", r.Status.RestartedAt != nil, true) })
 			restarted, _ := actual.next()

@@ -91,6 +91,7 @@ func TestPauseRestartAndUndo(t *testing.T) {
 	for _, pod := range set.Pods() {
 		before[pod.UID] = true
 	}
+	harness.AgePods()
 	u.begin("restart")
 	u.counts("dialog .chips li", 4)
 	u.confirm()

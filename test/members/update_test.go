@@ -206,7 +206,6 @@ func TestARestartGoesMemberByMember(t *testing.T) {
 	h := harness.New(t)
 	zones := h.Zones(abc, 2, harness.Parallel)
 	rollout := zones.Rollout("db", noSteps, wholeZones)
-	time.Sleep(time.Second) // A restart is for pods from before its whole second.
 	rollout.Restart()
 	rollout.Wait(func(r *api.Rollout) error { return harness.Equal("restarted", r.Status.RestartedAt != nil, true) })
 	assert.Equal(t, "a b c", (&story{h: h}).since())

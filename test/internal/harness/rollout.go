@@ -147,7 +147,10 @@ func (r *Rollout) PromoteFull() { r.h.T.Helper(); r.h.CLI("promote", "--full", r
 func (r *Rollout) Abort()       { r.h.T.Helper(); r.h.CLI("abort", r.Name) }
 func (r *Rollout) Retry()       { r.h.T.Helper(); r.h.CLI("retry", "rollout", r.Name) }
 func (r *Rollout) Pause()       { r.h.T.Helper(); r.h.CLI("pause", r.Name) }
-func (r *Rollout) Restart()     { r.h.T.Helper(); r.h.CLI("restart", r.Name) }
+func (r *Rollout) Restart()     { r.h.T.Helper(); AgePods(); r.h.CLI("restart", r.Name) }
+
+// AgePods comes before a restart, which is for the pods from before its whole second.
+func AgePods() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }
 
 // Wait waits until the check passes on a status that has taken in the Rollout's spec and the test's last write to
 // the workload through the harness, and returns that Rollout.
