@@ -60,7 +60,8 @@ func (r *Rollout) Unstructured() (*unstructured.Unstructured, error) {
 func (r *Rollout) DeepCopyObject() runtime.Object { return r.withSpec(r.Spec) }
 
 func (r *Rollout) withSpec(spec json.RawMessage) *Rollout {
-	return &Rollout{TypeMeta: r.TypeMeta, ObjectMeta: *r.ObjectMeta.DeepCopy(), Spec: spec, Status: r.Status}
+	metadata := r.ObjectMeta
+	return &Rollout{TypeMeta: r.TypeMeta, ObjectMeta: *metadata.DeepCopy(), Spec: spec, Status: r.Status}
 }
 
 // Typed is as much of the Rollout as upstream's type can hold, less whatever is malformed. It must not be changed.
