@@ -21,6 +21,8 @@ const (
 	Updated
 	UpdatedButUnready
 	ComingBackNew
+	// BrokenForGood is down on an abandoned revision and may not go back. It spends maxUnavailable until it is chosen.
+	BrokenForGood
 	OnAbandoned
 	Down
 	OnStable

@@ -182,6 +182,8 @@ func (p planner) chooseNewNodes() []bool {
 			tier = planning.Updated
 		case n.pod == nil:
 			tier = planning.ComingBackNew
+		case p.oneWay && !n.pod.Ready && n.pod.Revision != p.goal.StableRevision:
+			tier = planning.BrokenForGood
 		case rank > 0:
 			tier = planning.GoesLast
 		case n.pod.Revision != p.goal.StableRevision:

@@ -129,6 +129,7 @@ func TestPlan(t *testing.T) {
 		"paused takes nothing":                    {nodes: "v1 v1/unready", units: 2, edit: paused, waitingFor: "waiting for pod v1-a to be replaced on node a"},
 		"paused still fills a node":               {nodes: "v2/terminating v1", edit: paused, moves: "fill a", waitingFor: replacing + "a"},
 		"one way keeps the excess":                {nodes: "v2 v2 v3 v1", units: 1, edit: oneWay},
+		"one way mends an abandoned pod first":    {nodes: "v3 v1 v4/unready", units: 1, edit: oneWay, moves: "remove c", waitingFor: replacing + "c"},
 		"one way never downgrades a lost pod":     {nodes: "v2/terminating v1", edit: oneWay, waitingFor: "waiting for pod v2-a to shut down on node a"},
 		"one way keeps a stable node stable":      {nodes: "v2 v1/terminating", edit: oneWay, moves: "fill b", waitingFor: replacing + "b"},
 		"an abort refills a node with no pod":     {nodes: "- v1", moves: "fill a", waitingFor: replacing + "a"},
