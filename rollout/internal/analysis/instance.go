@@ -9,7 +9,9 @@ import (
 	"fmt"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
+	analysisutil "github.com/argoproj/argo-rollouts/utils/analysis"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -54,7 +56,7 @@ func (o objects[T]) takeOver(ctx context.Context, rollout *api.Rollout, name str
 		return err
 	}
 	label := mergepatch.Strings{v1alpha1.LabelKeyControllerInstanceID: nil}
-	if instance := instanceOf(rollout); instance != "" {
+	if instance := analysisutil.GetInstanceID(rollout.Rollout); instance != "" {
 		label[v1alpha1.LabelKeyControllerInstanceID] = &instance
 	}
 	patch := api.MustMarshal(map[string]any{"metadata": map[string]any{"labels": label}})
@@ -64,8 +66,6 @@ func (o objects[T]) takeOver(ctx context.Context, rollout *api.Rollout, name str
 	return nil
 }
 
-func instanceOf(object metav1.Object) string {
-	return object.GetLabels()[v1alpha1.LabelKeyControllerInstanceID]
+func sameInstance(object runtime.Object, rollout *api.Rollout) bool {
+	return analysisutil.GetInstanceID(object) == analysisutil.GetInstanceID(rollout.Rollout)
 }
-
-func sameInstance(a, b metav1.Object) bool { return instanceOf(a) == instanceOf(b) }

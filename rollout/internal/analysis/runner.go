@@ -36,7 +36,7 @@ type Runner struct {
 
 // objects is the AnalysisRuns or the Experiments of one namespace.
 type objects[T interface {
-	metav1.Object
+	watch.Object
 	comparable
 }] struct {
 	// separator comes before the number that makes a name unique.
