@@ -119,10 +119,10 @@ func (c *Controller) RereadAll() {
 
 func (c *Controller) newPipeline(object *rawrollout.Rollout) *pipeline {
 	kube, plugins := c.config.Kube, plugincall.Caller{Plugin: c.config.Plugin, Hub: c.source.Hub}
-	stored := &store.Store{Client: c.config.Dynamic.Resource(v1alpha1.RolloutGVR).Namespace(object.GetNamespace())}
+	key := cache.MetaObjectToName(object)
+	stored := &store.Store{Client: c.config.Argo.ArgoprojV1alpha1().RESTClient(), Name: key}
 	router, recorder := &traffic.Router{Network: c.network}, &record.Recorder{Store: stored, Events: c.config.Recorder}
 	announce := func(event pass.Event) { recorder.Announce(resourceplugin.WorkloadState{}, event) }
-	key := cache.MetaObjectToName(object)
 	calls := &appcall.Caller{Kube: c.config.WorkloadReads, Namespace: object.GetNamespace(), Wake: func() { c.wake(key) }}
 	return &pipeline{
 		uid: object.GetUID(), store: stored, recorder: recorder, gauges: &c.gauges,

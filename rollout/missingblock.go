@@ -11,9 +11,6 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	logutil "github.com/argoproj/argo-rollouts/utils/log"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/validate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -39,12 +36,6 @@ func (p *pipeline) reportMissingBlock(ctx context.Context) (time.Duration, error
 
 // blockIsErased reports whether our CRD is back and the block is not, as after a promotion under the released CRD.
 func (p *pipeline) blockIsErased(ctx context.Context) bool {
-	probe, err := p.store.Client.Patch(ctx, p.store.Rollout.Name, types.MergePatchType, []byte(`{"status":{"resourcePlugin":{}}}`),
-		metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}, FieldValidation: metav1.FieldValidationIgnore}, "status")
-	if err != nil {
-		return false
-	}
-	_, crdIsOurs, _ := unstructured.NestedFieldNoCopy(probe.Object, "status", "resourcePlugin")
-	_, hasBlock, _ := unstructured.NestedFieldNoCopy(probe.Object, "spec", "resourcePlugin")
-	return crdIsOurs && !hasBlock
+	probe, err := p.store.DryRunStatusPatch(ctx, `{"status":{"resourcePlugin":{}}}`)
+	return err == nil && probe.HasPluginStatus() && probe.Outline().Spec.ResourcePlugin == nil
 }

@@ -72,24 +72,30 @@ func (s PluginStatus) DeepCopy() PluginStatus {
 	return PluginStatus{Progress: *s.Progress.DeepCopy(), Moves: strategy.DeepCopy().ResourcePluginStatus}
 }
 
-// StatusObject is the Rollout's whole status as the API server stores it.
-func (r *Rollout) StatusObject() (map[string]any, error) {
-	object, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&struct {
-		v1alpha1.RolloutStatus `json:",inline"`
-		ResourcePlugin         pluginapi.Progress `json:"resourcePlugin"`
-	}{r.Status, r.PluginStatus.Progress})
-	if err != nil || len(r.PluginStatus.Moves) == 0 {
-		return object, err
-	}
-	moves, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&pluginapi.StrategyStatus{ResourcePluginStatus: r.PluginStatus.Moves})
-	if err != nil {
-		return nil, err
-	}
-	strategy := "canary"
+// StatusJSON is the Rollout's whole status as the API server stores it.
+func (r *Rollout) StatusJSON() []byte {
+	status := storedStatus{RolloutStatus: r.Status, ResourcePlugin: r.PluginStatus.Progress}
+	status.Canary.CanaryStatus, status.BlueGreen.BlueGreenStatus = r.Status.Canary, r.Status.BlueGreen
 	if r.Spec.Strategy.BlueGreen != nil {
-		strategy = "blueGreen"
+		status.BlueGreen.ResourcePluginStatus = r.PluginStatus.Moves
+	} else {
+		status.Canary.ResourcePluginStatus = r.PluginStatus.Moves
 	}
-	return object, unstructured.SetNestedField(object, moves["resourcePluginStatus"], strategy, "resourcePluginStatus")
+	return MustMarshal(status)
+}
+
+// storedStatus is upstream's status with ours. Its Canary and BlueGreen take the place of upstream's in JSON.
+type storedStatus struct {
+	v1alpha1.RolloutStatus
+	ResourcePlugin pluginapi.Progress `json:"resourcePlugin"`
+	Canary         struct {
+		v1alpha1.CanaryStatus
+		pluginapi.StrategyStatus
+	} `json:"canary"`
+	BlueGreen struct {
+		v1alpha1.BlueGreenStatus
+		pluginapi.StrategyStatus
+	} `json:"blueGreen"`
 }
 
 // DeepCopy returns a copy whose metadata, spec and status can be changed freely. The plugin block is shared.

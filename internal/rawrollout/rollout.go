@@ -36,32 +36,27 @@ type typedRollout struct {
 	err error
 }
 
-// FromUnstructured takes what the dynamic client returns.
-func FromUnstructured(object *unstructured.Unstructured) (*Rollout, error) {
-	text, err := json.Marshal(object.Object)
-	if err != nil {
-		return nil, err
-	}
+// Parse reads a Rollout's JSON, less its managedFields.
+func Parse(text []byte) (*Rollout, error) {
 	raw := &Rollout{}
-	return raw, utiljson.Unmarshal(text, raw)
+	err := utiljson.Unmarshal(text, raw)
+	raw.ManagedFields = nil
+	return raw, err
 }
 
 // Unstructured returns a copy for the dynamic client.
 func (r *Rollout) Unstructured() (*unstructured.Unstructured, error) {
-	text, err := json.Marshal(r)
-	if err != nil {
-		return nil, err
-	}
 	object := &unstructured.Unstructured{}
-	return object, utiljson.Unmarshal(text, &object.Object)
+	return object, utiljson.Unmarshal(api.MustMarshal(r), &object.Object)
 }
 
 // DeepCopyObject implements runtime.Object.
-func (r *Rollout) DeepCopyObject() runtime.Object { return r.withSpec(r.Spec) }
+func (r *Rollout) DeepCopyObject() runtime.Object { return r.WithStatus(r.Status) }
 
-func (r *Rollout) withSpec(spec json.RawMessage) *Rollout {
+// WithStatus returns a copy that has another status.
+func (r *Rollout) WithStatus(status json.RawMessage) *Rollout {
 	metadata := r.ObjectMeta
-	return &Rollout{TypeMeta: r.TypeMeta, ObjectMeta: *metadata.DeepCopy(), Spec: spec, Status: r.Status}
+	return &Rollout{TypeMeta: r.TypeMeta, ObjectMeta: *metadata.DeepCopy(), Spec: r.Spec, Status: status}
 }
 
 // Typed is as much of the Rollout as upstream's type can hold, less whatever is malformed. It must not be changed.
@@ -90,10 +85,9 @@ func (r *Rollout) WithBlockOnly() *Rollout {
 	var spec struct {
 		Block json.RawMessage `json:"resourcePlugin"`
 	}
-	// Neither call can fail on a spec that is an object, and any other has no block.
+	// This cannot fail on a spec that is an object, and any other has no block.
 	_ = utiljson.Unmarshal(r.Spec, &spec)
-	text, _ := json.Marshal(spec)
-	return r.withSpec(text)
+	return &Rollout{TypeMeta: r.TypeMeta, ObjectMeta: r.ObjectMeta, Spec: api.MustMarshal(spec), Status: r.Status}
 }
 
 func (r *Rollout) decodeInto(spec, status any) error {

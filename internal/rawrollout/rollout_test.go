@@ -33,7 +33,7 @@ status:
 func parse(t *testing.T, text string) (*unstructured.Unstructured, *rawrollout.Rollout) {
 	object := &unstructured.Unstructured{}
 	require.NoError(t, yaml.Unmarshal([]byte(text), &object.Object))
-	raw, err := rawrollout.FromUnstructured(object)
+	raw, err := rawrollout.Parse(api.MustMarshal(object))
 	require.NoError(t, err)
 	return object, raw
 }

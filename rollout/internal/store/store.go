@@ -1,19 +1,21 @@
-// Package store reads and writes one Rollout. It uses the dynamic client, because upstream's typed one would drop our
-// fields. Every write fails if the Rollout has changed since it was read, so that no promote or abort is overwritten.
+// Package store reads and writes one Rollout. It sends and reads plain JSON, because upstream's typed client would drop
+// our fields. Every write fails if the Rollout has changed since it was read, so that no promote or abort is overwritten.
 package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"sync/atomic"
 
+	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-	"k8s.io/client-go/dynamic"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
@@ -24,7 +26,9 @@ import (
 // Store remembers the latest version that it has read or written, since the cache may be behind that.
 // Only Newest and ReadLiveNext may be called while a pass is using it.
 type Store struct {
-	Client dynamic.ResourceInterface
+	// Client is that of upstream's API group.
+	Client rest.Interface
+	Name   cache.ObjectName
 	// Rollout is that version. If Unreadable is set, it lacks most of its spec.
 	Rollout    *api.Rollout
 	Unreadable error
@@ -50,7 +54,7 @@ func (s *Store) Load(ctx context.Context, cached *rawrollout.Rollout) (bool, err
 	object := s.Newest(cached)
 	if s.mayBeBehind.Swap(false) {
 		var err error
-		if object, err = asRaw(s.Client.Get(ctx, cached.Name, metav1.GetOptions{})); err != nil {
+		if object, err = s.send(ctx, s.Client.Get()); err != nil {
 			s.ReadLiveNext()
 			return false, utilerrors.FilterOut(err, apierrors.IsNotFound)
 		}
@@ -75,16 +79,18 @@ func (s *Store) remember(object *rawrollout.Rollout) (err error) {
 	return err
 }
 
-func asRaw(answer *unstructured.Unstructured, err error) (*rawrollout.Rollout, error) {
-	if err != nil {
-		return nil, err
+// send makes a request about the Rollout, and returns the version that the API server answers with.
+func (s *Store) send(ctx context.Context, request *rest.Request) (*rawrollout.Rollout, error) {
+	result := request.Namespace(s.Name.Namespace).Resource(rollouts.RolloutPlural).Name(s.Name.Name).Do(ctx)
+	// Only Error has the API server's own account of a failure.
+	if answer, err := result.Raw(); err == nil {
+		return rawrollout.Parse(answer)
 	}
-	answer.SetManagedFields(nil)
-	return rawrollout.FromUnstructured(answer)
+	return nil, result.Error()
 }
 
-func (s *Store) wrote(answer *unstructured.Unstructured, err error) error {
-	object, err := asRaw(answer, err)
+func (s *Store) write(ctx context.Context, request *rest.Request) error {
+	object, err := s.send(ctx, request.Param("fieldManager", api.FieldManager))
 	if err != nil {
 		// Someone else has written, or the write went through and its reply was lost.
 		s.ReadLiveNext()
@@ -97,16 +103,8 @@ func (s *Store) wrote(answer *unstructured.Unstructured, err error) error {
 func (s *Store) WriteStatus(ctx context.Context, next *api.Rollout) error {
 	// The stored strategy says under which field some of the status goes.
 	next.Spec.Strategy = s.Rollout.Spec.Strategy
-	status, err := next.StatusObject()
-	if err != nil {
-		return err
-	}
-	object, err := s.object.Load().Unstructured()
-	if err != nil {
-		return err
-	}
-	object.Object["status"] = status
-	return s.wrote(s.Client.UpdateStatus(ctx, object, metav1.UpdateOptions{FieldManager: api.FieldManager}))
+	body := s.object.Load().WithStatus(next.StatusJSON())
+	return s.write(ctx, s.Client.Put().SubResource("status").SetHeader("Content-Type", runtime.ContentTypeJSON).Body(api.MustMarshal(body)))
 }
 
 // Patch is a merge patch for all that we write outside the status.
@@ -130,9 +128,11 @@ type Spec struct {
 // Patch sends a patch.
 func (s *Store) Patch(ctx context.Context, patch Patch) error {
 	patch.Metadata.ResourceVersion = s.Rollout.ResourceVersion
-	body, err := json.Marshal(patch)
-	if err != nil {
-		return err
-	}
-	return s.wrote(s.Client.Patch(ctx, s.Rollout.Name, types.MergePatchType, body, metav1.PatchOptions{FieldManager: api.FieldManager}))
+	return s.write(ctx, s.Client.Patch(types.MergePatchType).Body(api.MustMarshal(patch)))
+}
+
+// DryRunStatusPatch returns the Rollout as a merge patch of its status would leave it, less the fields that the CRD lacks.
+func (s *Store) DryRunStatusPatch(ctx context.Context, patch string) (*rawrollout.Rollout, error) {
+	return s.send(ctx, s.Client.Patch(types.MergePatchType).SubResource("status").Body([]byte(patch)).
+		Param("dryRun", metav1.DryRunAll).Param("fieldValidation", metav1.FieldValidationIgnore))
 }

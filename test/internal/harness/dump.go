@@ -29,7 +29,9 @@ func (h *H) dump() {
 		}
 	}
 	for name, rollout := range rollouts {
-		status, _ := rollout.StatusObject() // What cannot be shown is left out.
+		// What cannot be shown is left out.
+		var status yaml.MapSlice
+		_ = yaml.Unmarshal(rollout.StatusJSON(), &status)
 		text, _ := yaml.Marshal(status)
 		h.T.Logf("status of Rollout %s:\n%s", name, text)
 	}

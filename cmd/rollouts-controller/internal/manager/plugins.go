@@ -50,7 +50,7 @@ func newPluginController(ctx context.Context, options Options, clients *clients,
 	}
 	plugins := loader.Load(ctx, loader.Options{Kube: clients.kube, RESTConfig: options.Cluster, CallTimeout: options.PluginTimeout, BuiltIn: builtIn, OnFetched: wakeAll})
 	config := rollout.Config{
-		Kube: clients.kube, Dynamic: clients.dynamic, Argo: clients.argo, SMI: clients.smi, WorkloadReads: clients.workloadReads, Metadata: clients.metadata,
+		Kube: clients.kube, Dynamic: clients.dynamic, Argo: clients.pluginArgo, SMI: clients.smi, WorkloadReads: clients.workloadReads, Metadata: clients.metadata,
 		Rollouts: caches.rollouts, Services: caches.kube.Core().V1().Services().Informer(), Ingresses: ingresses, Istio: newIstio(clients, caches),
 		AnalysisRuns: caches.runs, AnalysisTemplates: caches.templates, ClusterAnalysisTemplates: caches.clusterTemplates, Experiments: experiments,
 		Plugin: plugins.Get, HasPlugin: plugins.Has, BuiltIn: builtIn, Recorder: newRecorder(clients, caches), Metrics: metrics.NewMetricsServer(collected),

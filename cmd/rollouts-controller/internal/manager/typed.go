@@ -1,8 +1,9 @@
 package manager
 
 import (
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/tools/cache"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 )
@@ -55,7 +56,7 @@ func (i typedIndexer) ByIndex(index, key string) ([]any, error) {
 
 // Update is how the notification engine stores the answer to its own patch.
 func (i typedIndexer) Update(item any) error {
-	raw, err := rawrollout.FromUnstructured(item.(*unstructured.Unstructured))
+	raw, err := rawrollout.Parse(api.MustMarshal(item))
 	if err != nil {
 		return err
 	}
