@@ -12,3 +12,11 @@ func AppendNew[T comparable](list []T, items ...T) []T {
 	}
 	return list
 }
+
+// Find returns the first item that matches, or the zero value if none does.
+func Find[T any](list []T, matches func(T) bool) (found T) {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		found = list[i]
+	}
+	return found
+}

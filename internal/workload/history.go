@@ -2,6 +2,7 @@ package workload
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -245,20 +246,16 @@ func (h *History) IsSaved(hash string) bool { return h.saved[hash].object != nil
 // a pod still runs it, or else the commonest that is not the template's.
 func RanBefore(pods []*Pod, template, hint string) string {
 	counts := map[string]int{}
-	var others []string
 	for _, pod := range pods {
 		if pod.Revision != template && !pod.Terminating {
-			if counts[pod.Revision]++; counts[pod.Revision] == 1 {
-				others = append(others, pod.Revision)
-			}
+			counts[pod.Revision]++
 		}
 	}
 	switch {
 	case counts[hint] > 0:
 		return hint
-	case len(others) == 0:
+	case len(counts) == 0:
 		return template
 	}
-	slices.Sort(others)
-	return slices.MaxFunc(others, func(a, b string) int { return counts[a] - counts[b] })
+	return slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b string) int { return counts[a] - counts[b] })
 }

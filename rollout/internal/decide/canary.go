@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
 	rolloututil "github.com/argoproj/argo-rollouts/utils/rollout"
@@ -78,12 +80,9 @@ func routeStepIsInForce(s state) *pass.Wait {
 
 // stepPluginRun is the status of the current step's plugin, or a zero one if that has not run.
 func stepPluginRun(s state) v1alpha1.StepPluginStatus {
-	for _, status := range s.StepPlugins {
-		if status.Index == s.step() && status.Operation == v1alpha1.StepPluginOperationRun {
-			return status
-		}
-	}
-	return v1alpha1.StepPluginStatus{}
+	return lists.Find(s.StepPlugins, func(status v1alpha1.StepPluginStatus) bool {
+		return status.Index == s.step() && status.Operation == v1alpha1.StepPluginOperationRun
+	})
 }
 
 func stepPluginIsDone(s state) *pass.Wait {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
+
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
@@ -81,12 +83,7 @@ func (s state) stableGroup() resourceplugin.Group { return s.Workload.Group(s.St
 func (s state) newGroup() resourceplugin.Group    { return s.Workload.Group(s.New) }
 
 func (s state) groupNamed(name string) resourceplugin.Group {
-	for _, group := range s.Workload.Groups {
-		if group.Name == name {
-			return group
-		}
-	}
-	return resourceplugin.Group{}
+	return lists.Find(s.Workload.Groups, func(group resourceplugin.Group) bool { return group.Name == name })
 }
 
 func seconds(n int32) time.Duration { return time.Duration(n) * time.Second }

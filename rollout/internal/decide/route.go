@@ -86,13 +86,8 @@ func activeGroupBeforeSwitch(s state) resourceplugin.Group {
 		return main
 	}
 	// The stable revision will not grow again, and the temporary group must not serve for good.
-	largest := s.stableGroup()
-	for _, group := range s.Workload.Groups {
-		if !group.Temporary && group.Ready > largest.Ready {
-			largest = group
-		}
-	}
-	return mainGroup(s, largest, total/2)
+	lasting := slices.DeleteFunc(slices.Clone(s.Workload.Groups), func(group resourceplugin.Group) bool { return group.Temporary })
+	return mainGroup(s, mostReady(s.stableGroup(), lasting), total/2)
 }
 
 // mainGroup moves the main Service to the wanted group once that has enough ready units, or as many as the group
@@ -109,14 +104,13 @@ func mainGroup(s state, wanted resourceplugin.Group, enough int32) resourceplugi
 		return current
 	}
 	// Any group with a ready unit will do now. With none, the Service goes where the next one is expected.
-	best := wanted
 	if wanted.Name == "" {
-		best = s.stableGroup()
+		wanted = s.stableGroup()
 	}
-	for _, group := range s.Workload.Groups {
-		if group.Ready > best.Ready {
-			best = group
-		}
-	}
-	return best
+	return mostReady(wanted, s.Workload.Groups)
+}
+
+// mostReady returns the group with the most ready units. A tie goes to the preferred one.
+func mostReady(preferred resourceplugin.Group, others []resourceplugin.Group) resourceplugin.Group {
+	return slices.MaxFunc(append([]resourceplugin.Group{preferred}, others...), func(a, b resourceplugin.Group) int { return int(a.Ready - b.Ready) })
 }

@@ -8,6 +8,8 @@ package pass
 import (
 	"time"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
 	"k8s.io/utils/ptr"
@@ -98,12 +100,9 @@ func SameUnits(a, b resourceplugin.Goal) bool {
 
 // NewSide is the group that a goal's NewUnits are in.
 func NewSide(workload resourceplugin.WorkloadState, goal resourceplugin.Goal) resourceplugin.Group {
-	for _, group := range workload.Groups {
-		if group.Revision == goal.NewRevision && group.Temporary == goal.SideBySide {
-			return group
-		}
-	}
-	return resourceplugin.Group{}
+	return lists.Find(workload.Groups, func(group resourceplugin.Group) bool {
+		return group.Revision == goal.NewRevision && group.Temporary == goal.SideBySide
+	})
 }
 
 // Available counts the available units of every group.

@@ -8,6 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
+
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
@@ -82,12 +84,7 @@ type Pod struct {
 
 // Group returns the lasting group of a revision, or nil.
 func (m *Member) Group(hash string) *Group {
-	for _, g := range m.Groups {
-		if g.Hash == hash && !g.Preview {
-			return g
-		}
-	}
-	return nil
+	return lists.Find(m.Groups, func(g *Group) bool { return g.Hash == hash && !g.Preview })
 }
 
 // Ready counts the ready pods.

@@ -18,6 +18,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -108,12 +110,8 @@ func (p placement) allows(node *corev1.Node) (stay, start bool) {
 }
 
 func readyStatusOf(node *corev1.Node) corev1.ConditionStatus {
-	for _, condition := range node.Status.Conditions {
-		if condition.Type == corev1.NodeReady {
-			return condition.Status
-		}
-	}
-	return corev1.ConditionUnknown
+	ready := lists.Find(node.Status.Conditions, func(condition corev1.NodeCondition) bool { return condition.Type == corev1.NodeReady })
+	return cmp.Or(ready.Status, corev1.ConditionUnknown)
 }
 
 // nodeFilter decides which nodes take part.

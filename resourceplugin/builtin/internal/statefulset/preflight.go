@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -44,12 +47,8 @@ func (s snapshot) takes(next move) (takes []preflight.Take) {
 		if pod == nil || !pod.Ready {
 			continue
 		}
-		var proposedFor, movedTo string
-		for _, proposal := range next.proposed {
-			if proposal.Unit == pod.Name {
-				proposedFor = proposal.Revision
-			}
-		}
+		proposedFor := lists.Find(next.proposed, func(proposal resourceplugin.Proposal) bool { return proposal.Unit == pod.Name }).Revision
+		var movedTo string
 		switch {
 		case pod != next.pod:
 		case next.action == setStrategy, next.action == evictThenSetStrategy:
