@@ -61,7 +61,7 @@ func (p *pipeline) runLoaded(ctx context.Context, lastAnswer *pass.Answer) (time
 		p.gauges.RecordProblem(rollout)
 	}
 	switch {
-	case p.store.Rollout.DeletionTimestamp != nil && len(pass.ApplicationStatusOf(p.store.Rollout).Turns) > 0:
+	case p.store.Rollout.DeletionTimestamp != nil && len(p.store.Rollout.ApplicationStatus().Turns) > 0:
 		return p.sendOwedActions(ctx)
 	case p.store.Rollout.DeletionTimestamp != nil:
 		p.actor.Calls.Stop()

@@ -89,3 +89,14 @@ func ParseClaim(text string) *Claim {
 	}
 	return &claim
 }
+
+// Each returns a claim for each of the workloads, and then for each former member.
+func (c *Claim) Each() (each []Claim) {
+	for _, ref := range c.Workloads() {
+		each = append(each, *c.Of(ref))
+	}
+	for _, former := range c.Leaving {
+		each = append(each, *c.Of(former.WorkloadRef))
+	}
+	return each
+}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -103,4 +105,9 @@ func (r *Rollout) DeepCopy() *Rollout {
 	clone := *r
 	clone.Rollout, clone.PluginStatus = r.Rollout.DeepCopy(), r.PluginStatus.DeepCopy()
 	return &clone
+}
+
+// ApplicationStatus returns the stored status of the application, or a zero one.
+func (r *Rollout) ApplicationStatus() pluginapi.ApplicationStatus {
+	return ptr.Deref(r.PluginStatus.Application, pluginapi.ApplicationStatus{})
 }

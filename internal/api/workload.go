@@ -1,11 +1,15 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/rollout/trafficrouting"
@@ -118,4 +122,10 @@ func (r *Rollout) Services() (main, trial []string) {
 	}
 	unnamed := func(name string) bool { return name == "" }
 	return slices.DeleteFunc(main, unnamed), slices.DeleteFunc(trial, unnamed)
+}
+
+// SelectorOf parses a report's selector, which has been checked with the rest of the plugin's reply. A missing one selects everything.
+func SelectorOf(report resourceplugin.WorkloadState) labels.Selector {
+	selector, _ := metav1.LabelSelectorAsSelector(cmp.Or(report.Selector, &metav1.LabelSelector{}))
+	return selector
 }

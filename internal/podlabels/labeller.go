@@ -1,7 +1,6 @@
 package podlabels
 
 import (
-	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -64,9 +63,7 @@ func podKind(workload resourceplugin.WorkloadState) watch.Kind[*corev1.Pod] {
 
 // PodGetter looks up the pods that a report names.
 func PodGetter(ctx context.Context, source watch.Source, namespace string, workload resourceplugin.WorkloadState) func(name string) (*corev1.Pod, bool, error) {
-	// The selector has been checked along with the rest of the plugin's reply.
-	selector, _ := metav1.LabelSelectorAsSelector(cmp.Or(workload.Selector, &metav1.LabelSelector{}))
-	return podKind(workload).Getter(ctx, source, namespace, selector)
+	return podKind(workload).Getter(ctx, source, namespace, api.SelectorOf(workload))
 }
 
 // Mark gives each pod its revision's hash and its group's metadata. It reports whether it got to all of them.

@@ -3,12 +3,12 @@ package act
 // This file carries a plan out for a list of workloads.
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -55,12 +55,7 @@ func (c *Confirmer) confirm(ctx context.Context, snapshot pass.Snapshot, member 
 }
 
 func (c *Confirmer) readyPods(ctx context.Context, snapshot pass.Snapshot) (map[string]bool, error) {
-	covering := cmp.Or(snapshot.Workload.Selector, &metav1.LabelSelector{})
-	selector, err := metav1.LabelSelectorAsSelector(covering)
-	if err != nil {
-		return nil, err
-	}
-	pods, err := watch.AllPods.List(ctx, c.Source.Live(), snapshot.Rollout.Namespace, selector)
+	pods, err := watch.AllPods.List(ctx, c.Source.Live(), snapshot.Rollout.Namespace, api.SelectorOf(snapshot.Workload))
 	ready := map[string]bool{}
 	for _, pod := range pods {
 		ready[pod.Name] = pod.DeletionTimestamp == nil && podutil.IsPodReady(pod)

@@ -85,7 +85,7 @@ func (k *Keeper) present() *api.Claim {
 
 // switchTo has the plugin take the next workload on before it releases the present one.
 func (k *Keeper) switchTo(ctx context.Context, present api.Claim, next *api.Claim) (*api.Claim, error) {
-	if len(pass.ApplicationStatusOf(k.Store.Rollout).Turns) > 0 {
+	if len(k.Store.Rollout.ApplicationStatus().Turns) > 0 {
 		return &present, pass.Waiting("waiting for the actions that are owed to the pods of " + present.Name)
 	}
 	present.Next = next

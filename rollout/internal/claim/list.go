@@ -115,7 +115,7 @@ func (k *Keeper) claimNamed(ctx context.Context, list api.Claim, wanted *api.Cla
 			ordered = append(ordered, ref)
 		} else if rival := k.Rivals.find(rollout, list.Of(ref)); rival != "" {
 			rivalErr = cmp.Or(rivalErr, pass.Invalid(fmt.Errorf("member %q is already managed by Rollout %q: remove it from the list, or delete that Rollout", ref.Name, rival)))
-		} else if !slices.ContainsFunc(claimed(&list), func(other *api.Claim) bool { return other.Name == ref.Name }) {
+		} else if !slices.ContainsFunc(claimed(&list), func(other api.Claim) bool { return other.Name == ref.Name }) {
 			ordered = append(ordered, ref)
 		}
 	}

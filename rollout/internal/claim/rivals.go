@@ -110,21 +110,15 @@ func outranks(other, own *api.Rollout, workload *api.Claim) bool {
 }
 
 func covers(claim, workload *api.Claim) bool {
-	return slices.ContainsFunc(claimed(claim), func(each *api.Claim) bool { return sameWorkload(each, workload) })
+	return slices.ContainsFunc(claimed(claim), func(each api.Claim) bool { return sameWorkload(&each, workload) })
 }
 
 // claimed returns a claim for each workload that this one, which may be nil, keeps from other Rollouts.
-func claimed(claim *api.Claim) (each []*api.Claim) {
+func claimed(claim *api.Claim) []api.Claim {
 	if claim == nil {
 		return nil
 	}
-	for _, ref := range claim.Workloads() {
-		each = append(each, claim.Of(ref))
-	}
-	for _, former := range claim.Leaving {
-		each = append(each, claim.Of(former.WorkloadRef))
-	}
-	return append(each, claimed(claim.Next)...)
+	return append(claim.Each(), claimed(claim.Next)...)
 }
 
 func isOlder(a, b *api.Rollout) bool {

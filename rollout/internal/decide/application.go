@@ -16,7 +16,7 @@ import (
 func situationOf(s state) permit.Situation {
 	goal := goalOf(s, nil)
 	situation := permit.Situation{
-		Application: s.Application, Turns: s.Turns, Delay: s.Delay, StoredTurns: pass.ApplicationStatusOf(s.Rollout).Turns,
+		Application: s.Application, Turns: s.Turns, Delay: s.Delay, StoredTurns: s.Rollout.ApplicationStatus().Turns,
 		Goal: goal, Total: s.Workload.Total, Step: fmt.Sprint(s.Step, s.Stage), Advancing: s.Advancing(), Now: s.Now,
 		Promoted: s.Resumed, CannotRevert: s.Workload.CannotRevert,
 		// A fault that may pass by itself pauses the plugin too, but calls no turn off.

@@ -10,8 +10,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
@@ -82,9 +80,7 @@ func withCounts(member pass.Listed) pluginapi.MemberStatus {
 	if member.Answer.Missing() {
 		status.UpdatedReplicas, status.AvailableReplicas = 0, 0
 	} else if member.Answer.HasReport() {
-		// The selector has been checked along with the rest of the plugin's reply.
-		selector, _ := metav1.LabelSelectorAsSelector(report.Selector)
-		status.DesiredReplicas, status.AvailableReplicas, status.Selector = report.Total, pass.Available(report), selector.String()
+		status.DesiredReplicas, status.AvailableReplicas, status.Selector = report.Total, pass.Available(report), api.SelectorOf(report).String()
 		status.UpdatedReplicas, status.Layout = int32(len(report.Group(status.NewRevision).Units)), report.Layout
 	}
 	return status

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
@@ -35,7 +34,7 @@ func (o Observer) ObserveDeleted(ctx context.Context, rollout *api.Rollout) pass
 
 // blockInForce is the spec's, unless that may be wrong, or has been removed while actions are owed.
 func blockInForce(snapshot pass.Snapshot) (block *pluginapi.Application, removed bool) {
-	stored := pass.ApplicationStatusOf(snapshot.Rollout)
+	stored := snapshot.Rollout.ApplicationStatus()
 	if snapshot.Rollout.Plugin != nil {
 		block = snapshot.Rollout.Plugin.Application
 	}
@@ -66,7 +65,7 @@ func (o Observer) withApplication(ctx context.Context, snapshot pass.Snapshot, a
 	maps.Copy(seen.Readings, o.Analyses.Readings(rollout, spec))
 
 	var err error
-	switch turns := pass.ApplicationStatusOf(rollout).Turns; {
+	switch turns := rollout.ApplicationStatus().Turns; {
 	case snapshot.Reported:
 		for _, report := range snapshot.Reports() {
 			found, readErr := o.reportedMembers(ctx, rollout.Namespace, report)
@@ -95,10 +94,7 @@ func (o Observer) reportedMembers(ctx context.Context, namespace string, workloa
 		return nil, nil
 	}
 	// A plugin's word is not enough to have a pod called: it must also be one that the workload selects.
-	selector, err := metav1.LabelSelectorAsSelector(workload.Selector)
-	if err != nil {
-		return nil, err
-	}
+	selector := api.SelectorOf(workload)
 	get := podlabels.PodGetter(ctx, o.Source, namespace, workload)
 	for _, group := range workload.Groups {
 		for _, name := range group.Units {
@@ -106,7 +102,7 @@ func (o Observer) reportedMembers(ctx context.Context, namespace string, workloa
 			if err != nil {
 				return nil, err
 			}
-			if found && pod.DeletionTimestamp == nil && (workload.Selector == nil || selector.Matches(labels.Set(pod.Labels))) {
+			if found && pod.DeletionTimestamp == nil && selector.Matches(labels.Set(pod.Labels)) {
 				members = append(members, memberOf(pod, group))
 			}
 		}

@@ -9,9 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/application"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -29,11 +27,6 @@ type Application struct {
 	Readings       map[CallID]Reading
 	// Answer is the plugin's latest to a goal with a permit. It may be for another goal than the present one.
 	Answer *Answer
-}
-
-// ApplicationStatusOf returns the stored status of the application, or a zero one.
-func ApplicationStatusOf(rollout *api.Rollout) pluginapi.ApplicationStatus {
-	return ptr.Deref(rollout.PluginStatus.Application, pluginapi.ApplicationStatus{})
 }
 
 // Member is one of the workload's pods that is not shutting down.

@@ -69,7 +69,7 @@ func PositionOf(rollout *api.Rollout) Position {
 		Aborted: status.Abort, AbortedAt: status.AbortedAt, AbortedTemplate: added.AbortedTemplate, PromoteFull: status.PromoteFull,
 		Pauses: status.PauseConditions, Resumed: status.ControllerPause && len(status.PauseConditions) == 0,
 		ExperimentName: status.Canary.CurrentExperiment, StepPlugins: status.Canary.StepPluginStatuses,
-		Turns: ApplicationStatusOf(rollout).Turns, Delay: ApplicationStatusOf(rollout).Delay, RevertAbortedAt: ApplicationStatusOf(rollout).RevertAbortedAt,
+		Turns: rollout.ApplicationStatus().Turns, Delay: rollout.ApplicationStatus().Delay, RevertAbortedAt: rollout.ApplicationStatus().RevertAbortedAt,
 		Traffic: added.Traffic, Weights: status.Canary.Weights, StablePingPong: status.Canary.StablePingPong,
 	}
 	for _, kind := range RunKinds {

@@ -14,7 +14,7 @@ import (
 
 // setApplication returns when the next pass is due. Nothing is sent for a turn until a pass has found it stored.
 func setApplication(next *api.Rollout, snapshot pass.Snapshot, plan pass.Plan) time.Duration {
-	stored := pass.ApplicationStatusOf(next)
+	stored := next.ApplicationStatus()
 	status := pluginapi.ApplicationStatus{LastValid: stored.LastValid, Roles: plan.Application.Roles, Delay: plan.Delay, Turns: plan.Turns, RevertAbortedAt: plan.RevertAbortedAt}
 	switch {
 	case snapshot.Application.Leaving && len(status.Turns) > 0:

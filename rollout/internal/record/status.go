@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
@@ -88,9 +87,7 @@ func setWorkload(next *api.Rollout, snapshot pass.Snapshot) {
 			status.HPAReplicas += units
 		}
 	}
-	// The selector has been checked along with the rest of the plugin's reply.
-	selector, _ := metav1.LabelSelectorAsSelector(workload.Selector)
-	next.PluginStatus.DesiredReplicas, status.Selector = workload.Total, selector.String()
+	next.PluginStatus.DesiredReplicas, status.Selector = workload.Total, api.SelectorOf(workload).String()
 	next.PluginStatus.Layout = workload.Layout
 	if !snapshot.Sound() {
 		return

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -127,9 +129,7 @@ func podsToCompare(workload resourceplugin.WorkloadState, group resourceplugin.G
 	if !workload.UnitsArePods {
 		return labels.Set(group.Labels).String()
 	}
-	// The reply would have been refused if this did not parse. A missing selector gives "", which lists every pod.
-	selector, _ := metav1.LabelSelectorAsSelector(workload.Selector)
-	return selector.String()
+	return api.SelectorOf(workload).String()
 }
 
 // blame words a Service's mismatch. It accuses the plugin only of one that has lasted, and that no old cache explains.

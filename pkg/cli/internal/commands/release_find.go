@@ -42,14 +42,7 @@ func (r *releaser) find(ctx context.Context, name string) ([]api.Claim, error) {
 		claims, _ := live.Claims(rollout)
 		return claims, nil
 	}
-	var claims []api.Claim
-	for _, ref := range claim.Workloads() {
-		claims = append(claims, *claim.Of(ref))
-	}
-	for _, former := range claim.Leaving {
-		claims = append(claims, *claim.Of(former.WorkloadRef))
-	}
-	return claims, nil
+	return claim.Each(), nil
 }
 
 // viewOf is the Rollout as a plugin must see it for one workload, which may be a former member.

@@ -27,8 +27,8 @@ func (r *releaser) noteOwed(object *unstructured.Unstructured) {
 
 // owedActions returns a warning for each pod. It spells the actions out, because the Rollout that has them is going.
 func owedActions(rollout *api.Rollout) (warnings []string) {
-	status := rollout.PluginStatus.Application
-	if status == nil || status.LastValid == nil {
+	status := rollout.ApplicationStatus()
+	if status.LastValid == nil {
 		return nil
 	}
 	spec := application.Resolve(status.LastValid)

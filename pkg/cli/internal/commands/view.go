@@ -118,7 +118,7 @@ func (g memberGroup) annotate(set *apiclient.ReplicaSetInfo) {
 
 // summaryOfRoles is laid out like upstream's summary.
 func summaryOfRoles(rollout *api.Rollout) string {
-	stored := live.Roles(rollout)
+	stored := rollout.ApplicationStatus().Roles
 	if stored == nil {
 		return ""
 	}

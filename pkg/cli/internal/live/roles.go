@@ -9,22 +9,13 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/application"
-	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 // mostPodsOfARole is where the status cuts each list off.
 const mostPodsOfARole = 100
 
-// Roles is nil unless the Rollout has an application with a leader, and is being updated.
-func Roles(rollout *api.Rollout) *pluginapi.Roles {
-	if status := rollout.PluginStatus.Application; status != nil {
-		return status.Roles
-	}
-	return nil
-}
-
 func roleOf(rollout *api.Rollout, g *Group, pod Pod) string {
-	stored, marks := Roles(rollout), leaderLabels(rollout)
+	stored, marks := rollout.ApplicationStatus().Roles, leaderLabels(rollout)
 	switch {
 	case !pod.Ready || g.Preview:
 	case len(marks) > 0 && labels.SelectorFromSet(marks).Matches(labels.Set(pod.Labels)):

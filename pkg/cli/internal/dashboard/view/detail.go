@@ -137,7 +137,7 @@ func (f Facts) checks() (checks []Check) {
 		checks = append(checks, check)
 	}
 	isAt := func(stage pluginapi.TurnStage, action string) bool {
-		return slices.ContainsFunc(f.turns(), func(turn pluginapi.Turn) bool { return turn.Stage == stage && turn.Action == action })
+		return slices.ContainsFunc(f.Rollout.ApplicationStatus().Turns, func(turn pluginapi.Turn) bool { return turn.Stage == stage && turn.Action == action })
 	}
 	block := application.Resolve(f.Rollout.Plugin.Application)
 	if block.Leader != nil {

@@ -14,7 +14,7 @@ import (
 // tiles are by member, and within one by name.
 func (f Facts) tiles() (tiles []Pod) {
 	turns := map[string]string{}
-	for _, turn := range f.turns() {
+	for _, turn := range f.Rollout.ApplicationStatus().Turns {
 		turns[turn.Pod] = describeTurn(turn)
 	}
 	for _, pod := range f.Pods {
@@ -45,13 +45,6 @@ func imagesOf(spec corev1.PodSpec) (images []string) {
 		images = append(images, container.Image)
 	}
 	return images
-}
-
-func (f Facts) turns() []pluginapi.Turn {
-	if status := f.Rollout.PluginStatus.Application; status != nil {
-		return status.Turns
-	}
-	return nil
 }
 
 func describeTurn(turn pluginapi.Turn) string {
