@@ -39,6 +39,10 @@ type Driver[T watch.Object] interface {
 	PrepareRelease(*Call, Held[T], *History) error
 	// RemoveExtras deletes what the plugin created beside the workload, making the call Running until it has.
 	RemoveExtras(*Call) error
+	// RemovePullPods deletes those of config.prePull, in a call that has no workload to drive.
+	RemovePullPods(*Call) error
+	// Model reads the workload's pods for a rehearsal, and fills in the call's report.
+	Model(*Call, Held[T], *History) (Model, error)
 }
 
 // Facts is what the shared code needs to know about a workload.
@@ -90,12 +94,12 @@ func (p *Plugin[T]) Init() error { return nil }
 
 // Run implements resourceplugin.ResourcePlugin.
 func (p *Plugin[T]) Run(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error) {
-	return p.serve(rollout, input, p.run)
+	return p.cluster.Serve(rollout, input, p.run)
 }
 
 // Abort implements resourceplugin.ResourcePlugin.
 func (p *Plugin[T]) Abort(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error) {
-	return p.serve(rollout, input, func(call *Call) error {
+	return p.cluster.Serve(rollout, input, func(call *Call) error {
 		call.Aborting = true
 		return p.run(call)
 	})
@@ -103,14 +107,10 @@ func (p *Plugin[T]) Abort(rollout *v1alpha1.Rollout, input resourceplugin.Resour
 
 // Terminate implements resourceplugin.ResourcePlugin.
 func (p *Plugin[T]) Terminate(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext) (resourceplugin.ResourceResult, error) {
-	return p.serve(rollout, input, p.terminate)
+	return p.cluster.Serve(rollout, input, p.terminate)
 }
 
 const callTimeout = 25 * time.Second
-
-func (p *Plugin[T]) serve(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, handle func(*Call) error) (resourceplugin.ResourceResult, error) {
-	return p.cluster.Serve(rollout, input, handle)
-}
 
 // Serve answers one call of a plugin. The result is Successful unless handle says otherwise.
 func (c *Cluster) Serve(rollout *v1alpha1.Rollout, input resourceplugin.ResourceContext, handle func(*Call) error) (resourceplugin.ResourceResult, error) {
@@ -198,29 +198,31 @@ func (p *Plugin[T]) run(call *Call) error {
 	}
 	selector := facts.PodSelector().String()
 	call.Watch(watch.RevisionPods.Matching(selector), watch.Revisions.Matching(selector), watch.Budgets.Matching(""))
-	call.Result.Workload = resourceplugin.WorkloadState{
-		UID: string(held.Object.GetUID()), Generation: held.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true, ObeysPermit: true,
-	}
-	history, err := call.LoadHistory(held.Object, facts)
+	history, err := held.beginReport(facts)
 	if err != nil {
 		return err
 	}
-	call.Result.Workload.Checkpoint = new(held.keptCheckpoint(history))
 	err = p.driver.Drive(call, held, history)
 	goalMet := err == nil && call.Goal != nil && call.Result.Phase == resourceplugin.PhaseSuccessful
 	return cmp.Or(err, call.warnIfRefused("PodsNotRelabelled", held.mergeDuplicates(history, goalMet)))
 }
 
-// Abandoner is a Driver that creates things during an update which must not outlast the workload.
-type Abandoner interface {
-	// Abandon deletes them, in a call that has no workload to drive.
-	Abandon(*Call) error
+// beginReport fills in the part of the report that needs no pod, and returns the workload's revisions.
+func (h *Held[T]) beginReport(facts Facts) (*History, error) {
+	h.call.Result.Workload = resourceplugin.WorkloadState{
+		UID: string(h.Object.GetUID()), Generation: h.Object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true, ObeysPermit: true,
+	}
+	history, err := h.call.LoadHistory(h.Object, facts)
+	if err == nil {
+		h.call.Result.Workload.Checkpoint = new(h.keptCheckpoint(history))
+	}
+	return history, err
 }
 
-// abandonIfInvalid returns the error that it is given.
+// abandonIfInvalid keeps the pods of config.prePull from outlasting the workload. It returns the error that it is given.
 func (p *Plugin[T]) abandonIfInvalid(call *Call, err error) error {
-	if abandoner, creates := p.driver.(Abandoner); creates && call.Settings.PrePull && errors.As(err, new(InvalidError)) {
-		if failure := abandoner.Abandon(call); failure != nil {
+	if call.Settings.PrePull && errors.As(err, new(InvalidError)) {
+		if failure := p.driver.RemovePullPods(call); failure != nil {
 			call.Warn("PrePullPodNotRemoved", failure.Error())
 		}
 	}

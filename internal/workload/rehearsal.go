@@ -17,15 +17,8 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
-
-// Modeller is the part of a Driver that serves a rehearsal.
-type Modeller[T watch.Object] interface {
-	// Model reads the workload's pods, and fills in the call's report.
-	Model(*Call, Held[T], *History) (Model, error)
-}
 
 // Model is a kind's planner, along with what Kubernetes does after each of its moves.
 type Model interface {
@@ -79,19 +72,14 @@ func (p *Plugin[T]) Rehearse(ctx context.Context, rollout *v1alpha1.Rollout, inp
 	if err := CheckOwner(&r.Call, p.driver.Kind().Name(), object); err != nil {
 		return nil, err
 	}
-	facts := p.driver.Describe(object)
-	if r.history, err = r.LoadHistory(object, facts); err != nil {
+	held, facts := Held[T]{Object: object, call: &r.Call, plugin: p}, p.driver.Describe(object)
+	if r.history, err = held.beginReport(facts); err != nil {
 		return nil, err
 	}
 	if r.Budgets, err = r.LoadBudgets(r.Source); err != nil {
 		return nil, err
 	}
-	r.Result.Workload = resourceplugin.WorkloadState{
-		UID: string(object.GetUID()), Generation: object.GetGeneration(), Selector: facts.Selector, UnitsArePods: true, ObeysPermit: true,
-	}
-	held := Held[T]{Object: object, call: &r.Call, plugin: p}
-	r.Result.Workload.Checkpoint = new(held.keptCheckpoint(r.history))
-	if r.model, err = p.driver.(Modeller[T]).Model(&r.Call, held, r.history); err != nil {
+	if r.model, err = p.driver.Model(&r.Call, held, r.history); err != nil {
 		return nil, err
 	}
 	r.report, r.podPerNode, r.readAt = r.Result, facts.PodPerNode, r.Now

@@ -5,17 +5,11 @@
 package daemonset
 
 import (
-	"slices"
-
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )
 
-func isGatedAsAborted(pod *workload.Pod) bool {
-	return !pod.Terminating && slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: api.AbortedGate})
-}
+func isGatedAsAborted(pod *workload.Pod) bool { return hasGate(pod, api.AbortedGate) }
 
 // freeAbortedPods starts the gated pods that are on the template's revision, and has the others made again.
 func freeAbortedPods(call *workload.Call, pods []*workload.Pod, template string) error {

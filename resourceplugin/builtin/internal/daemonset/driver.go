@@ -105,5 +105,4 @@ func (d driver) RemoveExtras(call *workload.Call) error {
 	return errors.Join(prepull.Remove(call, "DaemonSet"), restore.Release(call, d))
 }
 
-// Abandon implements workload.Abandoner.
-func (driver) Abandon(call *workload.Call) error { return prepull.Remove(call, "DaemonSet") }
+func (driver) RemovePullPods(call *workload.Call) error { return prepull.Remove(call, "DaemonSet") }

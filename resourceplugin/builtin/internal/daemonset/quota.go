@@ -10,8 +10,6 @@
 package daemonset
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -34,6 +32,4 @@ func (m podMaker) placeholder(predecessor types.UID) *corev1.Pod {
 	return pod
 }
 
-func isPlaceholder(pod *workload.Pod) bool {
-	return slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: api.PlaceholderGate})
-}
+func isPlaceholder(pod *workload.Pod) bool { return hasGate(pod, api.PlaceholderGate) }

@@ -18,7 +18,6 @@ type model struct {
 	restored restore.Diversion
 }
 
-// Model implements workload.Modeller.
 func (driver) Model(call *workload.Call, held heldSet, history *workload.History) (workload.Model, error) {
 	allNodes, err := watch.Nodes.List(call.Ctx, call.Source, "", labels.Everything())
 	if err != nil {

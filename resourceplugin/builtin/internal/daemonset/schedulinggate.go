@@ -75,8 +75,10 @@ func nextForGate(pod *workload.Pod, n nodeState, known raceCheck, age time.Durat
 	return liftGate
 }
 
-func isGated(pod *workload.Pod) bool {
-	return !pod.Terminating && slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: api.SchedulingGate})
+func isGated(pod *workload.Pod) bool { return hasGate(pod, api.SchedulingGate) }
+
+func hasGate(pod *workload.Pod, gate string) bool {
+	return !pod.Terminating && slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: gate})
 }
 
 // liftGates does for every gated pod what nextForGate says. It returns one that must still wait, or nil.

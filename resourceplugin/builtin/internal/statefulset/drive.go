@@ -26,18 +26,9 @@ func (driver) Drive(call *workload.Call, held heldSet, history *workload.History
 	if err := recordOneWay(call, &held); err != nil {
 		return err
 	}
-	seen, err := observe(call, held, history, call.Source, call.Source)
-	if err != nil {
-		return err
-	}
-	report(call, seen)
-	preview, err := observePreview(call)
-	if err != nil {
-		return err
-	}
-	preview.report()
 	prepull.Watch(call, "StatefulSet")
-	if seen, err = followConfig(call, seen); err != nil {
+	seen, preview, err := observeAndReport(call, held, history)
+	if err != nil {
 		return err
 	}
 	return held.PursueGoal(history, "StatefulSet "+held.Object.Name+" has just changed", func() error {
@@ -47,6 +38,22 @@ func (driver) Drive(call *workload.Call, held heldSet, history *workload.History
 		}
 		return preview.follow(held.Object)
 	})
+}
+
+// observeAndReport is all that a call without a goal does.
+func observeAndReport(call *workload.Call, held heldSet, history *workload.History) (observation, *preview, error) {
+	seen, err := observe(call, held, history, call.Source, call.Source)
+	if err != nil {
+		return seen, nil, err
+	}
+	report(call, seen)
+	preview, err := observePreview(call)
+	if err != nil {
+		return seen, nil, err
+	}
+	preview.report()
+	seen, err = followConfig(call, seen)
+	return seen, preview, err
 }
 
 func advance(call *workload.Call, seen observation) error {
@@ -222,5 +229,4 @@ func (d driver) RemoveExtras(call *workload.Call) error {
 	return errors.Join(preview.remove(), prepull.Remove(call, "StatefulSet"), restore.Release(call, d))
 }
 
-// Abandon implements workload.Abandoner.
-func (driver) Abandon(call *workload.Call) error { return prepull.Remove(call, "StatefulSet") }
+func (driver) RemovePullPods(call *workload.Call) error { return prepull.Remove(call, "StatefulSet") }

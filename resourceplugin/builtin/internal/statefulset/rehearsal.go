@@ -20,24 +20,13 @@ type model struct {
 	restored restore.Diversion
 }
 
-// Model implements workload.Modeller.
 func (driver) Model(call *workload.Call, held heldSet, history *workload.History) (workload.Model, error) {
-	seen, err := observe(call, held, history, call.Source, call.Source)
+	seen, _, err := observeAndReport(call, held, history)
 	if err != nil {
 		return nil, err
 	}
-	report(call, seen)
-	preview, err := observePreview(call)
-	if err != nil {
-		return nil, err
-	}
-	preview.report()
-	withConfig, err := followConfig(call, seen)
-	if err != nil {
-		return nil, err
-	}
-
-	m := &model{seen.snapshot, held, withConfig.diversion}
+	m := &model{seen.snapshot, held, seen.diversion}
+	m.diversion, m.pinIsOutdated = restore.Diversion{}, false
 	if holdStateOf(held.Object) != workload.HoldIntact || m.strategy.OnDelete {
 		m.strategy = closed
 	}
