@@ -112,6 +112,12 @@ func (c *Call) Once(key string, write func() error) error {
 	return nil
 }
 
+// DeleteOnce deletes this very object with a typed client's Delete, and never a later one of its name.
+func (c *Call) DeleteOnce(object metav1.Object, send func(context.Context, string, metav1.DeleteOptions) error, options metav1.DeleteOptions) error {
+	options.Preconditions = metav1.NewUIDPreconditions(string(object.GetUID()))
+	return c.Once("delete/"+string(object.GetUID()), func() error { return IgnoreNotFound(send(c.Ctx, object.GetName(), options)) })
+}
+
 // Remember keeps a value about the workload for a while. It may be lost at any time, so it must only save requests.
 func (c *Call) Remember(key, value string, duration time.Duration) {
 	c.done.Set(c.memoryKey(key), value, duration)

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -179,12 +181,7 @@ func (h *Held[T]) delete() error {
 }
 
 // IgnoreNotFound is for writes whose aim is met if the object is gone.
-func IgnoreNotFound(err error) error {
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	return err
-}
+func IgnoreNotFound(err error) error { return utilerrors.FilterOut(err, apierrors.IsNotFound) }
 
 // Digest is a short hash that fits in a name or a label. Its values are stored in clusters, so they must never change.
 func Digest(data []byte) string {

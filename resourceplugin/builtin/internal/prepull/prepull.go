@@ -185,10 +185,7 @@ func deleteHelpers(call *workload.Call, helpers []*corev1.Pod) error {
 		if helper.DeletionTimestamp != nil {
 			continue
 		}
-		err := call.Once("delete/"+string(helper.UID), func() error {
-			return workload.IgnoreNotFound(call.Kube.CoreV1().Pods(helper.Namespace).Delete(call.Ctx, helper.Name, metav1.DeleteOptions{}))
-		})
-		if err != nil {
+		if err := call.DeleteOnce(helper, call.Kube.CoreV1().Pods(helper.Namespace).Delete, metav1.DeleteOptions{}); err != nil {
 			return fmt.Errorf("deleting pod %s: %w", helper.Name, err)
 		}
 	}

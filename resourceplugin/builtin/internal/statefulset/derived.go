@@ -80,11 +80,7 @@ func deleteUnusedDerived(call *workload.Call, seen observation) {
 		if isWanted || hasPods || set.Status.CurrentRevision == derived.Name || !isObserved(set) {
 			continue
 		}
-		err := call.Once("delete/"+string(derived.UID), func() error {
-			options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(derived.UID))}
-			return workload.IgnoreNotFound(call.Kube.AppsV1().ControllerRevisions(set.Namespace).Delete(call.Ctx, derived.Name, options))
-		})
-		if err != nil {
+		if err := call.DeleteOnce(derived, call.Kube.AppsV1().ControllerRevisions(set.Namespace).Delete, metav1.DeleteOptions{}); err != nil {
 			call.Warn("ConfigCopyNotRemoved", fmt.Sprintf("deleting ControllerRevision %s: %v", derived.Name, err))
 		}
 	}

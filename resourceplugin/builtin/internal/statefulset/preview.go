@@ -236,11 +236,7 @@ func (p *preview) remove() error {
 		if p.set.DeletionTimestamp != nil {
 			return nil
 		}
-		return p.Once("delete/"+string(p.set.UID), func() error {
-			return workload.IgnoreNotFound(p.Kube.AppsV1().StatefulSets(p.set.Namespace).Delete(p.Ctx, p.name, metav1.DeleteOptions{
-				Preconditions: metav1.NewUIDPreconditions(string(p.set.UID)), PropagationPolicy: new(metav1.DeletePropagationForeground),
-			}))
-		})
+		return p.DeleteOnce(p.set, p.Kube.AppsV1().StatefulSets(p.set.Namespace).Delete, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationForeground)})
 	}
 	claims, err := watch.OwnClaims.List(p.Ctx, p.Source, p.Rollout.Namespace, p.OwnLabels().AsSelector())
 	claims = slices.DeleteFunc(claims, func(claim *corev1.PersistentVolumeClaim) bool {
@@ -255,10 +251,7 @@ func (p *preview) remove() error {
 		return err
 	}
 	for _, claim := range claims {
-		options := metav1.DeleteOptions{Preconditions: metav1.NewUIDPreconditions(string(claim.UID))}
-		if err := p.Once("delete/"+string(claim.UID), func() error {
-			return workload.IgnoreNotFound(p.Kube.CoreV1().PersistentVolumeClaims(claim.Namespace).Delete(p.Ctx, claim.Name, options))
-		}); err != nil {
+		if err := p.DeleteOnce(claim, p.Kube.CoreV1().PersistentVolumeClaims(claim.Namespace).Delete, metav1.DeleteOptions{}); err != nil {
 			return err
 		}
 	}
