@@ -12,7 +12,6 @@
 package workload
 
 import (
-	"k8s.io/apimachinery/pkg/types"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/lru"
@@ -26,7 +25,8 @@ type Cluster struct {
 	Kube   kubernetes.Interface
 	Source watch.Source
 
-	removed *removals
+	// removed has the UIDs of the pods that we have removed, which a cache may still show running.
+	removed *utilcache.Expiring
 	// done has what we have done that a cache may not show yet.
 	done *utilcache.Expiring
 	// templates has decoded ControllerRevisions, which never change.
@@ -35,8 +35,7 @@ type Cluster struct {
 
 // Live returns a Cluster that reads from the API server, until a plugin is given a cache with ReadFrom.
 func Live(kube kubernetes.Interface) *Cluster {
-	removed := &removals{pods: map[types.UID]map[types.UID]bool{}}
-	return &Cluster{Kube: kube, Source: watch.Source{Kube: kube}, removed: removed, done: utilcache.NewExpiring(), templates: lru.New(4096)}
+	return &Cluster{Kube: kube, Source: watch.Source{Kube: kube}, removed: utilcache.NewExpiring(), done: utilcache.NewExpiring(), templates: lru.New(4096)}
 }
 
 // ReadsFromCache reports whether what was read may be stale, so that a move must be confirmed.

@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
@@ -40,22 +39,19 @@ func (c *Call) LoadPods(source watch.Source, workload metav1.Object, facts Facts
 	if err != nil {
 		return nil, err
 	}
-	return c.Assess(source, found, workload.GetUID(), minReadySeconds), nil
+	return c.Assess(found, minReadySeconds), nil
 }
 
-// Assess concludes what it can about pods that were read from the source. owner controls those that we may have removed.
-func (c *Call) Assess(source watch.Source, found []*corev1.Pod, owner types.UID, minReadySeconds int32) []*Pod {
+// Assess concludes what it can about pods that have been read.
+func (c *Call) Assess(found []*corev1.Pod, minReadySeconds int32) []*Pod {
 	minReady := time.Duration(max(minReadySeconds, c.Rollout.Spec.MinReadySeconds)) * time.Second
-	removed := c.removed.of(owner)
-	if source.Hub == c.Source.Hub {
-		c.removed.forgetCaughtUp(owner, found)
-	}
 	pods, storage := make([]*Pod, len(found)), make([]Pod, len(found))
 	for i, object := range found {
 		pod := &storage[i]
 		pod.Pod, pod.Label, pod.Since = object, object.Labels[appsv1.ControllerRevisionHashLabelKey], object.CreationTimestamp.Time
 		pod.Revision = HashOf(pod.Label)
-		pod.Terminating = object.DeletionTimestamp != nil || podutil.IsPodTerminal(object) || removed[object.UID]
+		_, wasRemoved := c.removed.Get(object.UID)
+		pod.Terminating = object.DeletionTimestamp != nil || podutil.IsPodTerminal(object) || wasRemoved
 		if condition := podutil.GetPodReadyCondition(object.Status); condition != nil && !pod.Terminating {
 			pod.Ready, pod.Since = condition.Status == corev1.ConditionTrue, condition.LastTransitionTime.Time
 		}

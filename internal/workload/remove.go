@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"sync"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -19,6 +17,9 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 )
+
+// removalMemory is far longer than a cache can lag, since a watch is renewed within ten minutes.
+const removalMemory = time.Hour
 
 // Remove evicts a ready pod, so that budgets are kept, unless the Rollout ignores them. It deletes any other, since
 // a budget that an unready pod has used up would refuse to evict that very pod. gracePeriod, if set, replaces the
@@ -52,7 +53,7 @@ func (c *Call) Remove(pod *Pod, budgets Budgets, gracePeriod *int64) error {
 	if err != nil && (apierrors.IsConflict(err) || !c.isBeingDeleted(pod)) {
 		return fmt.Errorf("removing pod %s: %w", pod.Name, err)
 	}
-	c.removed.add(metav1.GetControllerOfNoCopy(pod).UID, pod.UID)
+	c.removed.Set(pod.UID, true, removalMemory)
 	return nil
 }
 
@@ -95,37 +96,4 @@ func IsRefusal(err error) bool {
 func (c *Call) isBeingDeleted(pod *Pod) bool {
 	live, found, _ := watch.RevisionPods.Get(c.Ctx, c.Source.Live(), pod.Namespace, pod.Name)
 	return found && live.UID == pod.UID && live.DeletionTimestamp != nil
-}
-
-// removals are the pods that we have removed and the cache still shows running, by workload.
-type removals struct {
-	mu   sync.Mutex
-	pods map[types.UID]map[types.UID]bool
-}
-
-func (r *removals) add(workload, pod types.UID) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.pods[workload] == nil {
-		r.pods[workload] = map[types.UID]bool{}
-	}
-	r.pods[workload][pod] = true
-}
-
-func (r *removals) of(workload types.UID) map[types.UID]bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return maps.Clone(r.pods[workload])
-}
-
-// forgetCaughtUp drops the removals that the cache has caught up with.
-func (r *removals) forgetCaughtUp(workload types.UID, cached []*corev1.Pod) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	maps.DeleteFunc(r.pods[workload], func(uid types.UID, _ bool) bool {
-		return !slices.ContainsFunc(cached, func(pod *corev1.Pod) bool { return pod.UID == uid && pod.DeletionTimestamp == nil })
-	})
-	if len(r.pods[workload]) == 0 {
-		delete(r.pods, workload)
-	}
 }

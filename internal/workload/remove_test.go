@@ -33,6 +33,7 @@ func TestAPodCountsAsRemovedOnlyIfItIsWhatWasNotFound(t *testing.T) {
 
 		err := call.Remove(pod, nil, nil)
 		assert.Equal(t, wantRemoved, err == nil, "%s: %v", missing, err)
-		assert.Equal(t, wantRemoved, call.removed.of("set")["pod"], missing)
+		_, removed := call.removed.Get(pod.UID)
+		assert.Equal(t, wantRemoved, removed, missing)
 	}
 }

@@ -70,7 +70,7 @@ func (s *session) loadUnits(source watch.Source, seen *observation, newRevision 
 		return nil, err
 	}
 	followers := map[string][]*workload.Pod{}
-	for _, pod := range s.Assess(source, found, seen.LeadOwner, seen.MinReadySeconds) {
+	for _, pod := range s.Assess(found, seen.MinReadySeconds) {
 		pod.Revision = s.revisionOf(pod)
 		// Only its owner tells a lead from a pod that happens to have the same labels, as one of an Experiment may.
 		if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.UID == seen.LeadOwner && s.mayLead(seen, pod) {
