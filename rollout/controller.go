@@ -85,7 +85,7 @@ func New(ctx context.Context, config Config) (*Controller, error) {
 func (c *Controller) Run(ctx context.Context) {
 	c.queues.start(ctx)
 	rolloutplugin.Run(ctx, rolloutplugin.Options{
-		Dynamic: c.config.Dynamic, Discovery: c.config.Kube.Discovery(), Namespace: c.config.Namespace, InstanceID: c.config.InstanceID, Rollouts: c.config.Rollouts,
+		Dynamic: c.config.Dynamic, Namespace: c.config.Namespace, InstanceID: c.config.InstanceID, Rollouts: c.config.Rollouts,
 	})
 }
 

@@ -4,9 +4,7 @@ package rolloutplugin
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
-	"slices"
 	"sync"
 	"time"
 
@@ -15,7 +13,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/dynamic/dynamicinformer"
 	"k8s.io/client-go/tools/cache"
@@ -28,8 +25,7 @@ const workers = 4
 
 // Options is what Run needs from the controller.
 type Options struct {
-	Dynamic   dynamic.Interface
-	Discovery discovery.DiscoveryInterface
+	Dynamic dynamic.Interface
 	// Namespace is empty for all of them.
 	Namespace, InstanceID string
 	// Rollouts is already started. It holds plugin Rollouts raw, and ordinary ones typed.
@@ -41,7 +37,7 @@ func Run(ctx context.Context, opts Options) {
 	delay := wait.Backoff{Duration: time.Second, Factor: 2, Steps: math.MaxInt32, Cap: time.Minute}.DelayFunc()
 	announced := false
 	_ = delay.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
-		err := available(ctx, opts)
+		_, err := opts.Dynamic.Resource(pluginapi.RolloutPluginGVR).Namespace(opts.Namespace).List(ctx, metav1.ListOptions{Limit: 1})
 		if err == nil {
 			announced = false
 			err = serve(ctx, opts)
@@ -52,18 +48,6 @@ func Run(ctx context.Context, opts Options) {
 		}
 		return false, nil
 	})
-}
-
-func available(ctx context.Context, opts Options) error {
-	served, err := opts.Discovery.ServerResourcesForGroupVersion(pluginapi.SchemeGroupVersion.String())
-	if err != nil {
-		return err
-	}
-	if !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == pluginapi.RolloutPluginGVR.Resource }) {
-		return fmt.Errorf("the API server does not serve %s", pluginapi.RolloutPluginGVR.GroupResource())
-	}
-	_, err = opts.Dynamic.Resource(pluginapi.RolloutPluginGVR).Namespace(opts.Namespace).List(ctx, metav1.ListOptions{Limit: 1})
-	return err
 }
 
 // serve reconciles until ctx ends or the kind can no longer be read, and returns which.
