@@ -56,8 +56,11 @@ type Facts struct {
 	// ConflictingField returns the field of a declared strategy that would undo the hold, or "".
 	ConflictingField func(declared Strategy) string
 	// Replicas is spec.replicas. A workload with a PodPerNode has none.
-	Replicas   *int32
-	PodPerNode bool
+	Replicas        *int32
+	PodPerNode      bool
+	MinReadySeconds int32
+	// StartsInOrder says that Kubernetes creates a pod only once those before it are ready.
+	StartsInOrder bool
 	// GoverningService gives the pods their DNS names, if the kind has such a Service.
 	GoverningService string
 	// HasClaims says that each pod has volume claims of its own.

@@ -156,8 +156,7 @@ func freeName(name, plugin string, rollouts []*unstructured.Unstructured) string
 }
 
 func (w Workload) riskWarnings(around Surroundings) []string {
-	minReadySeconds, _, _ := unstructured.NestedInt64(w.object.Object, "spec", "minReadySeconds")
-	risks := lint.Risks{Title: w.title(), Facts: w.facts, HasMinReadySeconds: minReadySeconds > 0}
+	risks := lint.Risks{Title: w.title(), Facts: w.facts, HasMinReadySeconds: w.facts.MinReadySeconds > 0}
 	if !around.HasHoldPolicy {
 		risks.ConflictingField = w.conflictingField()
 	}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
 
@@ -16,10 +15,8 @@ import (
 
 // declared is a built-in plugin's workload as the file has it.
 type declared struct {
-	ref   resourceplugin.WorkloadRef
-	title string
-	// object is nil for a workload that is made from the Rollout's template.
-	object *unstructured.Unstructured
+	ref    resourceplugin.WorkloadRef
+	title  string
 	facts  workload.Facts
 	config workload.Config
 }
@@ -37,7 +34,7 @@ func (f file) readWorkload(rollout *api.Rollout, ref resourceplugin.WorkloadRef)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", title, err)
 	}
-	return &declared{ref, title, object, facts, config}, nil
+	return &declared{ref, title, facts, config}, nil
 }
 
 // checkWorkloads checks the Rollout against those of its workloads that can be read.
@@ -65,10 +62,10 @@ func (f file) checkWorkloads(rollout *api.Rollout, refs []resourceplugin.Workloa
 }
 
 func (f file) checkWorkload(rollout *api.Rollout, w *declared) (warnings []string, _ error) {
-	ref, title, object, facts, config := w.ref, w.title, w.object, w.facts, w.config
+	ref, title, facts, config := w.ref, w.title, w.facts, w.config
 	risks := Risks{
 		Title: title, Facts: facts, ChoseOnAbort: config.OnAbort != "", ChoseRestore: config.Restore.ConfigMaps != nil,
-		HasMinReadySeconds: rollout.Spec.MinReadySeconds > 0 || (!ref.FromTemplate && setsMinReadySeconds(object)),
+		HasMinReadySeconds: rollout.Spec.MinReadySeconds > 0 || facts.MinReadySeconds > 0,
 	}
 	if !ref.FromTemplate {
 		risks.ConflictingField = facts.ConflictingField(facts.Strategy)
@@ -77,7 +74,7 @@ func (f file) checkWorkload(rollout *api.Rollout, w *declared) (warnings []strin
 	if usesReplicas := ref.FromTemplate && !facts.PodPerNode; rollout.Spec.Replicas != nil && !usesReplicas {
 		warnings = append(warnings, "spec.replicas has no effect on "+title+": remove it")
 	}
-	if config.MostUnavailable(int(ptr.Deref(facts.Replicas, 1))) > 1 && !isParallel(object, ref, config) {
+	if config.MostUnavailable(int(ptr.Deref(facts.Replicas, 1))) > 1 && facts.StartsInOrder {
 		warnings = append(warnings, "spec.resourcePlugin.config.maxUnavailable has no effect on "+title+", whose podManagementPolicy OrderedReady "+
 			"has Kubernetes create pods one at a time: remove it, or create the StatefulSet with Parallel")
 	}
@@ -99,18 +96,4 @@ func (f file) checkWorkload(rollout *api.Rollout, w *declared) (warnings []strin
 	}
 	aboutServices, err := f.checkServices(rollout, facts.Template.Labels)
 	return append(warnings, aboutServices...), err
-}
-
-func setsMinReadySeconds(object *unstructured.Unstructured) bool {
-	// The workload has been decoded already, so the field has the right type.
-	seconds, _, _ := unstructured.NestedInt64(object.Object, "spec", "minReadySeconds")
-	return seconds > 0
-}
-
-func isParallel(object *unstructured.Unstructured, ref resourceplugin.WorkloadRef, config workload.Config) bool {
-	if ref.FromTemplate {
-		return config.PodManagementPolicy == appsv1.ParallelPodManagement
-	}
-	policy, _, _ := unstructured.NestedString(object.Object, "spec", "podManagementPolicy")
-	return policy == string(appsv1.ParallelPodManagement)
 }

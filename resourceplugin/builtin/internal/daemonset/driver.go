@@ -59,7 +59,7 @@ func (driver) Kind() watch.Kind[*appsv1.DaemonSet] { return watch.DaemonSets }
 
 func (driver) Describe(set *appsv1.DaemonSet) workload.Facts {
 	facts := workload.Facts{
-		Selector: set.Spec.Selector, Template: &set.Spec.Template, PodPerNode: true,
+		Selector: set.Spec.Selector, Template: &set.Spec.Template, MinReadySeconds: set.Spec.MinReadySeconds, PodPerNode: true,
 		Strategy: workload.Strategy{Type: string(set.Spec.UpdateStrategy.Type)},
 		ConflictingField: func(declared workload.Strategy) string {
 			if declared.Type == string(appsv1.RollingUpdateDaemonSetStrategyType) {

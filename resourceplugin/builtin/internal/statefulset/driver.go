@@ -67,6 +67,7 @@ func (driver) Describe(set *appsv1.StatefulSet) workload.Facts {
 		Hold:     closed.spec(set), ConflictingField: conflictingField,
 		HoldState: func() workload.HoldState { return holdStateOf(set) },
 		Replicas:  set.Spec.Replicas, GoverningService: set.Spec.ServiceName, HasClaims: len(set.Spec.VolumeClaimTemplates) > 0,
+		MinReadySeconds: set.Spec.MinReadySeconds, StartsInOrder: set.Spec.PodManagementPolicy != appsv1.ParallelPodManagement,
 		CurrentRevision: workload.HashOf(set.Status.CurrentRevision),
 		UpdatePending:   set.Status.CurrentRevision != set.Status.UpdateRevision,
 	}
