@@ -2,12 +2,9 @@
 package podtemplate
 
 import (
-	"encoding/json"
-	"hash/fnv"
-	"strconv"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 
 	corev1 "k8s.io/api/core/v1"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	coredefaults "k8s.io/kubernetes/pkg/apis/core/v1"
 )
 
@@ -16,9 +13,5 @@ import (
 func Fingerprint(template *corev1.PodTemplateSpec) string {
 	defaulted := corev1.PodTemplate{Template: *template.DeepCopy()}
 	coredefaults.SetObjectDefaults_PodTemplate(&defaulted)
-	data, err := json.Marshal(defaulted.Template)
-	utilruntime.Must(err)
-	hash := fnv.New64a()
-	hash.Write(data)
-	return strconv.FormatUint(hash.Sum64(), 36)
+	return api.Digest(api.MustMarshal(defaulted.Template))
 }

@@ -1,10 +1,14 @@
 package podtemplate
 
 import (
-	"encoding/json"
 	"errors"
 	"strconv"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -42,32 +46,25 @@ func Decode(data []byte) (*corev1.PodTemplateSpec, NewerFields, error) {
 }
 
 // EncodePod returns the JSON of a pod that was made from the template, with the fields back in their places.
-func (n NewerFields) EncodePod(pod *corev1.Pod) ([]byte, error) {
-	whole, err := runtime.DefaultUnstructuredConverter.ToUnstructured(pod)
-	if err != nil {
-		return nil, err
-	}
-	n.addTo(whole)
-	return json.Marshal(whole)
-}
+func (n NewerFields) EncodePod(pod *corev1.Pod) []byte { return api.MustMarshal(n.addedTo(pod)) }
 
 // EncodeRevision returns the data of a ControllerRevision that has the template, with the fields back in their places.
-func (n NewerFields) EncodeRevision(template *corev1.PodTemplateSpec) ([]byte, error) {
-	whole, err := runtime.DefaultUnstructuredConverter.ToUnstructured(template)
-	if err != nil {
-		return nil, err
-	}
-	n.addTo(whole)
+func (n NewerFields) EncodeRevision(template *corev1.PodTemplateSpec) []byte {
+	whole := n.addedTo(template)
 	whole["$patch"] = "replace"
-	return json.Marshal(map[string]any{"spec": map[string]any{"template": whole}})
+	return api.MustMarshal(map[string]any{"spec": map[string]any{"template": whole}})
 }
 
-func (n NewerFields) addTo(whole map[string]any) {
+func (n NewerFields) addedTo(object metav1.Object) map[string]any {
+	whole, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object)
+	// Every value of the API's types can be converted.
+	utilruntime.Must(err)
 	for path, value := range n {
 		if parent, name := locate(whole, path); parent != nil {
 			parent[name] = value
 		}
 	}
+	return whole
 }
 
 // locate returns the object that a path's last field belongs in, or nil if there is none, and that field's name.

@@ -22,9 +22,8 @@ func TestPodGetsTheFieldsThatOurTypesLack(t *testing.T) {
 	pod := &corev1.Pod{Spec: template.Spec}
 	pod.Name, pod.Spec.Tolerations = "agent-x", nil
 
-	data, err := newer.EncodePod(pod)
+	data := newer.EncodePod(pod)
 
-	require.NoError(t, err)
 	assert.JSONEq(t, `{"metadata":{"name":"agent-x"},"status":{},"spec":{
 		"future":{"count":9007199254740993},
 		"containers":[{"name":"a","resources":{}},{"name":"b","resources":{"future":false}}],

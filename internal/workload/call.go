@@ -163,7 +163,9 @@ func (c *Call) finish(err error) (resourceplugin.ResourceResult, error) {
 }
 
 // WorkloadKey identifies the call's workload in a label's value, also once it has been created again.
-func (c *Call) WorkloadKey(kind string) string { return Digest([]byte(kind + "/" + c.Workload.Name)) }
+func (c *Call) WorkloadKey(kind string) string {
+	return api.Digest([]byte(kind + "/" + c.Workload.Name))
+}
 
 // NameFor returns a valid name, of at most 63 characters, that begins like the given one and ends in the suffix.
 func NameFor(name, suffix string) string {

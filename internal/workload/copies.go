@@ -46,7 +46,7 @@ func (c Copies) Keep(stable string, originals []*appsv1.ControllerRevision, sele
 		return saved.Annotations[api.RevisionAnnotation] == stable
 	})
 	for _, original := range originals {
-		name := fmt.Sprintf("%.230s-saved-%s", original.Name, Digest([]byte(original.Name+string(c.owner.UID))))
+		name := fmt.Sprintf("%.230s-saved-%s", original.Name, api.Digest([]byte(original.Name+string(c.owner.UID))))
 		if slices.ContainsFunc(c.saved, func(saved *appsv1.ControllerRevision) bool { return saved.Name == name }) {
 			continue
 		}
@@ -67,7 +67,7 @@ func (c Copies) Keep(stable string, originals []*appsv1.ControllerRevision, sele
 
 // Restore creates one of the Originals again.
 func (c Copies) Restore(original *appsv1.ControllerRevision) error {
-	return c.call.Once("restore/"+original.Name, func() error { return c.call.createRevision(original, original.ObjectMeta) })
+	return c.call.Once("restore/"+original.Name, func() error { return c.call.CreateRevision(original) })
 }
 
 // Delete removes them all.

@@ -9,8 +9,6 @@ package workload
 
 import (
 	"errors"
-	"hash/fnv"
-	"strconv"
 	"strings"
 	"time"
 
@@ -32,7 +30,7 @@ import (
 // desired is the workload that the Rollout's template asks for, with its marks.
 func (p *Plugin[T]) desired(call *Call) T {
 	object := p.driver.Build(call)
-	hash := podtemplate.Fingerprint(p.driver.Describe(object).Template) + "-" + Digest(api.MustMarshal(object))
+	hash := podtemplate.Fingerprint(p.driver.Describe(object).Template) + "-" + api.Digest(api.MustMarshal(object))
 	object.SetName(call.Workload.Name)
 	object.SetNamespace(call.Rollout.Namespace)
 	object.SetOwnerReferences(call.Owner())
@@ -182,10 +180,3 @@ func (h *Held[T]) delete() error {
 
 // IgnoreNotFound is for writes whose aim is met if the object is gone.
 func IgnoreNotFound(err error) error { return utilerrors.FilterOut(err, apierrors.IsNotFound) }
-
-// Digest is a short hash that fits in a name or a label. Its values are stored in clusters, so they must never change.
-func Digest(data []byte) string {
-	hash := fnv.New64a()
-	hash.Write(data)
-	return strconv.FormatUint(hash.Sum64(), 36)
-}

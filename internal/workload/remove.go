@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -77,15 +79,8 @@ func (c *Call) SetRevisionLabel(pod *Pod, value string) error {
 // PostPod sends a pod as JSON, which unlike the typed client can carry fields that are newer than our API types.
 // A pod of that name that exists already is no error.
 func PostPod(ctx context.Context, request *rest.Request, pod *corev1.Pod, newerFields podtemplate.NewerFields) error {
-	body, err := newerFields.EncodePod(pod)
-	if err != nil {
-		return err
-	}
-	err = request.Namespace(pod.Namespace).Resource("pods").SetHeader("Content-Type", runtime.ContentTypeJSON).Body(body).Do(ctx).Error()
-	if apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return err
+	request = request.Namespace(pod.Namespace).Resource("pods").SetHeader("Content-Type", runtime.ContentTypeJSON)
+	return utilerrors.FilterOut(request.Body(newerFields.EncodePod(pod)).Do(ctx).Error(), apierrors.IsAlreadyExists)
 }
 
 // IsRefusal reports whether the API server has turned a write down for what it is, so that repeating it is no use.

@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strings"
 
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -99,7 +101,7 @@ func (h *Held[T]) saveStable(history *History, stable string) error {
 		return nil
 	}
 	checkpoint := h.call.partingCheckpoint()
-	name := fmt.Sprintf("%s-%s-saved-%s", workload.GetName(), stable, Digest([]byte(string(h.call.Rollout.UID+workload.GetUID())+checkpoint[api.CheckpointAnnotation])))
+	name := fmt.Sprintf("%s-%s-saved-%s", workload.GetName(), stable, api.Digest([]byte(string(h.call.Rollout.UID+workload.GetUID())+checkpoint[api.CheckpointAnnotation])))
 	if len(history.copies) == 1 && history.copies[0].Name == name {
 		return nil
 	}
@@ -148,20 +150,17 @@ func UnmatchedBy(selector labels.Selector, own labels.Set) labels.Set {
 // replaceSaved copies the source under the given metadata, and then deletes the earlier copies.
 func (c *Call) replaceSaved(earlier []*appsv1.ControllerRevision, source *appsv1.ControllerRevision, metadata metav1.ObjectMeta) error {
 	return c.Once("save/"+metadata.Name, func() error {
-		if err := c.createRevision(source, metadata); err != nil {
+		if err := c.CreateRevision(&appsv1.ControllerRevision{ObjectMeta: metadata, Data: source.Data, Revision: source.Revision}); err != nil {
 			return fmt.Errorf("saving revision %s: %w", metadata.Annotations[api.RevisionAnnotation], err)
 		}
 		return c.deleteSaved(earlier, metadata.Name)
 	})
 }
 
-func (c *Call) createRevision(source *appsv1.ControllerRevision, metadata metav1.ObjectMeta) error {
-	revision := &appsv1.ControllerRevision{ObjectMeta: metadata, Data: source.Data, Revision: source.Revision}
+// CreateRevision takes one of that name that exists already for the same.
+func (c *Call) CreateRevision(revision *appsv1.ControllerRevision) error {
 	_, err := c.Kube.AppsV1().ControllerRevisions(c.Rollout.Namespace).Create(c.Ctx, revision, metav1.CreateOptions{})
-	if apierrors.IsAlreadyExists(err) {
-		return nil
-	}
-	return err
+	return utilerrors.FilterOut(err, apierrors.IsAlreadyExists)
 }
 
 func (c *Call) deleteSaved(copies []*appsv1.ControllerRevision, except string) error {
@@ -240,7 +239,7 @@ func (c *Call) Restore(history *History, hash string, owner metav1.OwnerReferenc
 	// A copy whose original cannot be read is never loaded.
 	original, _ := originalOf(saved)
 	original.OwnerReferences = []metav1.OwnerReference{owner}
-	if err := c.createRevision(original, original.ObjectMeta); err != nil {
+	if err := c.CreateRevision(original); err != nil {
 		return "", fmt.Errorf("restoring revision %s: %w", hash, err)
 	}
 	return original.Name, nil

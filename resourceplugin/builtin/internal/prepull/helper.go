@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -55,7 +57,7 @@ func containerWith(template *corev1.PodTemplateSpec, image string) (corev1.Conta
 
 func helperName(call *workload.Call, update Update, node string, images []string) string {
 	identity := fmt.Sprint(call.WorkloadKey(update.Kind), call.Goal.NewRevision, node, images)
-	return workload.NameFor(call.Workload.Name, "pull-"+workload.Digest([]byte(identity)))
+	return workload.NameFor(call.Workload.Name, "pull-"+api.Digest([]byte(identity)))
 }
 
 // newHelper builds a pod that passes the restricted Pod Security level, and fits on a node that is full.

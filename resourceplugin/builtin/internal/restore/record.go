@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
@@ -128,7 +130,7 @@ func (f facts) followEntry(revision string, object podconfig.Object, use usage, 
 
 func (f facts) entryFor(object podconfig.Object) entry {
 	version := f.contents[object].Version
-	return entry{Version: version, Copy: workload.NameFor(object.Name(), "stable-"+workload.Digest([]byte(f.key+string(object)+version)))}
+	return entry{Version: version, Copy: workload.NameFor(object.Name(), "stable-"+api.Digest([]byte(f.key+string(object)+version)))}
 }
 
 // firstEntry takes the content as it is, unless it may be a release's edit. A copy of that would make an abort restore

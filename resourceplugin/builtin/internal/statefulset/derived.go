@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -29,7 +28,7 @@ const (
 )
 
 func derivedHash(stable string, diversion restore.Diversion) string {
-	hash := workload.Digest([]byte(stable + diversion.Copies.String()))
+	hash := api.Digest([]byte(stable + diversion.Copies.String()))
 	return hash[max(len(hash)-longestHash, 0):]
 }
 
@@ -57,15 +56,12 @@ func revisionToPin(call *workload.Call, seen observation, revision string) (stri
 	if existing := seen.history.Own(hash); existing != nil {
 		return existing.Name, nil
 	}
-	data, err := seen.history.NewerFields(revision).EncodeRevision(template)
-	if err != nil {
-		return "", err
-	}
+	data := seen.history.NewerFields(revision).EncodeRevision(template)
 	derived := &appsv1.ControllerRevision{Data: runtime.RawExtension{Raw: data}, ObjectMeta: metav1.ObjectMeta{
 		Name: set.Name + "-" + hash, Labels: labels.Merge(template.Labels, labels.Set{revisionHashLabel: hash}), OwnerReferences: []metav1.OwnerReference{owner},
 		Annotations: map[string]string{api.DerivedFromAnnotation: revision, api.ConfigCopiesAnnotation: seen.diversion.Copies.String()},
 	}}
-	if _, err := call.Kube.AppsV1().ControllerRevisions(set.Namespace).Create(call.Ctx, derived, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+	if err := call.CreateRevision(derived); err != nil {
 		return "", fmt.Errorf("deriving a revision that reads the stable configuration: %w", err)
 	}
 	return derived.Name, nil
