@@ -26,6 +26,21 @@ func (c *Call) LoadBudgets(source watch.Source) (Budgets, error) {
 	return watch.Budgets.List(c.Ctx, source, c.Rollout.Namespace, labels.Everything())
 }
 
+// RereadBudgets starts to read them from the API server, so that the caller can read the pods meanwhile. Calls that
+// would send the same request at the same time share one, whose answer is no older than that of their own could be.
+func (c *Call) RereadBudgets() (await func() (Budgets, error)) {
+	if c.Settings.IgnoresBudgets() {
+		return func() (Budgets, error) { return nil, nil }
+	}
+	// An abort has a rate limit of its own, and must not wait for that of an update.
+	key := fmt.Sprint(c.Rollout.Namespace, "/", c.Rollout.Status.Abort)
+	answers := c.budgetReads.DoChan(key, func() (any, error) { return c.LoadBudgets(c.Source.Live()) })
+	return func() (Budgets, error) {
+		answer := <-answers
+		return answer.Val.(Budgets), answer.Err
+	}
+}
+
 // Covering returns a budget that covers the pod, or nil.
 func (b Budgets) Covering(pod *Pod) *policyv1.PodDisruptionBudget {
 	if covering := b.allCovering(pod); len(covering) > 0 {

@@ -12,6 +12,7 @@
 package workload
 
 import (
+	"golang.org/x/sync/singleflight"
 	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/lru"
@@ -30,12 +31,16 @@ type Cluster struct {
 	// done has what we have done that a cache may not show yet.
 	done *utilcache.Expiring
 	// templates has decoded ControllerRevisions, which never change.
-	templates *lru.Cache
+	templates   *lru.Cache
+	budgetReads *singleflight.Group
 }
 
 // Live returns a Cluster that reads from the API server, until a plugin is given a cache with ReadFrom.
 func Live(kube kubernetes.Interface) *Cluster {
-	return &Cluster{Kube: kube, Source: watch.Source{Kube: kube}, removed: utilcache.NewExpiring(), done: utilcache.NewExpiring(), templates: lru.New(4096)}
+	return &Cluster{
+		Kube: kube, Source: watch.Source{Kube: kube},
+		removed: utilcache.NewExpiring(), done: utilcache.NewExpiring(), templates: lru.New(4096), budgetReads: &singleflight.Group{},
+	}
 }
 
 // ReadsFromCache reports whether what was read may be stale, so that a move must be confirmed.

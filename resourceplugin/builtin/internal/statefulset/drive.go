@@ -1,6 +1,6 @@
 // One call goes through these stages, each of which hands a value to the next:
 //
-//	observe  reads the set's pods and budgets (observe.go)
+//	observe  reads the set's pods (observe.go)
 //	report   tells the reconciler what was read (observe.go)
 //	plan     chooses one move, and touches nothing (plan.go)
 //	check    keeps a ready pod whose replacement could not start (preflight.go)
@@ -10,6 +10,7 @@
 package statefulset
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -42,7 +43,7 @@ func (driver) Drive(call *workload.Call, held heldSet, history *workload.History
 
 // observeAndReport is all that a call without a goal does.
 func observeAndReport(call *workload.Call, held heldSet, history *workload.History) (observation, *preview, error) {
-	seen, err := observe(call, held, history, call.Source, call.Source)
+	seen, err := observe(call, held, history, call.Source)
 	if err != nil {
 		return seen, nil, err
 	}
@@ -56,7 +57,10 @@ func observeAndReport(call *workload.Call, held heldSet, history *workload.Histo
 	return seen, preview, err
 }
 
-func advance(call *workload.Call, seen observation) error {
+func advance(call *workload.Call, seen observation) (err error) {
+	if seen.budgets, err = call.LoadBudgets(call.Source); err != nil {
+		return err
+	}
 	next, err := planChecked(call, seen)
 	if err != nil {
 		return err
@@ -110,14 +114,16 @@ func confirm(call *workload.Call, seen observation, next move) (observation, *mo
 		seen.held = *live
 	}
 	// The API server checks the budgets on an eviction, but not when the partition is lowered.
-	budgetSource := call.Source
+	loadBudgets := func() (workload.Budgets, error) { return call.LoadBudgets(call.Source) }
 	if setsStrategy {
-		budgetSource = call.Source.Live()
+		loadBudgets = call.RereadBudgets()
 	}
-	fresh, err := observe(call, seen.held, seen.history, podSource, budgetSource)
-	if err != nil {
+	fresh, podsErr := observe(call, seen.held, seen.history, podSource)
+	budgets, budgetsErr := loadBudgets()
+	if err := cmp.Or(podsErr, budgetsErr); err != nil {
 		return seen, nil, err
 	}
+	fresh.budgets = budgets
 	fresh = fresh.withDiversion(seen.diversion)
 	again := planFor(call, fresh)
 	if !again.sameAs(next) || (needsStatusCheck && !statusConfirmsCache(fresh)) {
@@ -171,7 +177,7 @@ func (d driver) HoldOneWay(call *workload.Call, held *heldSet, templateChanges b
 	if err != nil {
 		return false, err
 	}
-	seen, err := observe(call, *held, history, call.Source.Live(), call.Source)
+	seen, err := observe(call, *held, history, call.Source.Live())
 	if err != nil {
 		return false, err
 	}

@@ -35,14 +35,15 @@ type snapshot struct {
 	canPin func(revision string) bool
 	// countedAsUpdated is how many pods the StatefulSet controller believes have updateLabel.
 	countedAsUpdated int
-	budgets          workload.Budgets
-	now              time.Time
+	// budgets are read only for a plan.
+	budgets workload.Budgets
+	now     time.Time
 	// diversion says what stable pods are to read. pinIsOutdated says that one made from the current revision would not.
 	diversion     restore.Diversion
 	pinIsOutdated bool
 }
 
-func newSnapshot(set *appsv1.StatefulSet, pods []*workload.Pod, history *workload.History, budgets workload.Budgets, now time.Time) snapshot {
+func newSnapshot(set *appsv1.StatefulSet, pods []*workload.Pod, history *workload.History, now time.Time) snapshot {
 	s := snapshot{
 		name:             set.Name,
 		parallel:         set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement,
@@ -53,7 +54,6 @@ func newSnapshot(set *appsv1.StatefulSet, pods []*workload.Pod, history *workloa
 		number:           history.Number,
 		canPin:           func(revision string) bool { return history.Stored(revision) != nil },
 		strategy:         strategyOf(set),
-		budgets:          budgets,
 		now:              now,
 	}
 	if !isObserved(set) {
@@ -114,7 +114,7 @@ func followConfig(call *workload.Call, seen observation) (observation, error) {
 	return seen.withDiversion(diversion), err
 }
 
-func observe(call *workload.Call, held heldSet, history *workload.History, podSource, budgetSource watch.Source) (observation, error) {
+func observe(call *workload.Call, held heldSet, history *workload.History, podSource watch.Source) (observation, error) {
 	set := held.Object
 	pods, err := call.LoadPods(podSource, set, workload.Facts{Selector: set.Spec.Selector}, set.Spec.MinReadySeconds)
 	if err != nil {
@@ -122,16 +122,12 @@ func observe(call *workload.Call, held heldSet, history *workload.History, podSo
 	}
 	stable := call.NameRevisions(history, pods, workload.HashOf(set.Status.UpdateRevision), workload.HashOf(set.Status.CurrentRevision))
 	call.MarkUnsteady(pods, history.Canonical(workload.HashOf(set.Status.UpdateRevision)))
-	var budgets workload.Budgets
-	if call.Goal != nil {
-		budgets, err = call.LoadBudgets(budgetSource)
-	}
-	s := newSnapshot(set, pods, history, budgets, call.Now)
+	s := newSnapshot(set, pods, history, call.Now)
 	s.stable = stable
 	if s.parallel {
 		s.maxUnavailable = call.Settings.MostUnavailable(len(s.pods))
 	}
-	return observation{s, held, history, pods}, err
+	return observation{s, held, history, pods}, nil
 }
 
 // report fills in the call's description of the workload, and its warnings.

@@ -137,7 +137,7 @@ func (p *preview) waitUnlessWaiting(message string) {
 }
 
 func (p *preview) awaitPods() {
-	s := newSnapshot(p.set, p.pods, &workload.History{}, nil, p.Now)
+	s := newSnapshot(p.set, p.pods, &workload.History{}, p.Now)
 	if unavailable := s.forPlanning().FirstUnavailable(0, len(s.pods), nil); unavailable != "" {
 		p.Wait("waiting for " + unavailable)
 	}
