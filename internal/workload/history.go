@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,19 +31,17 @@ type History struct {
 
 type revision struct {
 	object *appsv1.ControllerRevision
+	// data has the template. That of a derived revision is its original's.
+	data []byte
 	*decoded
 }
 
+// decoded is what is kept of a revision between calls. That is little, since there are thousands.
 type decoded struct {
-	// content decodes the revision again if need be, since the templates of thousands of revisions are seldom read.
-	content func() *content
 	// fingerprint covers the fields that our API types have, and identity the newer ones too.
 	fingerprint, identity string
-}
-
-type content struct {
-	template    *corev1.PodTemplateSpec
-	newerFields podtemplate.NewerFields
+	newerFields           podtemplate.NewerFields
+	template              transient.Value[corev1.PodTemplateSpec]
 }
 
 // HashOf returns the hash in a ControllerRevision's name or a pod's controller-revision-hash label.
@@ -77,12 +77,12 @@ func newHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevi
 			hash = HashOf(object.Name)
 		}
 		if found := decode(object); found != nil && metav1.IsControlledBy(object, workload) && object.Revision >= history.Number(hash) {
-			history.own[hash] = revision{object, found}
+			history.own[hash] = revision{object, object.Data.Raw, found}
 		}
 	}
 	for _, object := range saved {
 		if found := decode(object); found != nil {
-			history.saved[object.Annotations[api.RevisionAnnotation]] = revision{object, found}
+			history.saved[object.Annotations[api.RevisionAnnotation]] = revision{object, object.Data.Raw, found}
 		}
 	}
 	// A derived revision counts as a duplicate of its original.
@@ -90,7 +90,7 @@ func newHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevi
 		if from := candidate.object.Annotations[api.DerivedFromAnnotation]; from != "" {
 			history.derived[hash] = candidate.object
 			if original, known := history.find(from); known {
-				history.own[hash] = revision{candidate.object, original.decoded}
+				history.own[hash] = revision{candidate.object, original.data, original.decoded}
 			}
 		}
 	}
@@ -120,31 +120,29 @@ func (c *Cluster) decode(object *appsv1.ControllerRevision) *decoded {
 
 // decodeRevision returns nil for a revision that has no pod template.
 func decodeRevision(object *appsv1.ControllerRevision) *decoded {
-	data := object.Data.Raw
-	var kept transient.Value[content]
-	read := func() *content { return kept.Get(func() *content { return decodeContent(data) }) }
-	first := read()
-	if first == nil {
+	text := templateIn[json.RawMessage](object.Data.Raw)
+	if text == nil {
 		return nil
 	}
-	fingerprint := podtemplate.Fingerprint(first.template)
-	return &decoded{content: read, fingerprint: fingerprint, identity: fingerprint + encode(first.newerFields)}
-}
-
-func decodeContent(data []byte) *content {
-	var patch struct {
-		Spec struct {
-			Template *json.RawMessage `json:"template"`
-		} `json:"spec"`
-	}
-	if err := json.Unmarshal(data, &patch); err != nil || patch.Spec.Template == nil {
-		return nil
-	}
-	template, newerFields, err := podtemplate.Decode(*patch.Spec.Template)
+	template, newerFields, err := podtemplate.Decode(*text)
 	if err != nil {
 		return nil
 	}
-	return &content{template, newerFields}
+	fingerprint := podtemplate.Fingerprint(template)
+	return &decoded{fingerprint: fingerprint, identity: fingerprint + encode(newerFields), newerFields: newerFields}
+}
+
+// templateIn returns the template in a revision's data, or nil if it has none that can be read.
+func templateIn[T json.RawMessage | corev1.PodTemplateSpec](data []byte) *T {
+	var patch struct {
+		Spec struct {
+			Template *T `json:"template"`
+		} `json:"spec"`
+	}
+	if utiljson.Unmarshal(data, &patch) != nil {
+		return nil
+	}
+	return patch.Spec.Template
 }
 
 // Prefer adds names for Canonical to choose, after those it has.
@@ -188,7 +186,7 @@ func (h *History) hasDuplicate(hash string) bool {
 // Template returns a revision's pod template, or nil if it is lost. It must not be changed.
 func (h *History) Template(hash string) *corev1.PodTemplateSpec {
 	if found, ok := h.find(hash); ok {
-		return found.content().template
+		return found.template.Get(func() *corev1.PodTemplateSpec { return templateIn[corev1.PodTemplateSpec](found.data) })
 	}
 	return nil
 }
@@ -196,7 +194,7 @@ func (h *History) Template(hash string) *corev1.PodTemplateSpec {
 // NewerFields returns the fields of a revision's pod template that Template lacks.
 func (h *History) NewerFields(hash string) podtemplate.NewerFields {
 	if found, ok := h.find(hash); ok {
-		return found.content().newerFields
+		return found.newerFields
 	}
 	return nil
 }

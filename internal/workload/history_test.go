@@ -19,7 +19,7 @@ func TestRevisionsThatDifferOnlyInSerialisationAreOne(t *testing.T) {
 	} {
 		object := &appsv1.ControllerRevision{}
 		object.UID, object.Data.Raw = types.UID(hash), []byte(`{"spec":{"template":`+template+`}}`)
-		history.own[hash] = revision{object, cluster.decode(object)}
+		history.own[hash] = revision{object, object.Data.Raw, cluster.decode(object)}
 	}
 	history.Prefer("", "old")
 	for hash, want := range map[string]string{"old": "old", "reminted": "old", "different": "different", "newer": "newer", "lost": "lost"} {

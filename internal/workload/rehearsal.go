@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -107,7 +109,7 @@ func (r *Rehearsal) Expect(template *corev1.PodTemplateSpec) string {
 			return r.history.Canonical(hash)
 		}
 	}
-	r.history.saved[forecast.NextRevision] = revision{decoded: &decoded{content: func() *content { return &content{template: template} }}}
+	r.history.saved[forecast.NextRevision] = revision{data: podtemplate.NewerFields{}.EncodeRevision(template), decoded: &decoded{}}
 	return forecast.NextRevision
 }
 
