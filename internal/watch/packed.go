@@ -40,13 +40,17 @@ type packedAs[S any, T encodable[S]] struct {
 	decoded transient.Value[S]
 }
 
-// pack takes the object over, and changes it.
+// pack takes the object over.
 func pack[S any, T encodable[S]](object T) (packed, error) {
 	header := packedHeader{namespace: object.GetNamespace(), name: object.GetName(), resourceVersion: object.GetResourceVersion(), owner: controllerOf(object)}
 	object.SetResourceVersion("")
 	var err error
 	header.encoded, err = object.Marshal()
-	return &packedAs[S, T]{packedHeader: header}, err
+	object.SetResourceVersion(header.resourceVersion)
+	item := &packedAs[S, T]{packedHeader: header}
+	// The informer's handler is about to read it.
+	item.decoded.Get(func() *S { return object })
+	return item, err
 }
 
 func (p *packedAs[S, T]) unpack() Object {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	argoclient "github.com/argoproj/argo-rollouts/pkg/client/clientset/versioned/typed/rollouts/v1alpha1"
 	listers "github.com/argoproj/argo-rollouts/pkg/client/listers/rollouts/v1alpha1"
@@ -101,6 +103,9 @@ func (o objects[T]) reserveOrCreate(ctx context.Context, object T, reserved stri
 func (r *Runner) Tidy(ctx context.Context, rollout *api.Rollout) error {
 	runs, experiments := r.Client.AnalysisRuns(rollout.Namespace), r.Client.Experiments(rollout.Namespace)
 	pastRuns, pastExperiments := r.Runs.By(rollout), r.Experiments.By(rollout)
+	if len(pastRuns)+len(pastExperiments) == 0 {
+		return utilerrors.FilterOut(r.takeOverCurrent(ctx, rollout), apierrors.IsNotFound)
+	}
 	maps.DeleteFunc(pastRuns, func(_ string, run *v1alpha1.AnalysisRun) bool { return isCall(run) })
 	status := &rollout.Status
 	// A blue-green status goes on naming its runs after the update has ended.
