@@ -23,6 +23,16 @@ type cost struct {
 	requests requests
 }
 
+func medianOf(costs []cost, figure func(cost) float64) float64 {
+	var figures []float64
+	for _, each := range costs {
+		figures = append(figures, figure(each))
+	}
+	return median(figures)
+}
+
+func (c cost) time() float64 { return c.seconds }
+
 // writes are the controller's.
 func (c cost) writes() float64 { return c.requests.ofController().writes() }
 

@@ -21,13 +21,19 @@ var oursForFleet = cluster.ControllerOptions{Args: []string{"--instance-id=" + p
 // crowd is a cluster with 3,000 pods that no Rollout manages.
 type crowd struct {
 	*stage
-	// sets are the fleet's StatefulSets, once a row has needed them.
-	sets *fleet
+	// These fleets of StatefulSets exist once a row has needed them. Our controller updates sets, Kubernetes alone
+	// updates bare, and a script updates scripted.
+	sets, bare, scripted *fleet
+}
+
+func newCrowd(b *testing.B) *crowd {
+	c := &crowd{stage: newStage(b, cluster.Options{})}
+	c.deploy(workload{namespace: "bystanders", kind: statefulSet, copies: sized(30), pods: 100, node: "node-0"})
+	return c
 }
 
 func BenchmarkCrowd(b *testing.B) {
-	c := &crowd{stage: newStage(b, cluster.Options{})}
-	c.deploy(workload{namespace: "bystanders", kind: statefulSet, copies: sized(30), pods: 100, node: "node-0"})
+	c := newCrowd(b)
 	c.run("Unused", c.unused)
 	c.run("Fleet", c.updateFleets)
 	c.run("Abort", c.abortAmidUpdates)
@@ -57,56 +63,69 @@ func (s *stage) unused() {
 	require.NoError(s, f.rollouts().DeleteCollection(s.Context(), metav1.DeleteOptions{}, metav1.ListOptions{}))
 }
 
-func fleetOf(namespace, kind string) workload {
-	return workload{namespace: namespace, kind: kind, copies: sized(200), pods: 3}
+func fleetOf(namespace, kind, canary string) workload {
+	return workload{namespace: namespace, kind: kind, copies: sized(200), pods: 3, canary: canary}
+}
+
+// deployFleet leaves no controller running.
+func (s *stage) deployFleet(controller cluster.ControllerOptions, w workload) *fleet {
+	s.startController(unthrottled(controller))
+	defer s.stopController()
+	f := s.deploy(w)
+	s.settle()
+	return f
 }
 
 func (c *crowd) deploySets() {
-	w := fleetOf("plugin", statefulSet)
-	w.instanceID = pluginInstance
-	c.sets = c.deploy(w)
+	if w := fleetOf("plugin", statefulSet, twoSteps); c.sets == nil {
+		w.instanceID = pluginInstance
+		c.sets = c.deployFleet(oursForFleet, w)
+	}
 }
 
-// manageSets leaves a controller running that has only just started, as it is for the baseline.
-func (c *crowd) manageSets() {
-	c.startController(unthrottled(oursForFleet))
-	c.sets.manage(twoSteps)
-	c.settle()
-	c.startController(oursForFleet)
+func (c *crowd) deployBaselines() {
+	if c.stopController(); c.bare == nil {
+		c.bare, c.scripted = c.deploy(fleetOf("bare", statefulSet, "")), c.deployForScript(fleetOf("scripted", statefulSet, twoSteps))
+	}
 }
 
-// updateFleets updates the same StatefulSets without Rollouts and with them, and then as many ordinary Rollouts.
+// updateWith has a controller that has just started update the fleet, and also returns that one's peak memory.
+func (f *fleet) updateWith(controller cluster.ControllerOptions) (cost, float64) {
+	f.startController(controller)
+	defer f.stopController()
+	return f.update(), f.peakMemory()
+}
+
+// updateFleets has the fleets take turns, so that a machine whose speed drifts is as slow for one as for the others.
 func (c *crowd) updateFleets() {
-	c.stopController()
 	c.deploySets()
-	bare := c.sets.update()
-	c.manageSets()
-	took, memory := c.sets.update(), c.peakMemory()
+	c.deployBaselines()
+	// In the same cluster, our controller would cache the ReplicaSets of these too.
+	others := newCrowd(c.B).deployFleet(released, fleetOf("ordinary", ordinary, twoSteps))
+	var bare, script, took, baseline [rounds]cost
+	var memory, releasedMemory [rounds]float64
+	for round := range rounds {
+		bare[round], script[round] = c.bare.update(), c.scripted.runScript(allRequests, 1)
+		took[round], memory[round] = c.sets.updateWith(oursForFleet)
+		baseline[round], releasedMemory[round] = others.updateWith(released)
+	}
+	c.Logf("peak memory: ours %.0f MiB; released %.0f MiB", memory, releasedMemory)
 
-	c.startController(unthrottled(released))
-	w := fleetOf("ordinary", ordinary)
-	w.canary = twoSteps
-	f := c.deploy(w)
-	c.settle()
-	c.startController(released)
-	baseline, releasedMemory := f.update(), c.peakMemory()
-
-	subject := fmt.Sprint(w.copies, " Rollouts at once, against ")
-	atMostTimes(c.B, subject+"the bare StatefulSets: time", seconds, took.seconds, bare.seconds, 1.5)
-	compare(c.B, subject+"the bare StatefulSets: everyone's requests", count, took.load(), bare.load())
-	atMostTimes(c.B, subject+"ordinary ones: time", seconds, took.seconds, baseline.seconds, 0.8)
-	atMostTimes(c.B, subject+"ordinary ones: writes", count, took.writes(), baseline.writes(), 0.65)
-	compare(c.B, subject+"ordinary ones: everyone's requests", count, took.load(), baseline.load())
-	atMostTimes(c.B, subject+"ordinary ones: peak memory", mebibytes, memory, releasedMemory, 1.1)
+	subject := fmt.Sprint(c.sets.copies, " Rollouts at once, against ")
+	atMostTimes(c.B, subject+"the bare StatefulSets: time", seconds, medianOf(took[:], cost.time), medianOf(bare[:], cost.time), 1.5)
+	compare(c.B, subject+"the bare StatefulSets: everyone's requests", count, medianOf(took[:], cost.load), medianOf(bare[:], cost.load))
+	atMostTimes(c.B, subject+"ordinary ones: time", seconds, medianOf(took[:], cost.time), medianOf(baseline[:], cost.time), 0.8)
+	atMostTimes(c.B, subject+"ordinary ones: writes", count, medianOf(took[:], cost.writes), medianOf(baseline[:], cost.writes), 0.65)
+	compare(c.B, subject+"ordinary ones: everyone's requests", count, medianOf(took[:], cost.load), medianOf(baseline[:], cost.load))
+	atMostTimes(c.B, subject+"ordinary ones: peak memory", mebibytes, median(memory[:]), median(releasedMemory[:]), 1.1)
+	subject = "floor: a script that makes our requests, against "
+	compare(c.B, subject+"the bare StatefulSets: time", seconds, medianOf(script[:], cost.time), medianOf(bare[:], cost.time))
+	compare(c.B, subject+"ordinary Rollouts: time", seconds, medianOf(script[:], cost.time), medianOf(baseline[:], cost.time))
 }
 
 func (c *crowd) abortAmidUpdates() {
-	if c.sets == nil {
-		c.deploySets()
-		c.manageSets()
-	} else {
-		c.startController(oursForFleet)
-	}
+	c.deploySets()
+	c.startController(oursForFleet)
 	pausedIn := func(namespace string) *fleet {
 		f := c.deploy(workload{namespace: namespace, kind: statefulSet, copies: 7, pods: 3, canary: pausing, instanceID: pluginInstance})
 		f.pause()

@@ -18,28 +18,13 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/kubelet"
 )
 
-// updateByScript updates the same StatefulSets with each kind of script, between two bare updates.
+// updateByScript makes only the writes of a fleet's update, between two bare updates.
 func (c *crowd) updateByScript() {
-	c.stopController()
-	w := fleetOf("scripted", statefulSet)
-	f := c.deploy(w)
-	w.canary, w.instanceID = twoSteps, "none"
-	f.applyAll(w.pluginRollout)
-
-	before := f.update()
-	f.patchAll(f.workloads(), partitionPatch(closedPartition))
-	writes, all := f.runScript(onlyWrites), f.runScript(allRequests)
-	f.awaitNewRevision()
-	f.patchAll(f.workloads(), partitionPatch(0))
-	after := f.update()
-
-	report := func(requests string, took cost) {
-		subject := fmt.Sprintf("floor: a script that makes %s, against the %d bare StatefulSets: ", requests, f.copies)
-		compare(c.B, subject+"time", seconds, took.seconds, (before.seconds+after.seconds)/2)
-		compare(c.B, subject+"everyone's requests", count, took.load(), (before.load()+after.load())/2)
-	}
-	report("our writes", writes)
-	report("our writes, checks and events", all)
+	c.deployBaselines()
+	before, writes, after := c.bare.update(), c.scripted.runScript(onlyWrites, 1), c.bare.update()
+	subject := fmt.Sprintf("floor: a script that makes only our writes, against the %d bare StatefulSets: ", c.bare.copies)
+	compare(c.B, subject+"time", seconds, writes.seconds, (before.seconds+after.seconds)/2)
+	compare(c.B, subject+"everyone's requests", count, writes.load(), (before.load()+after.load())/2)
 }
 
 // abortByScript closes the partition and evicts a pod. In between it waits until the StatefulSet controller has seen

@@ -4,6 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/singleflight"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/require"
@@ -12,10 +17,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
 )
 
 const closedPartition = 1 << 30
@@ -29,18 +36,29 @@ type scope int
 
 const (
 	onlyWrites scope = iota
-	// allRequests adds the events, and the dry run and two reads that come before each pod is taken.
+	// allRequests adds the events, the dry run before each step, and the two reads before each pod.
 	allRequests
 )
 
-// runScript updates a fleet of held StatefulSets, all at once, with a script for each.
-func (f *fleet) runScript(scope scope) cost {
+// deployForScript leaves StatefulSets and Rollouts as a controller has made them, so that a script's requests cost the
+// API server what the controller's do. No later controller sees them, and none is left running.
+func (s *stage) deployForScript(w workload) *fleet {
+	w.instanceID = "script"
+	return s.deployFleet(cluster.ControllerOptions{Args: []string{"--instance-id=" + w.instanceID}}, w)
+}
+
+// runScript updates a fleet from deployForScript, all at once, with a script for each StatefulSet.
+func (f *fleet) runScript(scope scope, podsPerStep int) cost {
 	ctx, cancel := context.WithTimeout(f.Context(), timeout)
 	defer cancel()
 	caches := informers.NewSharedInformerFactoryWithOptions(f.cluster.Kube, 0, informers.WithNamespace(f.namespace))
-	names, scripts := f.names(), map[string]*script{}
-	for _, name := range names {
-		scripts[name] = &script{fleet: f, ctx: ctx, name: name, caches: caches, scope: scope, changed: make(chan struct{}, 1)}
+	rollouts, err := f.rollouts().List(ctx, metav1.ListOptions{})
+	require.NoError(f, err)
+	names, scripts, budgetReads := f.names(), map[string]*script{}, &singleflight.Group{}
+	for _, rollout := range rollouts.Items {
+		scripts[rollout.GetName()] = &script{
+			fleet: f, ctx: ctx, name: rollout.GetName(), rollout: &rollout, caches: caches, scope: scope, budgetReads: budgetReads, changed: make(chan struct{}, 1),
+		}
 	}
 	wake := func(item any) {
 		object := item.(metav1.Object)
@@ -61,63 +79,85 @@ func (f *fleet) runScript(scope scope) cost {
 
 	took := f.measure("script", func() {
 		f.changeImage()
-		workqueue.ParallelizeUntil(ctx, len(names), len(names), func(i int) { scripts[names[i]].update() })
+		workqueue.ParallelizeUntil(ctx, len(names), len(names), func(i int) { scripts[names[i]].update(podsPerStep) })
 	})
 	for _, each := range scripts {
-		require.NoError(f, each.err)
+		require.NoError(f, errors.Join(each.err, each.events.Wait()))
 	}
 	f.requireUpdated()
 	return took
 }
 
-// script makes the requests of one update, in which each step has one pod. It does nothing more after its first error.
+// script makes the requests of one update. It does nothing more after its first error.
 type script struct {
 	*fleet
-	ctx     context.Context
-	name    string
+	ctx  context.Context
+	name string
+	// rollout is as the last write has left it.
+	rollout *unstructured.Unstructured
 	caches  informers.SharedInformerFactory
 	scope   scope
 	changed chan struct{}
-	err     error
+	// events are sent in the background, as a controller's are.
+	events errgroup.Group
+	// budgetReads is shared by the scripts of a fleet, as it is by the calls of a plugin.
+	budgetReads *singleflight.Group
+	err         error
 }
 
-func (s *script) update() {
+func (s *script) update(podsPerStep int) {
 	s.awaitSet(func(status appsv1.StatefulSetStatus) bool { return status.UpdateRevision != status.CurrentRevision })
-	s.patch(s.rollouts(), types.MergePatchType, fmt.Sprintf(`{"metadata":{"annotations":{"rollout.argoproj.io/revision":"%d"}}}`, s.version))
+	s.recordStep(0)
+	s.annotateRevision()
 	s.saveRevision()
-	s.announce()
-	for step := range s.pods {
-		s.recordStep(step)
-		s.check()
-		s.replace(s.pods - 1 - step)
+	for taken := range s.pods {
+		beginsStep := taken%podsPerStep == 0
+		if beginsStep && taken > 0 {
+			s.recordStep(taken / podsPerStep)
+		}
+		s.check(beginsStep)
+		s.replace(s.pods - 1 - taken)
 	}
 	s.awaitSet(func(status appsv1.StatefulSetStatus) bool { return status.UpdateRevision == status.CurrentRevision })
-	s.patch(s.workloads(), types.JSONPatchType, partitionPatch(closedPartition))
-	s.recordStep(s.pods)
+	s.setPartition(closedPartition)
+	s.recordStep(s.pods / podsPerStep)
 }
 
-func (s *script) check() {
+// check reads last, as the controller does, since a dry run may take seconds.
+func (s *script) check(beginsStep bool) {
 	if s.scope == onlyWrites || s.err != nil {
 		return
 	}
 	pods := s.cluster.Kube.CoreV1().Pods(s.namespace)
-	trial := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: s.name}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: s.image()}}}}
-	_, trialErr := pods.Create(s.ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	if beginsStep {
+		trial := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: s.name}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: s.image()}}}}
+		_, s.err = pods.Create(s.ctx, trial, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+	}
+	var budgetsErr error
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		_, budgetsErr, _ = s.budgetReads.Do(s.namespace, func() (any, error) {
+			return s.cluster.Kube.PolicyV1().PodDisruptionBudgets(s.namespace).List(s.ctx, metav1.ListOptions{})
+		})
+	})
 	_, podsErr := pods.List(s.ctx, metav1.ListOptions{LabelSelector: "app=" + s.name})
-	_, budgetsErr := s.cluster.Kube.PolicyV1().PodDisruptionBudgets(s.namespace).List(s.ctx, metav1.ListOptions{})
-	s.err = errors.Join(trialErr, podsErr, budgetsErr)
+	reading.Wait()
+	s.err = errors.Join(s.err, podsErr, budgetsErr)
 }
 
+// announce sends two events, which is what the controller does with each write of the status.
 func (s *script) announce() {
-	if s.scope == allRequests && s.err == nil {
-		event := &corev1.Event{ObjectMeta: metav1.ObjectMeta{GenerateName: s.name}, InvolvedObject: corev1.ObjectReference{Kind: ordinary, Namespace: s.namespace, Name: s.name}}
-		_, s.err = s.cluster.Kube.CoreV1().Events(s.namespace).Create(s.ctx, event, metav1.CreateOptions{})
+	event := &corev1.Event{ObjectMeta: metav1.ObjectMeta{GenerateName: s.name}, InvolvedObject: corev1.ObjectReference{Kind: ordinary, Namespace: s.namespace, Name: s.name}}
+	send := func() error {
+		_, err := s.cluster.Kube.CoreV1().Events(s.namespace).Create(s.ctx, event.DeepCopy(), metav1.CreateOptions{})
+		return err
 	}
+	s.events.Go(func() error { return errors.Join(send(), send()) })
 }
 
 func (s *script) replace(ordinal int) {
 	name, pods := fmt.Sprint(s.name, "-", ordinal), s.caches.Core().V1().Pods().Lister().Pods(s.namespace)
-	s.patch(s.workloads(), types.JSONPatchType, partitionPatch(ordinal))
+	s.setPartition(ordinal)
 	s.await(func() bool {
 		pod, err := pods.Get(name)
 		return err == nil && pod.Spec.Containers[0].Image == s.image()
@@ -132,8 +172,20 @@ func (s *script) replace(ordinal int) {
 }
 
 func (s *script) recordStep(step int) {
-	s.patch(s.rollouts(), types.MergePatchType, fmt.Sprintf(`{"status":{"currentStepIndex":%d}}`, step), "status")
-	s.announce()
+	if s.err != nil {
+		return
+	}
+	s.rollout.Object["status"].(map[string]any)["currentStepIndex"] = int64(step)
+	s.rollout.SetManagedFields(nil)
+	if s.rollout, s.err = s.rollouts().UpdateStatus(s.ctx, s.rollout, metav1.UpdateOptions{FieldManager: api.FieldManager}); s.scope == allRequests {
+		s.announce()
+	}
+}
+
+func (s *script) annotateRevision() {
+	if patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"rollout.argoproj.io/revision":"%d"}}}`, s.version); s.err == nil {
+		s.rollout, s.err = s.rollouts().Patch(s.ctx, s.name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: api.FieldManager})
+	}
 }
 
 func (s *script) saveRevision() {
@@ -143,9 +195,11 @@ func (s *script) saveRevision() {
 	}
 }
 
-func (s *script) patch(client dynamic.ResourceInterface, patchType types.PatchType, patch string, subresource ...string) {
+// setPartition has the controller's field manager, without which the guard would refuse it.
+func (s *script) setPartition(partition int) {
 	if s.err == nil {
-		_, s.err = client.Patch(s.ctx, s.name, patchType, []byte(patch), metav1.PatchOptions{}, subresource...)
+		_, s.err = s.cluster.Kube.AppsV1().StatefulSets(s.namespace).
+			Patch(s.ctx, s.name, types.JSONPatchType, []byte(partitionPatch(partition)), metav1.PatchOptions{FieldManager: api.FieldManager})
 	}
 }
 

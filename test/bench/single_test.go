@@ -44,17 +44,22 @@ func BenchmarkSingle(b *testing.B) {
 }
 
 func (s *stage) updateBesidePlainStatefulSet() {
+	// An update is short, and one differs from the next by as much as the target allows.
+	const rounds = 9
+	scripted := s.deployForScript(workload{namespace: "scripted", kind: statefulSet, pods: 10, canary: fiveSteps})
+	s.startController(ours)
 	plain := s.deploy(workload{namespace: "plain", kind: statefulSet, pods: 10})
 	managed := s.deploy(workload{namespace: "managed", kind: statefulSet, pods: 10, canary: fiveSteps})
-	var baseline, times, writes, baselineLoad, load []float64
-	for range rounds {
-		bare, took := plain.update(), managed.update()
-		baseline, times, writes = append(baseline, bare.seconds), append(times, took.seconds), append(writes, took.writes())
-		baselineLoad, load = append(baselineLoad, bare.load()), append(load, took.load())
+	var bare, took, script []cost
+	var writes float64
+	for round := range rounds {
+		bare, took, script = append(bare, plain.update()), append(took, managed.update()), append(script, scripted.runScript(allRequests, 2))
+		writes = max(writes, took[round].writes())
 	}
-	atMostTimes(s.B, "10 pods in 5 steps, against no Rollout: time", seconds, median(times), median(baseline), 1.1)
-	atMost(s.B, "10 pods in 5 steps: writes", count, slices.Max(writes), 22)
-	compare(s.B, "10 pods in 5 steps, against no Rollout: everyone's requests", count, median(load), median(baselineLoad))
+	atMostTimes(s.B, "10 pods in 5 steps, against no Rollout: time", seconds, medianOf(took, cost.time), medianOf(bare, cost.time), 1.1)
+	atMost(s.B, "10 pods in 5 steps: writes", count, writes, 22)
+	compare(s.B, "10 pods in 5 steps, against no Rollout: everyone's requests", count, medianOf(took, cost.load), medianOf(bare, cost.load))
+	compare(s.B, "floor: a script that makes our requests, against no Rollout: time", seconds, medianOf(script, cost.time), medianOf(bare, cost.time))
 }
 
 func (s *stage) react(how string, w workload) {
