@@ -6,6 +6,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 )
 
 // A pass reads every unit, and replacing one pod makes about ten changes that each ask for a pass. The cost of an
@@ -14,20 +15,27 @@ const (
 	largestUngathered = 50
 	gatheringPerUnit  = 50 * time.Microsecond
 	longestGathering  = 250 * time.Millisecond
+	// minorGathering is for a workload of any size. A pass for each stage of a pod would only slow that pod down.
+	minorGathering = 50 * time.Millisecond
 )
 
 // workloadChanged asks for a pass because something that the Rollout's plugin watches has changed.
-func (c *Controller) workloadChanged(key cache.ObjectName) {
+func (c *Controller) workloadChanged(key cache.ObjectName, urgency watch.Urgency) {
 	if rollout := c.cached(key); rollout != nil {
-		c.wakeAfter(key, gatheringTime(rollout))
+		c.wakeAfter(key, gatheringTime(rollout, urgency))
 	}
 }
 
 // gatheringTime is how long a change waits for others to join it. A rollback waits for none.
-func gatheringTime(rollout *rawrollout.Rollout) time.Duration {
-	units := rollout.Outline().Status.ResourcePlugin.DesiredReplicas
-	if units <= largestUngathered || isRollingBack(rollout) {
+func gatheringTime(rollout *rawrollout.Rollout, urgency watch.Urgency) (delay time.Duration) {
+	if isRollingBack(rollout) {
 		return 0
 	}
-	return min(time.Duration(units)*gatheringPerUnit, longestGathering)
+	if units := rollout.Outline().Status.ResourcePlugin.DesiredReplicas; units > largestUngathered {
+		delay = min(time.Duration(units)*gatheringPerUnit, longestGathering)
+	}
+	if urgency == watch.Minor {
+		return max(delay, minorGathering)
+	}
+	return delay
 }

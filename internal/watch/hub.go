@@ -27,7 +27,7 @@ type Hub struct {
 	kube      kubernetes.Interface
 	metadata  metadata.Interface
 	namespace string
-	wake      func(cache.ObjectName)
+	wake      func(cache.ObjectName, Urgency)
 	// subscriptions has one subscription for each Rollout.
 	subscriptions cache.ThreadSafeStore
 	replacing     sync.Mutex
@@ -47,14 +47,14 @@ type Hub struct {
 // NewHub returns a hub that watches one namespace, or all if it is empty, until the context ends.
 func NewHub(ctx context.Context, kube kubernetes.Interface, metadataClient metadata.Interface, namespace string) *Hub {
 	return &Hub{
-		ctx: ctx, kube: kube, metadata: metadataClient, namespace: namespace,
+		ctx: ctx, kube: kube, metadata: metadataClient, namespace: namespace, wake: func(cache.ObjectName, Urgency) {},
 		subscriptions: cache.NewThreadSafeStore(cache.Indexers{filterIndex: indexByFilter}, cache.Indices{}),
 		informers:     map[kindID]*informer{}, discovered: map[kindID]*kind{},
 	}
 }
 
-// OnChange sets what is called when something that a Rollout watches changes. Call it before any read.
-func (h *Hub) OnChange(wake func(rollout cache.ObjectName)) { h.wake = wake }
+// OnChange sets what is called when something that a Rollout watches changes. Call it before any read. By default nothing is.
+func (h *Hub) OnChange(wake func(rollout cache.ObjectName, urgency Urgency)) { h.wake = wake }
 
 // informerOf starts the kind's informer if this is the first need of it.
 func (h *Hub) informerOf(k *kind) *informer {

@@ -52,7 +52,6 @@ func (i *informer) refused() error {
 func (h *Hub) startInformer(k *kind) *informer {
 	running, stop := context.WithCancel(h.ctx)
 	i := &informer{SharedIndexInformer: h.newInformer(k), kind: k, stop: stop}
-	changed := func(item any) { h.changed(i, item) }
 	// These calls fail only on an informer that has been started.
 	_ = i.SetTransform(func(item any) (any, error) { return k.forCache(item.(runtime.Object)) })
 	_ = i.SetWatchErrorHandlerWithContext(func(ctx context.Context, reflector *cache.Reflector, err error) {
@@ -62,12 +61,11 @@ func (h *Hub) startInformer(k *kind) *informer {
 		cache.DefaultWatchErrorHandler(ctx, reflector, err)
 	})
 	_, _ = i.AddEventHandler(cache.ResourceEventHandlerFuncs{
-		AddFunc:    changed,
-		DeleteFunc: changed,
+		AddFunc:    func(item any) { h.changed(i, nil, objectOf(item)) },
+		DeleteFunc: func(item any) { h.changed(i, objectOf(item), nil) },
 		UpdateFunc: func(before, after any) {
 			if !k.ignoresTrimmed || !sameButForVersion(before, after) {
-				changed(before)
-				changed(after)
+				h.changed(i, objectOf(before), objectOf(after))
 			}
 		},
 	})
@@ -75,15 +73,25 @@ func (h *Hub) startInformer(k *kind) *informer {
 	return i
 }
 
-// changed takes an item of the informer's cache, or its tombstone.
-func (h *Hub) changed(i *informer, item any) {
+// changed takes an object before and after a change. Either is nil if it did not exist then.
+func (h *Hub) changed(i *informer, before, after metav1.Object) {
 	i.lastChange.Store(h.clock.Add(1))
+	for _, object := range []metav1.Object{before, after} {
+		if object != nil {
+			h.wakeWatchers(i, object, urgencyOf(before, after))
+		}
+	}
+}
+
+// objectOf takes an item of an informer's cache, or its tombstone, which may be empty.
+func objectOf(item any) metav1.Object {
 	if tombstone, isTombstone := item.(cache.DeletedFinalStateUnknown); isTombstone {
 		item = tombstone.Obj
 	}
-	if item != nil {
-		h.wakeWatchers(i, unpack[metav1.Object](item))
+	if item == nil {
+		return nil
 	}
+	return unpack[metav1.Object](item)
 }
 
 // sameButForVersion is true when all that changed was trimmed away, such as a node's heartbeat.

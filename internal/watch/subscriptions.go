@@ -61,7 +61,7 @@ func (h *Hub) Subscribe(rollout cache.ObjectName, watches []resourceplugin.Watch
 		// Neither of these has woken the Rollout. No event tells of an object that went just before a cache's first list.
 		changedBeforeSubscription := isNew && Moment(f.informer.lastChange.Load()) > readAt
 		if filledSinceRead := isFull && h.fillingOf(f.informer) > readAt; filledSinceRead || changedBeforeSubscription {
-			h.wake(rollout)
+			h.wake(rollout, Urgent)
 		}
 	}
 	return covered && refusal == nil, refusal
@@ -140,7 +140,7 @@ func (f filter) term() string {
 }
 
 // wakeWatchers wakes, once or more, each Rollout that watches the object through this informer.
-func (h *Hub) wakeWatchers(from *informer, object metav1.Object) {
+func (h *Hub) wakeWatchers(from *informer, object metav1.Object, urgency Urgency) {
 	matches := func(f filter) bool {
 		return f.informer == from && (f.name == "" || f.name == object.GetName()) && f.selector.Matches(labels.Set(object.GetLabels()))
 	}
@@ -153,7 +153,7 @@ func (h *Hub) wakeWatchers(from *informer, object metav1.Object) {
 		items, _ := h.subscriptions.ByIndex(filterIndex, indexKey(from.kind, object.GetNamespace(), term))
 		for _, item := range items {
 			if s := item.(subscription); slices.ContainsFunc(s.filters, matches) {
-				h.wake(s.rollout)
+				h.wake(s.rollout, urgency)
 			}
 		}
 	}

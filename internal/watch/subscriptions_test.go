@@ -19,7 +19,6 @@ import (
 func idleHub(t *testing.T) *Hub {
 	t.Helper()
 	hub := NewHub(t.Context(), nil, nil, "")
-	hub.OnChange(func(cache.ObjectName) {})
 	// Every namespace of the tests then shares the informers below.
 	hub.scopedNamespaces = make([]string, mostScopedNamespaces)
 	for _, k := range typedKinds {
@@ -36,8 +35,8 @@ func mustSubscribe(t *testing.T, hub *Hub, namespace, name string, watches ...re
 
 func woken(hub *Hub, k *kind, object metav1.ObjectMeta) []string {
 	names := sets.New[string]()
-	hub.OnChange(func(rollout cache.ObjectName) { names.Insert(rollout.Name) })
-	hub.wakeWatchers(hub.informerOf(k), &object)
+	hub.OnChange(func(rollout cache.ObjectName, _ Urgency) { names.Insert(rollout.Name) })
+	hub.wakeWatchers(hub.informerOf(k), &object, Urgent)
 	return sets.List(names)
 }
 
@@ -76,7 +75,7 @@ func TestOnlyASelectorThatRequiresItsLabelUsesANarrowCache(t *testing.T) {
 
 func TestSubscribingWakesOnlyIfItMayHaveMissedAChange(t *testing.T) {
 	hub, wakes := idleHub(t), 0
-	hub.OnChange(func(cache.ObjectName) { wakes++ })
+	hub.OnChange(func(cache.ObjectName, Urgency) { wakes++ })
 	pods := hub.informerOf(AllPods.kind)
 	wakesAfter := func(name string, meanwhile func()) bool {
 		before, readAt := wakes, hub.Now()
@@ -89,9 +88,9 @@ func TestSubscribingWakesOnlyIfItMayHaveMissedAChange(t *testing.T) {
 	assert.False(t, wakesAfter("first", func() {}), "the Rollout polls")
 	assert.True(t, wakesAfter("first", func() { pods.SharedIndexInformer = fullInformer{} }), "the cache has filled")
 	assert.False(t, wakesAfter("second", func() {}))
-	assert.False(t, wakesAfter("third", func() { hub.changed(hub.informerOf(Budgets.kind), &policyv1.PodDisruptionBudget{}) }), "another kind has changed")
-	assert.True(t, wakesAfter("fourth", func() { hub.changed(pods, &corev1.Pod{}) }))
-	assert.False(t, wakesAfter("fourth", func() { hub.changed(pods, &corev1.Pod{}) }), "a subscription that stands misses nothing")
+	assert.False(t, wakesAfter("third", func() { hub.changed(hub.informerOf(Budgets.kind), nil, &policyv1.PodDisruptionBudget{}) }), "another kind has changed")
+	assert.True(t, wakesAfter("fourth", func() { hub.changed(pods, nil, &corev1.Pod{}) }))
+	assert.False(t, wakesAfter("fourth", func() { hub.changed(pods, nil, &corev1.Pod{}) }), "a subscription that stands misses nothing")
 }
 
 type fullInformer struct{ cache.SharedIndexInformer }

@@ -52,7 +52,6 @@ func newPass(b *testing.B, name, kind string, size int) func() {
 	kube, err := kubernetes.NewForConfig(&rest.Config{Host: server.URL, QPS: -1})
 	require.NoError(b, err)
 	source := watch.Source{Kube: kube, Hub: watch.NewHub(b.Context(), kube, nil, "")}
-	source.Hub.OnChange(func(cache.ObjectName) {})
 	require.Eventually(b, func() bool {
 		covered, err := source.Hub.Subscribe(cache.NewObjectName("prod", "db"), []resourceplugin.Watch{watch.StatefulSets.Matching(""), watch.DaemonSets.Matching(""),
 			watch.Revisions.Matching(""), watch.RevisionPods.Matching(""), watch.PullPods.Matching(""), watch.Nodes.Matching(""), watch.OwnClaims.Matching(""), watch.Budgets.Matching("")}, source.Hub.Now())

@@ -22,7 +22,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/layout"
@@ -138,7 +137,6 @@ func (p *plugin) clusterFor(namespace string) *workload.Cluster {
 		cluster := workload.Live(p.kube)
 		cluster.Source.Hub = watch.NewHub(context.Background(), p.kube, nil, namespace)
 		// The controller has watches of its own, and is the one to call.
-		cluster.Source.Hub.OnChange(func(cache.ObjectName) {})
 		p.clusters[namespace] = cluster
 	}
 	return p.clusters[namespace]

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/singleflight"
@@ -162,6 +163,8 @@ func (s *script) replace(ordinal int) {
 		pod, err := pods.Get(name)
 		return err == nil && pod.Spec.Containers[0].Image == s.image()
 	})
+	// The controller waits as long, which keeps the label from delaying the binding of the pod.
+	time.Sleep(50 * time.Millisecond)
 	if label := fmt.Appendf(nil, `{"metadata":{"labels":{%q:"new"}}}`, v1alpha1.DefaultRolloutUniqueLabelKey); s.err == nil {
 		_, s.err = s.cluster.Kube.CoreV1().Pods(s.namespace).Patch(s.ctx, name, types.MergePatchType, label, metav1.PatchOptions{})
 	}

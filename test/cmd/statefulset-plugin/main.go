@@ -7,7 +7,6 @@ import (
 	"log"
 
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -23,7 +22,6 @@ func main() {
 	config.QPS, config.Burst = 40, 80
 	kube := kubernetes.NewForConfigOrDie(config)
 	hub := watch.NewHub(context.Background(), kube, nil, "")
-	hub.OnChange(func(cache.ObjectName) {})
 	plugin := builtin.Plugins(kube)["statefulset"]
 	plugin.(watch.Reader).ReadFrom(watch.Source{Kube: kube, Hub: hub})
 	resourceplugin.Serve(watch.CatchingUp(plugin))
