@@ -36,6 +36,7 @@ func (p *pipeline) reportMissingBlock(ctx context.Context) (time.Duration, error
 
 // blockIsErased reports whether our CRD is back and the block is not, as after a promotion under the released CRD.
 func (p *pipeline) blockIsErased(ctx context.Context) bool {
-	probe, err := p.store.DryRunStatusPatch(ctx, `{"status":{"resourcePlugin":{}}}`)
-	return err == nil && probe.HasPluginStatus() && probe.Outline().Spec.ResourcePlugin == nil
+	// Only our CRD lets this field through.
+	probe, err := p.store.DryRunStatusPatch(ctx, `{"status":{"resourcePlugin":{"desiredReplicas":1}}}`)
+	return err == nil && probe.Outline().Status.ResourcePlugin.DesiredReplicas == 1 && probe.Outline().Spec.ResourcePlugin == nil
 }

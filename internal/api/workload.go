@@ -40,13 +40,7 @@ func MovesForward(goal *resourceplugin.Goal) bool {
 
 // MaxUnavailable is the limit that the Rollout's strategy sets, or nil.
 func MaxUnavailable(rollout *v1alpha1.Rollout) *intstr.IntOrString {
-	switch strategy := rollout.Spec.Strategy; {
-	case strategy.Canary != nil:
-		return strategy.Canary.MaxUnavailable
-	case strategy.BlueGreen != nil:
-		return strategy.BlueGreen.MaxUnavailable
-	}
-	return nil
+	return cmp.Or(Canary(rollout.Spec.Strategy).MaxUnavailable, BlueGreen(rollout.Spec.Strategy).MaxUnavailable)
 }
 
 const templateField = "spec.template"

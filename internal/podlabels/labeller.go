@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -113,10 +115,7 @@ func (l *Labeller) refreshGroups(workload resourceplugin.WorkloadState, metadata
 	l.groups = map[string]*markedGroup{}
 	groups := slices.DeleteFunc(slices.Clone(workload.Groups), func(group resourceplugin.Group) bool { return group.Revision == "" })
 	for _, group := range groups {
-		var marks v1alpha1.PodTemplateMetadata
-		if wanted := metadata[group.Name]; wanted != nil {
-			marks = *wanted
-		}
+		marks := ptr.Deref(metadata[group.Name], v1alpha1.PodTemplateMetadata{})
 		marks.Labels = mergepatch.Strings{v1alpha1.DefaultRolloutUniqueLabelKey: &group.Revision}.Apply(marks.Labels)
 		known := before[group.Name]
 		// Records of pods that have gone pile up, so a group starts afresh once they are most of it.

@@ -1,10 +1,6 @@
 package rawrollout
 
-import (
-	"encoding/json"
-
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-)
+import "github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 
 // Outline has the few fields by which a Rollout is indexed and queued. They are read far more often than a pass is made.
 type Outline struct {
@@ -57,10 +53,4 @@ func (r *Rollout) PluginName() string {
 		return block.Name
 	}
 	return ""
-}
-
-// HasPluginStatus reports whether there is a status.resourcePlugin, even an empty one.
-func (r *Rollout) HasPluginStatus() bool {
-	var fields map[string]json.RawMessage
-	return decodeIfPresent(r.Status, &fields) == nil && fields["resourcePlugin"] != nil
 }

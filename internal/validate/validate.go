@@ -121,10 +121,7 @@ func steps(canary v1alpha1.CanaryStrategy) error {
 		case scale != nil && scale.MatchTrafficWeight:
 			podsByScale = nil
 		case scale != nil:
-			size := scale.Replicas
-			if size == nil {
-				size = scale.Weight
-			}
+			size := cmp.Or(scale.Replicas, scale.Weight)
 			if size == nil || *size < 0 {
 				return fmt.Errorf("%q needs replicas or weight, of 0 or more, or matchTrafficWeight", path+".setCanaryScale")
 			}

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -72,10 +73,7 @@ func newHistory(workload metav1.Object, selected, saved []*appsv1.ControllerRevi
 	history := &History{own: map[string]revision{}, saved: map[string]revision{}, copies: saved, derived: map[string]*appsv1.ControllerRevision{}}
 	for _, object := range selected {
 		// A DaemonSet's pods carry this label's value, whatever the revision is called.
-		hash, labelled := object.Labels[appsv1.DefaultDaemonSetUniqueLabelKey]
-		if !labelled {
-			hash = HashOf(object.Name)
-		}
+		hash := cmp.Or(object.Labels[appsv1.DefaultDaemonSetUniqueLabelKey], HashOf(object.Name))
 		if found := decode(object); found != nil && metav1.IsControlledBy(object, workload) && object.Revision >= history.Number(hash) {
 			history.own[hash] = revision{object, object.Data.Raw, found}
 		}

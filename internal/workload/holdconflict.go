@@ -49,18 +49,14 @@ func (h *Held[T]) warnOfConflict(facts Facts) error {
 
 	const remedy = InstallHoldPolicy + ", or remove that field from the manifest, in a change of its own while no update is pending"
 	subject := fmt.Sprintf("%s %q", h.plugin.driver.Kind().Name(), h.Object.GetName())
-	var message string
 	if field != "" {
-		message = fmt.Sprintf("the manifest of %s declares %s, so applying it fights the hold: %s", subject, field, remedy)
+		h.call.WarnLasting("HoldContested", fmt.Sprintf("the manifest of %s declares %s, so applying it fights the hold: %s", subject, field, remedy))
 	} else if undone != "" {
 		original, _ := OriginalStrategy(h.Object)
-		message = fmt.Sprintf("another writer set %s of %s, which undoes the hold: %s, and apply rather than replace. "+
+		h.call.WarnLasting("HoldContested", fmt.Sprintf("another writer set %s of %s, which undoes the hold: %s, and apply rather than replace. "+
 			"This clears with the next template change that leaves the hold on",
-			cmp.Or(facts.ConflictingField(original), facts.ConflictingField(rollsEverything)), subject, remedy)
-	} else {
-		return nil
+			cmp.Or(facts.ConflictingField(original), facts.ConflictingField(rollsEverything)), subject, remedy))
 	}
-	h.call.WarnLasting("HoldContested", message)
 	return nil
 }
 

@@ -5,6 +5,7 @@
 package workload
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -68,10 +69,7 @@ func (c *Call) MarkUnsteady(pods []*Pod, newRevision string) {
 func crashesOf(pod *corev1.Pod, least time.Duration) crashes {
 	var all crashes
 	for _, container := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		run := container.State.Terminated
-		if run == nil {
-			run = container.LastTerminationState.Terminated
-		}
+		run := cmp.Or(container.State.Terminated, container.LastTerminationState.Terminated)
 		if run == nil && container.RestartCount == 0 {
 			continue
 		}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	analysisutil "github.com/argoproj/argo-rollouts/utils/analysis"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -78,10 +80,7 @@ func readingOf(run *v1alpha1.AnalysisRun) pass.Reading {
 func isDueAgain(call pass.Call, run *v1alpha1.AnalysisRun) bool {
 	verdict := readingOf(run).Verdict
 	hasAnswered := verdict == pass.Passed || (verdict == pass.Failed && call.Purpose == pass.AsksRole)
-	endedAt := run.CreationTimestamp
-	if run.Status.CompletedAt != nil {
-		endedAt = *run.Status.CompletedAt
-	}
+	endedAt := ptr.Deref(run.Status.CompletedAt, run.CreationTimestamp)
 	return verdict != pass.Unanswered && (!hasAnswered || call.Recurs) && time.Since(endedAt.Time) > rerunDelay
 }
 

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"slices"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/weightutil"
 )
@@ -55,9 +57,7 @@ func (c canary) unitsFor(weight int32) int32 {
 	share, least := int64(c.total)*int64(weight), int64(1)
 	if c.hasRouter() {
 		share += int64(c.maxWeight) - 1
-		if c.MinPodsPerReplicaSet != nil {
-			least = max(least, int64(*c.MinPodsPerReplicaSet))
-		}
+		least = max(least, int64(ptr.Deref(c.MinPodsPerReplicaSet, 0)))
 	}
 	return int32(min(max(share/int64(c.maxWeight), least), int64(c.total)))
 }

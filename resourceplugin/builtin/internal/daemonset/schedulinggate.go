@@ -16,6 +16,7 @@
 package daemonset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -149,14 +150,10 @@ func (d driver) createSuccessor(call *workload.Call, maker podMaker, pod *corev1
 
 // raceCheckOf also looks under the pod's name, which is all that createSuccessor knows of it.
 func (d driver) raceCheckOf(pod *workload.Pod) raceCheck {
-	known, found := d.raceChecks.Get(pod.UID)
-	if !found {
-		known, found = d.raceChecks.Get(cache.MetaObjectToName(pod))
-	}
-	if !found {
-		return unchecked
-	}
-	return known.(raceCheck)
+	byUID, _ := d.raceChecks.Get(pod.UID)
+	byName, _ := d.raceChecks.Get(cache.MetaObjectToName(pod))
+	known, _ := cmp.Or(byUID, byName).(raceCheck)
+	return known
 }
 
 func (d driver) addTwin(call *workload.Call, set *appsv1.DaemonSet, pod *workload.Pod, node string) error {
