@@ -109,7 +109,6 @@ type script struct {
 func (s *script) update(podsPerStep int) {
 	s.awaitSet(func(status appsv1.StatefulSetStatus) bool { return status.UpdateRevision != status.CurrentRevision })
 	s.recordStep(0)
-	s.annotateRevision()
 	s.saveRevision()
 	for taken := range s.pods {
 		beginsStep := taken%podsPerStep == 0
@@ -117,7 +116,11 @@ func (s *script) update(podsPerStep int) {
 			s.recordStep(taken / podsPerStep)
 		}
 		s.check(beginsStep)
-		s.replace(s.pods - 1 - taken)
+		ordinal := s.pods - 1 - taken
+		if s.setPartition(ordinal); taken == 0 {
+			s.annotateRevision()
+		}
+		s.awaitReplacement(ordinal)
 	}
 	s.awaitSet(func(status appsv1.StatefulSetStatus) bool { return status.UpdateRevision == status.CurrentRevision })
 	s.setPartition(closedPartition)
@@ -156,9 +159,9 @@ func (s *script) announce() {
 	s.events.Go(func() error { return errors.Join(send(), send()) })
 }
 
-func (s *script) replace(ordinal int) {
+// awaitReplacement labels the new pod, and returns once that is ready.
+func (s *script) awaitReplacement(ordinal int) {
 	name, pods := fmt.Sprint(s.name, "-", ordinal), s.caches.Core().V1().Pods().Lister().Pods(s.namespace)
-	s.setPartition(ordinal)
 	s.await(func() bool {
 		pod, err := pods.Get(name)
 		return err == nil && pod.Spec.Containers[0].Image == s.image()

@@ -64,7 +64,7 @@ func (r *Recorder) Record(ctx context.Context, snapshot pass.Snapshot, plan pass
 	if err != nil {
 		return 0, err
 	}
-	err = r.writeAnnotations(ctx, snapshot)
+	err = r.writeAnnotations(ctx, snapshot, plan)
 	r.Announce(snapshot.Workload, result.Events...)
 	return pass.Soonest(result.RecheckAfter, delay), err
 }
@@ -110,7 +110,7 @@ func (r *Recorder) writeCosmetic(ctx context.Context, next *api.Rollout) (time.D
 }
 
 // writeAnnotations repeats the stored status where the CLI and Argo CD look for it, and where a backup keeps it.
-func (r *Recorder) writeAnnotations(ctx context.Context, snapshot pass.Snapshot) error {
+func (r *Recorder) writeAnnotations(ctx context.Context, snapshot pass.Snapshot, plan pass.Plan) error {
 	rollout := r.Store.Rollout
 	wanted := mergepatch.Strings{annotations.WorkloadGenerationAnnotation: nil}.Apply(rollout.Annotations)
 	maps.Copy(wanted, standin.RevisionAnnotation(rollout))
@@ -123,10 +123,13 @@ func (r *Recorder) writeAnnotations(ctx context.Context, snapshot pass.Snapshot)
 			wanted[api.CheckpointAnnotation] = checkpoint
 		}
 	}
-	if changes := mergepatch.Between(rollout.Annotations, wanted); len(changes) > 0 {
-		return r.Store.Patch(ctx, store.Patch{Metadata: store.Metadata{Annotations: changes}})
+	changes := mergepatch.Between(rollout.Annotations, wanted)
+	// The pass that takes an update's first pod follows at once, and need not wait for the revision's number.
+	isLeftToNextPass := plan.Moved && plan.Advancing() && len(changes) == 1 && changes[annotations.RevisionAnnotation] != nil
+	if len(changes) == 0 || isLeftToNextPass {
+		return nil
 	}
-	return nil
+	return r.Store.Patch(ctx, store.Patch{Metadata: store.Metadata{Annotations: changes}})
 }
 
 // checkpointToKeep is empty if the plugin keeps the checkpoint.
