@@ -11,6 +11,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
+	pluginapi "github.com/argoproj-labs/rollouts-resource-plugin/pkg/apis/resourceplugin/v1alpha1"
 )
 
 const updating = `
@@ -81,4 +82,20 @@ status: {stableRS: v1, abort: true}`)
 	require.NoError(t, err)
 	assert.Equal(t, "statefulset", rest.Plugin.Name)
 	assert.Equal(t, "v1", rest.Status.StableRS)
+}
+
+func TestAWrittenStatusIsReadBackWhole(t *testing.T) {
+	for _, strategy := range []string{"canary", "blueGreen"} {
+		_, raw := parse(t, `
+metadata: {name: db}
+spec: {resourcePlugin: {name: statefulset}, strategy: {`+strategy+`: {}}}
+status: {canary: {currentExperiment: trial}, blueGreen: {activeSelector: v1}, stableRS: v1, resourcePlugin: {desiredReplicas: 4}}`)
+		rollout, err := raw.Decode()
+		require.NoError(t, err)
+		rollout.PluginStatus.Moves = []pluginapi.ResourceStatus{{Name: "statefulset", Phase: "Running"}}
+
+		back, err := raw.WithStatus(rollout.StatusJSON()).Decode()
+		require.NoError(t, err)
+		assert.Equal(t, rollout, back, strategy)
+	}
 }
