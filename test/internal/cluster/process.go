@@ -2,15 +2,11 @@ package cluster
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -96,17 +92,3 @@ func (p *Process) Kill() {
 	_ = p.command.Process.Kill() // It may have ended already.
 	<-p.exited
 }
-
-// FreePort returns a loopback port that nothing listens on. It lies below the range that the kernel hands
-// to outgoing connections, which could otherwise take it before the child binds it.
-func FreePort() (int, error) {
-	for range 100 {
-		port := 10000 + rand.IntN(22000)
-		if listener, err := net.Listen("tcp", loopback(port)); err == nil {
-			return port, listener.Close()
-		}
-	}
-	return 0, errors.New("found no free port on loopback")
-}
-
-func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
