@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	argoclient "github.com/argoproj/argo-rollouts/pkg/client/clientset/versioned"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
@@ -14,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
@@ -48,7 +48,7 @@ func newStalled(t *testing.T, rollouts ...*rawrollout.Rollout) *stalled {
 		WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return s.events, nil },
 	}, &rawrollout.Rollout{}, time.Hour, nil)
 	s.Controller = &Controller{pipelines: map[cache.ObjectName]*pipeline{}, config: Config{
-		Rollouts: informer, Dynamic: dynamic.New(nil), HasPlugin: func(name string) bool { return name == "statefulset" },
+		Rollouts: informer, Argo: argoclient.New(nil), HasPlugin: func(name string) bool { return name == "statefulset" },
 	}}
 	s.queues = newQueues(1, s.laneOf, func(ctx context.Context, key cache.ObjectName) (time.Duration, error) {
 		s.begun <- key.Name

@@ -2,10 +2,10 @@
 package podtemplate
 
 import (
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-
 	corev1 "k8s.io/api/core/v1"
 	coredefaults "k8s.io/kubernetes/pkg/apis/core/v1"
+
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
 
 // Fingerprint is the same for templates that differ only in how they were serialised, or in spelling out a

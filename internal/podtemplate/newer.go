@@ -5,14 +5,13 @@ import (
 	"strconv"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
+	strictjson "sigs.k8s.io/json"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	strictjson "sigs.k8s.io/json"
 )
 
 // NewerFields are the fields of a stored template that our API types lack, because the cluster is newer than they

@@ -110,7 +110,7 @@ func (s *apiServer) start(t testing.TB) watch.Source {
 	kube, err := kubernetes.NewForConfig(&rest.Config{Host: server.URL, QPS: -1})
 	require.NoError(t, err)
 	hub := watch.NewHub(t.Context(), kube, nil, "")
-	hub.OnChange(func(cache.ObjectName, Urgency) { s.wakes.Add(1) })
+	hub.OnChange(func(cache.ObjectName, watch.Urgency) { s.wakes.Add(1) })
 	return watch.Source{Kube: kube, Hub: hub}
 }
 

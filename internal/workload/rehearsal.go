@@ -10,8 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
-
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +17,7 @@ import (
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/forecast"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 

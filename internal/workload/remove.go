@@ -6,14 +6,13 @@ import (
 	"fmt"
 	"time"
 
-	utilerrors "k8s.io/apimachinery/pkg/util/errors"
-
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/client-go/rest"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podtemplate"

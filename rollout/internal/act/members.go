@@ -6,11 +6,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/members"

@@ -6,12 +6,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
-
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
 	rolloututil "github.com/argoproj/argo-rollouts/utils/rollout"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
-
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )

@@ -6,10 +6,9 @@ import (
 	"cmp"
 	"slices"
 
-	"k8s.io/utils/ptr"
-
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/weightutil"
+	"k8s.io/utils/ptr"
 )
 
 // canary is a canary strategy for a workload of a given size. It has no steps under any other strategy.

@@ -8,13 +8,12 @@ package pass
 import (
 	"time"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
-
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
 	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 

@@ -4,7 +4,6 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/rawrollout"
 )
 

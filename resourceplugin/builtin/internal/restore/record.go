@@ -10,10 +10,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/podconfig"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 )

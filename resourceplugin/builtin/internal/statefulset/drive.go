@@ -41,7 +41,7 @@ func (driver) Drive(call *workload.Call, held heldSet, history *workload.History
 	})
 }
 
-// observeAndReport is all that a call without a goal does.
+// observeAndReport is what a call and a rehearsal have in common.
 func observeAndReport(call *workload.Call, held heldSet, history *workload.History) (observation, *preview, error) {
 	seen, err := observe(call, held, history, call.Source)
 	if err != nil {

@@ -5,15 +5,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
-	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
+	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/preflight"
 )
 
