@@ -16,7 +16,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/rest"
@@ -211,7 +210,7 @@ func (h *Held[T]) Annotate(key, value string, strategy *Strategy) error {
 	// A failed test is the only 422 that names no object.
 	var status apierrors.APIStatus
 	if apierrors.IsInvalid(err) && errors.As(err, &status) && (status.Status().Details == nil || status.Status().Details.Name == "") {
-		return apierrors.NewConflict(schema.GroupResource{}, h.Object.GetName(), err)
+		return apierrors.NewConflict(h.plugin.Kind().Resource.GroupResource(), h.Object.GetName(), errors.New("it has changed since it was read"))
 	}
 	return err
 }
