@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -64,7 +63,7 @@ func build(ctx context.Context, pkg string) (string, error) {
 	dir := filepath.Join(root, "bin", "test", "released")
 	if strings.HasPrefix(pkg, "./") {
 		dir = filepath.Join(root, "bin", "test", filepath.FromSlash(path.Dir(pkg)))
-		if err := dependOnSources(root, "cmd", "internal", "pkg", "resourceplugin", "rollout", "utils", pkg); err != nil {
+		if err := DependOnSources(); err != nil {
 			return "", err
 		}
 	}
@@ -85,16 +84,26 @@ func build(ctx context.Context, pkg string) (string, error) {
 	})
 }
 
-// dependOnSources lists the folders, which is how go test learns that a cached result depends on code that the
-// test runs but does not import.
-func dependOnSources(root string, dirs ...string) error {
-	for _, dir := range dirs {
-		err := filepath.WalkDir(filepath.Join(root, dir), func(_ string, _ fs.DirEntry, err error) error { return err })
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// DependOnSources lists the folders, which is how go test learns that a cached result depends on what the test runs
+// but does not import. It takes no note of a call from TestMain.
+func DependOnSources() error {
+	root, err := Root()
+	if err != nil {
+		return err
+	}
+	for _, dir := range []string{"cmd", "examples", "internal", "manifests", "pkg", "plugins", "resourceplugin", "rollout", "test/cmd", "utils"} {
+		if err := filepath.WalkDir(filepath.Join(root, dir), skipNodeModules); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func skipNodeModules(_ string, entry fs.DirEntry, err error) error {
+	if err == nil && entry.Name() == "node_modules" {
+		return fs.SkipDir
+	}
+	return err
 }
 
 // locked does the work while no other process holds the file's lock.

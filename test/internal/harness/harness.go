@@ -66,12 +66,16 @@ func New(t *testing.T) *H {
 	return Serial(t)
 }
 
+// dependOnSources is for the programs that TestMain has built. Without it, go test would repeat a pass after they changed.
+var dependOnSources = sync.OnceValue(cluster.DependOnSources)
+
 // Serial is New without t.Parallel, for benchmarks and for a test's second namespace.
 func Serial(t testing.TB) *H {
 	t.Helper()
 	require.NotNil(t, shared.cluster, "the package's TestMain must call harness.Main")
 	// Reading the version that was asked for inside a test tells go test that a cached result holds for that one only.
 	t.Logf("Kubernetes %s, for %s", shared.cluster.Version, cluster.Version())
+	require.NoError(t, dependOnSources())
 	name := notInDNSLabel.ReplaceAllString(strings.ToLower(strings.TrimPrefix(t.Name(), "Test")), "-")
 	// Not t.Context, which ends before the clean-up that needs it.
 	ctx, cancel := context.WithCancel(context.Background())
