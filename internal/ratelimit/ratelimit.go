@@ -1,5 +1,5 @@
-// Package ratelimit gives aborts and dry runs allowances of their own within a client. With one allowance, every
-// request of an abort would queue behind those of all updates, and dry runs would use up what is meant for writes.
+// Package ratelimit gives some requests allowances of their own within a client. With one allowance, every request of an
+// abort would queue behind those of all updates, and what prepares an update would use up what is meant for moving pods.
 package ratelimit
 
 import (
@@ -9,8 +9,21 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 )
 
-// purpose is what a request is for. The zero value is any other work.
-type purpose struct{ abort, dryRun bool }
+type task int
+
+const (
+	anyOther task = iota
+	dryRun
+	savedRevision
+	// tasks is how many there are.
+	tasks
+)
+
+// purpose is what a request is for. Each task has one allowance for aborts, and one for the rest.
+type purpose struct {
+	task  task
+	abort bool
+}
 
 type purposeKey struct{}
 
@@ -21,12 +34,17 @@ func purposeOf(ctx context.Context) purpose {
 
 // ForAbort marks the requests that are made with the context as those of an abort.
 func ForAbort(ctx context.Context) context.Context {
-	return context.WithValue(ctx, purposeKey{}, purpose{abort: true, dryRun: purposeOf(ctx).dryRun})
+	return context.WithValue(ctx, purposeKey{}, purpose{purposeOf(ctx).task, true})
 }
 
 // ForDryRun marks them as dry runs.
-func ForDryRun(ctx context.Context) context.Context {
-	return context.WithValue(ctx, purposeKey{}, purpose{abort: purposeOf(ctx).abort, dryRun: true})
+func ForDryRun(ctx context.Context) context.Context { return forTask(ctx, dryRun) }
+
+// ForSavedRevision marks them as making or deleting a copy of a stable revision.
+func ForSavedRevision(ctx context.Context) context.Context { return forTask(ctx, savedRevision) }
+
+func forTask(ctx context.Context, task task) context.Context {
+	return context.WithValue(ctx, purposeKey{}, purpose{task, purposeOf(ctx).abort})
 }
 
 // limiter embeds the allowance of unmarked requests.
@@ -44,8 +62,10 @@ func ByPurpose(config *rest.Config) *rest.Config {
 		return config
 	}
 	byPurpose := map[purpose]flowcontrol.RateLimiter{}
-	for _, each := range []purpose{{}, {abort: true}, {dryRun: true}, {abort: true, dryRun: true}} {
-		byPurpose[each] = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
+	for task := range tasks {
+		for _, abort := range []bool{false, true} {
+			byPurpose[purpose{task, abort}] = flowcontrol.NewTokenBucketRateLimiter(config.QPS, config.Burst)
+		}
 	}
 	limited := rest.CopyConfig(config)
 	limited.RateLimiter = limiter{byPurpose[purpose{}], byPurpose}

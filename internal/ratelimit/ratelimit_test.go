@@ -17,10 +17,12 @@ func TestEachPurposeHasItsOwnLimit(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for name, marked := range map[string]context.Context{
-		"unmarked":           ctx,
-		"abort":              ratelimit.ForAbort(ctx),
-		"dry run":            ratelimit.ForDryRun(ctx),
-		"an abort's dry run": ratelimit.ForDryRun(ratelimit.ForAbort(ctx)),
+		"unmarked":                  ctx,
+		"abort":                     ratelimit.ForAbort(ctx),
+		"dry run":                   ratelimit.ForDryRun(ctx),
+		"an abort's dry run":        ratelimit.ForDryRun(ratelimit.ForAbort(ctx)),
+		"saved revision":            ratelimit.ForSavedRevision(ctx),
+		"an abort's saved revision": ratelimit.ForAbort(ratelimit.ForSavedRevision(ctx)),
 	} {
 		assert.NoError(t, limiter.Wait(marked), name)
 		assert.Error(t, limiter.Wait(marked), name)

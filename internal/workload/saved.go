@@ -26,6 +26,7 @@ import (
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/ratelimit"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
 )
 
@@ -156,18 +157,20 @@ func (c *Call) replaceSaved(earlier []*appsv1.ControllerRevision, source *appsv1
 	})
 }
 
-// CreateRevision takes one of that name that exists already for the same.
+// CreateRevision succeeds if a revision of that name exists already, since a name follows from the content.
 func (c *Call) CreateRevision(revision *appsv1.ControllerRevision) error {
-	_, err := c.Kube.AppsV1().ControllerRevisions(c.Rollout.Namespace).Create(c.Ctx, revision, metav1.CreateOptions{})
-	return utilerrors.FilterOut(err, apierrors.IsAlreadyExists)
+	// The typed client would send protobuf, for which upstream's request counter logs an error.
+	request := c.Kube.AppsV1().RESTClient().Post().Namespace(c.Rollout.Namespace).Resource("controllerrevisions").Body(revision)
+	return utilerrors.FilterOut(request.Do(ratelimit.ForSavedRevision(c.Ctx)).Error(), apierrors.IsAlreadyExists)
 }
 
 func (c *Call) deleteSaved(copies []*appsv1.ControllerRevision, except string) error {
+	ctx := ratelimit.ForSavedRevision(c.Ctx)
 	for _, saved := range copies {
 		if saved.Name == except {
 			continue
 		}
-		if err := c.Kube.AppsV1().ControllerRevisions(saved.Namespace).Delete(c.Ctx, saved.Name, metav1.DeleteOptions{}); IgnoreNotFound(err) != nil {
+		if err := c.Kube.AppsV1().ControllerRevisions(saved.Namespace).Delete(ctx, saved.Name, metav1.DeleteOptions{}); IgnoreNotFound(err) != nil {
 			return fmt.Errorf("deleting saved revision %s: %w", saved.Name, err)
 		}
 	}
