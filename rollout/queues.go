@@ -75,11 +75,7 @@ func (q *queues) work(keys queue) {
 		if closed || q.leading.Err() != nil {
 			return
 		}
-		after, err := q.reconcile(q.leading, key)
-		// One pass stores a position and the next acts on it. They share a turn, which may be seconds in coming.
-		if after == pass.AtOnce && err == nil && q.leading.Err() == nil {
-			after, err = q.reconcile(q.leading, key)
-		}
+		after, err := q.takeTurn(key)
 		if err != nil {
 			q.addAfter(key, q.backoff.When(key))
 		} else {
@@ -90,4 +86,17 @@ func (q *queues) work(keys queue) {
 		}
 		keys.Done(key)
 	}
+}
+
+// passesPerTurn are enough to find that a step has ended, to store the next, and to act on that.
+const passesPerTurn = 3
+
+// takeTurn has passes that follow at once share a turn, since the next turn may be seconds in coming.
+func (q *queues) takeTurn(key cache.ObjectName) (after time.Duration, err error) {
+	for range passesPerTurn {
+		if after, err = q.reconcile(q.leading, key); after != pass.AtOnce || err != nil || q.leading.Err() != nil {
+			break
+		}
+	}
+	return after, err
 }

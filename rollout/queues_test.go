@@ -12,11 +12,11 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/rollout/internal/pass"
 )
 
-func TestATurnHasAtMostTwoPasses(t *testing.T) {
+func TestATurnHasAtMostThreePasses(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var passes []string
 		q := newQueues(1, func(cache.ObjectName) lane { return lane{} }, func(_ context.Context, key cache.ObjectName) (time.Duration, error) {
-			if passes = append(passes, key.Name); key.Name == "busy" && len(passes) < 4 {
+			if passes = append(passes, key.Name); key.Name == "busy" && len(passes) < 5 {
 				return pass.AtOnce, nil
 			}
 			return 0, nil
@@ -26,6 +26,6 @@ func TestATurnHasAtMostTwoPasses(t *testing.T) {
 		q.start(t.Context())
 		time.Sleep(time.Second)
 		synctest.Wait()
-		assert.Equal(t, []string{"busy", "busy", "other", "busy"}, passes)
+		assert.Equal(t, []string{"busy", "busy", "busy", "other", "busy"}, passes)
 	})
 }
