@@ -76,9 +76,10 @@ func (h *Hub) startInformer(k *kind) *informer {
 // changed takes an object before and after a change. Either is nil if it did not exist then.
 func (h *Hub) changed(i *informer, before, after metav1.Object) {
 	i.lastChange.Store(h.clock.Add(1))
+	urgency := urgencyOf(before, after)
 	for _, object := range []metav1.Object{before, after} {
 		if object != nil {
-			h.wakeWatchers(i, object, urgencyOf(before, after))
+			h.wakeWatchers(i, object, urgency)
 		}
 	}
 }

@@ -135,8 +135,8 @@ func (p *plugin) clusterFor(namespace string) *workload.Cluster {
 	defer p.mu.Unlock()
 	if p.clusters[namespace] == nil {
 		cluster := workload.Live(p.kube)
+		// This hub wakes no one. The controller has watches of its own, and calls the plugin.
 		cluster.Source.Hub = watch.NewHub(context.Background(), p.kube, nil, namespace)
-		// The controller has watches of its own, and is the one to call.
 		p.clusters[namespace] = cluster
 	}
 	return p.clusters[namespace]

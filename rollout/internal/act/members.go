@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
-	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/watch"
@@ -57,7 +56,7 @@ func (c *Confirmer) readyPods(ctx context.Context, snapshot pass.Snapshot) (map[
 	pods, err := watch.AllPods.List(ctx, c.Source.Live(), snapshot.Rollout.Namespace, api.SelectorOf(snapshot.Workload))
 	ready := map[string]bool{}
 	for _, pod := range pods {
-		ready[pod.Name] = pod.DeletionTimestamp == nil && podutil.IsPodReady(pod)
+		ready[pod.Name] = api.TakesTraffic(pod)
 	}
 	return ready, err
 }

@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
@@ -29,7 +28,7 @@ func (o Observer) workloadWithoutReport(ctx context.Context, rollout *api.Rollou
 	for _, known := range traffic.Groups {
 		group := resourceplugin.Group{Name: known.Name, Revision: known.Revision, Labels: known.Labels, Temporary: known.Temporary}
 		for _, pod := range pods.Items {
-			if pod.DeletionTimestamp == nil && podutil.IsPodReady(&pod) && labels.SelectorFromValidatedSet(known.Labels).Matches(labels.Set(pod.Labels)) {
+			if api.TakesTraffic(&pod) && labels.SelectorFromValidatedSet(known.Labels).Matches(labels.Set(pod.Labels)) {
 				group.Units, group.Ready = append(group.Units, pod.Name), group.Ready+1
 			}
 		}

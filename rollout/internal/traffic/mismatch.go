@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
-	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 )
 
@@ -37,7 +37,7 @@ func compare(workload resourceplugin.WorkloadState, group resourceplugin.Group, 
 		}
 		isClaimed := workload.UnitsArePods && claimed.Has(pod.Name)
 		switch other := otherRevisionSelecting(workload, group, pod); {
-		case !takesTraffic(pod):
+		case !api.TakesTraffic(pod):
 		case selected && other != "" && !isClaimed:
 			return mismatch{text: fmt.Sprintf("the labels %s of revision %s select pod %s, and so do those of revision %s", selector, group.Revision, pod.Name, other)}
 		case selected:
@@ -73,10 +73,6 @@ func otherRevisionSelecting(workload resourceplugin.WorkloadState, group resourc
 	return ""
 }
 
-func takesTraffic(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && podutil.IsPodReady(pod)
-}
-
 func anyTakesTraffic(pods []corev1.Pod) bool {
-	return slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return takesTraffic(&pod) })
+	return slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return api.TakesTraffic(&pod) })
 }

@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/kubectl/pkg/util/podutils"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 )
@@ -124,7 +123,7 @@ func (r *Reader) readAnalysis(ctx context.Context, s *Snapshot) (err error) {
 }
 
 func newPod(pod *corev1.Pod) Pod {
-	return Pod{Pod: pod, Unit: pod.Name, Ready: pod.DeletionTimestamp == nil && podutils.IsPodReady(pod)}
+	return Pod{Pod: pod, Unit: pod.Name, Ready: api.TakesTraffic(pod)}
 }
 
 func (m *Member) sort() {
