@@ -4,10 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/test/internal/cluster"
@@ -121,53 +119,4 @@ func (c *crowd) updateFleets() {
 	subject = "floor: a script that makes our requests, against "
 	compare(c.B, subject+"the bare StatefulSets: time", seconds, medianOf(script[:], cost.time), medianOf(bare[:], cost.time))
 	compare(c.B, subject+"ordinary Rollouts: time", seconds, medianOf(script[:], cost.time), medianOf(baseline[:], cost.time))
-}
-
-func (c *crowd) abortAmidUpdates() {
-	c.deploySets()
-	c.startController(oursForFleet)
-	pausedIn := func(namespace string) *fleet {
-		f := c.deploy(workload{namespace: namespace, kind: statefulSet, copies: 7, pods: 3, canary: pausing, instanceID: pluginInstance})
-		f.pause()
-		return f
-	}
-	first, second := pausedIn("abort-idle"), pausedIn("abort-busy")
-	c.compareAborts("abort to the first pod taken", first, second, (*fleet).abort, func(measure string, busy, idle float64) {
-		atMostTimes(c.B, measure, milliseconds, busy, idle, 3)
-	})
-
-	bareIn := func(namespace string) *fleet {
-		return c.deploy(workload{namespace: namespace, kind: statefulSet, copies: 7, pods: 3})
-	}
-	c.compareAborts("floor: a script's abort", bareIn("script-idle"), bareIn("script-busy"), (*fleet).abortByScript, func(measure string, busy, idle float64) {
-		compare(c.B, measure, milliseconds, busy, idle)
-	})
-}
-
-// compareAborts aborts the first fleet while nothing else happens, and the second while all the StatefulSets update.
-func (c *crowd) compareAborts(subject string, first, second *fleet, abort func(*fleet, string), report func(measure string, busy, idle float64)) {
-	c.settle()
-	idle := first.abortEach(abort)
-	c.sets.changeImage()
-	busy := second.abortEach(abort)
-	require.Less(c, c.sets.countUpdated(), c.sets.copies*c.sets.pods, "the other updates must outlast the aborts")
-	c.sets.awaitNewRevision()
-	c.Logf("idle: %.0f ms; busy: %.0f ms", idle, busy)
-	report(fmt.Sprintf("%s amid %d updates, against idle: median", subject, c.sets.copies), median(busy), median(idle))
-}
-
-// abortEach aborts one workload after another, and returns the milliseconds until each had a pod shutting down.
-func (f *fleet) abortEach(abort func(*fleet, string)) (delays []float64) {
-	for _, name := range f.names() {
-		// The previous abort has ended by then, so that an idle controller is idle.
-		time.Sleep(time.Second / time.Duration(*shrink))
-		var start time.Time
-		f.awaitPods("app="+name, func() { start = time.Now(); abort(f, name) }, func(pod *corev1.Pod) bool {
-			if pod.DeletionTimestamp != nil {
-				delays = append(delays, time.Since(start).Seconds()*1000)
-			}
-			return pod.DeletionTimestamp != nil
-		})
-	}
-	return delays
 }

@@ -50,19 +50,13 @@ func (s *stage) deploy(w workload) *fleet {
 			return statusOf(object, "readyReplicas")+statusOf(object, "numberReady") == strconv.Itoa(w.pods)
 		})
 	}
-	f.manage(w.canary)
-	return f
-}
-
-// manage gives the workloads their Rollouts, unless canary is empty, and waits until all are at rest.
-func (f *fleet) manage(canary string) {
-	f.canary, f.stable = canary, nil
-	if f.asOne {
-		f.apply(f.namespace, f.listRollout())
-	} else if f.kind != ordinary && canary != "" {
-		f.applyAll(f.pluginRollout)
+	if w.asOne {
+		f.apply(w.namespace, w.listRollout())
+	} else if w.kind != ordinary && w.canary != "" {
+		f.applyAll(w.pluginRollout)
 	}
 	f.awaitNewRevision()
+	return f
 }
 
 // forEach works on several of the fleet's names at a time.
