@@ -60,7 +60,9 @@ func New(ctx context.Context, config Config) (*Controller, error) {
 	argo := config.Argo.ArgoprojV1alpha1()
 	c := &Controller{
 		config: config, pipelines: map[cache.ObjectName]*pipeline{},
-		source:   watch.Source{Kube: config.WorkloadReads, Hub: watch.NewHub(ctx, config.WorkloadReads, config.Metadata, config.Namespace)},
+		source: watch.Source{
+			Kube: config.WorkloadReads, Hub: watch.NewHub(ctx, config.WorkloadReads, config.Metadata, config.Namespace), Rollouts: config.Rollouts.GetIndexer(),
+		},
 		analyses: &analysis.Runner{Client: argo, Templates: config.AnalysisTemplates.Lister(), ClusterTemplates: config.ClusterAnalysisTemplates.Lister()},
 		network: &traffic.Network{
 			Kube: config.Kube, Dynamic: config.Dynamic, SMI: config.SMI, Services: config.Services, Ingresses: config.Ingresses,

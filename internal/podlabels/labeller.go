@@ -20,9 +20,6 @@ import (
 	"github.com/argoproj-labs/rollouts-resource-plugin/utils/mergepatch"
 )
 
-// batch is the most pods written in one go, so that a large workload does not keep a worker to itself.
-const batch = 20
-
 // Labeller marks the pods of one Rollout. What it remembers only saves work.
 type Labeller struct {
 	Kube   kubernetes.Interface
@@ -72,7 +69,7 @@ func (l *Labeller) Mark(ctx context.Context, rollout *api.Rollout, workload reso
 	if !workload.UnitsArePods {
 		return true, nil
 	}
-	get, budget := PodGetter(ctx, l.Source, rollout.Namespace, workload), batch
+	get, budget := PodGetter(ctx, l.Source, rollout.Namespace, workload), api.BatchSize(int(workload.Total))
 	for _, group := range l.refreshGroups(workload, metadata) {
 		known, selector := l.groups[group.Name], labels.SelectorFromValidatedSet(group.Labels)
 		for _, name := range group.Units {
@@ -118,7 +115,7 @@ func (l *Labeller) refreshGroups(workload resourceplugin.WorkloadState, metadata
 		marks.Labels = mergepatch.Strings{v1alpha1.DefaultRolloutUniqueLabelKey: &group.Revision}.Apply(marks.Labels)
 		known := before[group.Name]
 		// Records of pods that have gone pile up, so a group starts afresh once they are most of it.
-		mostlyGone := known != nil && len(known.pods) > 2*len(group.Units)+batch
+		mostlyGone := known != nil && len(known.pods) > 2*len(group.Units)+api.SmallestBatch
 		if known == nil || mostlyGone || !reflect.DeepEqual(known.marks, marks) {
 			known = &markedGroup{marks: marks, pods: map[string]podVersion{}}
 		}

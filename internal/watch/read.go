@@ -25,6 +25,8 @@ import (
 type Source struct {
 	Kube kubernetes.Interface
 	Hub  *Hub
+	// Rollouts is the controller's cache of them. A plugin in a process of its own has none.
+	Rollouts cache.KeyGetter
 }
 
 // Reader is a plugin that can share the caches of the process that it runs in.
@@ -33,8 +35,18 @@ type Reader interface {
 	ReadFrom(Source)
 }
 
-// Live is the same source without its caches.
-func (s Source) Live() Source { return Source{Kube: s.Kube} }
+// Live is the same source, reading from the API server.
+func (s Source) Live() Source { return Source{Kube: s.Kube, Rollouts: s.Rollouts} }
+
+// HasLaterRollout reports whether the Rollout is known to have been written since this copy was read.
+func (s Source) HasLaterRollout(rollout metav1.Object) bool {
+	if s.Rollouts == nil {
+		return false
+	}
+	item, _, _ := s.Rollouts.GetByKey(cache.MetaObjectToName(rollout).String())
+	cached, found := item.(metav1.Object)
+	return found && IsOlder(rollout, cached)
+}
 
 func (s Source) cached(k *kind, namespace string) cache.Indexer {
 	if s.Hub == nil {
@@ -93,6 +105,14 @@ func getCached[T Object](indexer cache.Indexer, namespace, name string) (object 
 		object = unpack[T](item)
 	}
 	return object, found, err
+}
+
+// GetCached is Get without a request. It finds nothing while the cache fills.
+func (k Kind[T]) GetCached(source Source, namespace, name string) (object T, found bool) {
+	if indexer := source.cached(k.kind, namespace); indexer != nil {
+		object, found, _ = getCached[T](indexer, namespace, name)
+	}
+	return object, found
 }
 
 // Get returns the object and whether it exists.

@@ -236,6 +236,14 @@ func (h *Held[T]) Reread() (*Held[T], error) {
 	return live, nil
 }
 
+// IsOutdated reports whether the caches have a later Rollout, or a later spec of the workload, than the call has read.
+func (h *Held[T]) IsOutdated() bool {
+	source := h.call.Source
+	cached, found := h.plugin.driver.Kind().GetCached(source, h.Object.GetNamespace(), h.Object.GetName())
+	hasNewSpec := found && watch.IsOlder(h.Object, cached) && (cached.GetUID() != h.Object.GetUID() || cached.GetGeneration() != h.Object.GetGeneration())
+	return hasNewSpec || source.HasLaterRollout(h.call.Rollout)
+}
+
 func (h *Held[T]) request(request *rest.Request) (runtime.Object, error) {
 	kind := h.plugin.driver.Kind().Name()
 	answer, err := request.UseProtobufAsDefault().Namespace(h.call.Rollout.Namespace).Resource(strings.ToLower(kind)+"s").

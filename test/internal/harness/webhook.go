@@ -17,7 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// EvictionWebhook is the name of the webhook that DenyEvictions installs.
+// EvictionWebhook is the name of the webhook that DenyEvictions and BeforeEviction install.
 const EvictionWebhook = "evictions.example.com"
 
 // DenyEvictions installs a webhook that answers every eviction in the namespace with this HTTP status.
@@ -25,6 +25,15 @@ func (h *H) DenyEvictions(code int32) {
 	h.T.Helper()
 	h.webhook(EvictionWebhook, "pods/eviction", func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
 		return admissionv1.AdmissionResponse{Result: &metav1.Status{Code: code, Message: "the operator moves these pods itself"}}
+	})
+}
+
+// BeforeEviction installs a webhook that allows each eviction in the namespace once the function has returned.
+func (h *H) BeforeEviction(do func()) {
+	h.T.Helper()
+	h.webhook(EvictionWebhook, "pods/eviction", func(*admissionv1.AdmissionRequest) admissionv1.AdmissionResponse {
+		do()
+		return admissionv1.AdmissionResponse{Allowed: true}
 	})
 }
 

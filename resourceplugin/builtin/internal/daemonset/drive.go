@@ -167,9 +167,18 @@ func (d driver) advance(call *workload.Call, seen observation) error {
 	if err := recordTakenNodes(call, seen, moves); err != nil {
 		return err
 	}
-	// A node that cannot be refilled must not keep the others from their moves.
+	return d.actOnBatch(call, seen, budgets, moves)
+}
+
+// actOnBatch may take seconds, so it removes no further pod once the Rollout or the template has changed. That change,
+// which may be an abort, brings another call. The first move is always made, so that frequent edits cannot stall an update.
+func (d driver) actOnBatch(call *workload.Call, seen observation, budgets workload.Budgets, moves []move) error {
 	var firstErr error
-	for _, next := range moves {
+	for i, next := range moves {
+		if isOvertaken := i > 0 && next.remove && seen.held.IsOutdated(); isOvertaken {
+			continue
+		}
+		// A node that cannot be refilled must not keep the others from their moves.
 		err := d.act(call, seen, budgets, next)
 		if firstErr = cmp.Or(firstErr, err); err != nil && next.remove {
 			break

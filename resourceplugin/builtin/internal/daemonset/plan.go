@@ -3,7 +3,7 @@
 //  1. chooseNewNodes decides which nodes belong on the new revision. The rest belong on the stable one.
 //  2. nextFor finds the move that each node needs, and whether the goal has to wait for that node.
 //  3. withinBudget keeps as many of the moves that take a ready pod as maxUnavailable and the disruption
-//     budgets allow. The other moves cost no availability, so only movesPerCall limits them.
+//     budgets allow. The other moves cost no availability, so only the size of a batch limits them.
 //
 // If the goal has a permit, what is left of the moves that take a ready pod is a proposal, and only the permitted are made.
 //
@@ -21,14 +21,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/planning"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/workload"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin"
 	"github.com/argoproj-labs/rollouts-resource-plugin/resourceplugin/builtin/internal/restore"
 )
-
-// movesPerCall keeps a call short on a large cluster.
-const movesPerCall = 20
 
 // move is what to do on one node.
 type move struct {
@@ -64,9 +62,14 @@ func (p planner) plan() (moves []move, proposed []resourceplugin.Proposal, waiti
 	var blocking *nodeState
 	// pending has the nodes that have a move which the goal waits for.
 	pending := map[*nodeState]bool{}
+	batchSize := api.BatchSize(len(p.nodes))
 	for i, toNew := range p.chooseNewNodes() {
 		n := p.nodes[i]
 		next, unfinished := p.nextFor(n, toNew)
+		if next.createStable {
+			// The node has no running pod until the next call lifts the stable one's gate.
+			batchSize = api.SmallestBatch
+		}
 		if next.takesReadyPod() {
 			byNode[i], disruptive = next, append(disruptive, planning.Candidate{Pod: n.pod, Index: i, Destination: p.comesBackOn(next)})
 		} else if next.target != nil {
@@ -79,8 +82,8 @@ func (p planner) plan() (moves []move, proposed []resourceplugin.Proposal, waiti
 			}
 		}
 	}
-	affordable, reason := p.withinBudget(disruptive, movesPerCall-len(moves))
-	moves = moves[:min(len(moves), movesPerCall)]
+	affordable, reason := p.withinBudget(disruptive, batchSize-len(moves))
+	moves = moves[:min(len(moves), batchSize)]
 	proposed, permitted, awaitingPermit := planning.Propose(affordable, p.goal.Permit)
 	for _, next := range permitted {
 		moves = append(moves, byNode[next.Index])

@@ -165,11 +165,25 @@ func TestPlan(t *testing.T) {
 
 func TestPlanKeepsACallShort(t *testing.T) {
 	for _, pattern := range []string{"v1 ", "v1/unready ", "v1 v1/unready "} {
-		nodes := nodesOf(strings.Repeat(pattern, movesPerCall+1))
+		nodes := nodesOf(strings.Repeat(pattern, api.SmallestBatch+1))
 		goal := resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: int32(len(nodes))}
 		moves, _, _ := planner{nodes: nodes, goal: goal, maxUnavailable: len(nodes)}.plan()
-		assert.Len(t, moves, movesPerCall, pattern)
+		assert.Len(t, moves, api.SmallestBatch, pattern)
 	}
+}
+
+func TestABatchGrowsWithTheClusterUnlessPodsGoBack(t *testing.T) {
+	const size = 5000
+	forward := resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", NewUnits: size}
+	moves, _, _ := planner{nodes: nodesOf(strings.Repeat("v1 ", size)), goal: forward, maxUnavailable: size}.plan()
+	assert.Len(t, moves, 50)
+
+	moves, _, _ = planner{nodes: nodesOf(strings.Repeat("v1 ", size)), goal: forward, maxUnavailable: 30}.plan()
+	assert.Len(t, moves, 30, "maxUnavailable is still the limit")
+
+	back := resourceplugin.Goal{StableRevision: "v1", NewRevision: "v2", StableUnits: size}
+	moves, _, _ = planner{nodes: nodesOf(strings.Repeat("v2 ", size)), goal: back, maxUnavailable: size}.plan()
+	assert.Len(t, moves, 20)
 }
 
 func TestNodesAreTakenAcrossZonesWithTheSelectedFirst(t *testing.T) {
