@@ -81,12 +81,12 @@ func (f Facts) PodSelector() labels.Selector {
 type Plugin[T watch.Object] struct {
 	cluster *Cluster
 	driver  Driver[T]
-	writes  watch.Writes[T]
+	writes  *watch.Writes[T]
 }
 
 // NewPlugin returns the plugin for a driver.
 func NewPlugin[T watch.Object](cluster *Cluster, driver Driver[T]) *Plugin[T] {
-	return &Plugin[T]{cluster: cluster, driver: driver}
+	return &Plugin[T]{cluster: cluster, driver: driver, writes: driver.Kind().NewWrites()}
 }
 
 // ReadFrom implements watch.Reader.
