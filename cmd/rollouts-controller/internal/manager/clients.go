@@ -39,6 +39,8 @@ type clients struct {
 	smi     smiclient.Interface
 	// pluginArgo writes the plugin Rollouts, which then do not queue behind the ordinary ones.
 	pluginArgo argoclient.Interface
+	// pluginEvents sends their events, which would fall behind the labels of a large update, and then be dropped.
+	pluginEvents kubernetes.Interface
 	// istio reaches the cluster that has the mesh's configuration.
 	istio dynamic.Interface
 	// The last look before a pod is taken, and the write that takes it, must not queue behind a burst of events.
@@ -56,7 +58,7 @@ func newClients(options Options) (*clients, error) {
 		return c.requests.IncKubernetesRequest(withoutPassingName(request))
 	})
 	c.config = config
-	var errs [8]error
+	var errs [9]error
 	c.kube, errs[0] = kubernetes.NewForConfig(ratelimit.ByPurpose(config))
 	c.argo, errs[1] = argoclient.NewForConfig(config)
 	c.dynamic, errs[2] = dynamic.NewForConfig(ratelimit.ByPurpose(config))
@@ -65,6 +67,7 @@ func newClients(options Options) (*clients, error) {
 	c.workloadWrites, errs[5] = kubernetes.NewForConfig(ratelimit.ByPurpose(config))
 	c.metadata, errs[6] = metadata.NewForConfig(config)
 	c.pluginArgo, errs[7] = argoclient.NewForConfig(ratelimit.ByPurpose(config))
+	c.pluginEvents, errs[8] = kubernetes.NewForConfig(config)
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}

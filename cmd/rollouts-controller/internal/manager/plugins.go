@@ -76,7 +76,7 @@ func (c *pluginController) lead(ctx context.Context) {
 func newRecorder(clients *clients, caches *caches) record.EventRecorder {
 	notifiers := notifications.NewFactory(record.NewAPIFactorySettings(caches.runs), defaults.Namespace(),
 		caches.notificationSecret.Core().V1().Secrets().Informer(), caches.notificationConfig.Core().V1().ConfigMaps().Informer())
-	return record.NewEventRecorder(clients.kube, metrics.MetricRolloutEventsTotal,
+	return record.NewEventRecorder(clients.pluginEvents, metrics.MetricRolloutEventsTotal,
 		metrics.MetricNotificationFailedTotal, metrics.MetricNotificationSuccessTotal, metrics.MetricNotificationSend, notifiers)
 }
 
