@@ -13,7 +13,7 @@ import (
 // update would so grow with the square of its size. The changes of a large workload are therefore gathered for a moment.
 const (
 	largestUngathered = 50
-	gatheringPerUnit  = 50 * time.Microsecond
+	gatheringPerUnit  = 100 * time.Microsecond
 	longestGathering  = 250 * time.Millisecond
 	// minorGathering is for a workload of any size. A pass for each stage of a pod would only slow that pod down.
 	minorGathering = 50 * time.Millisecond

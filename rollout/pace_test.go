@@ -18,7 +18,7 @@ func TestOnlyALargeUpdateOrAMinorChangeIsGathered(t *testing.T) {
 		wait    time.Duration
 	}{
 		"small":                    {status: "resourcePlugin: {desiredReplicas: 50}"},
-		"large":                    {status: "resourcePlugin: {desiredReplicas: 1000}", wait: 50 * time.Millisecond},
+		"large":                    {status: "resourcePlugin: {desiredReplicas: 1000}", wait: 100 * time.Millisecond},
 		"very large":               {status: "resourcePlugin: {desiredReplicas: 100000}", wait: 250 * time.Millisecond},
 		"rolling back":             {status: "resourcePlugin: {desiredReplicas: 1000}, abort: true"},
 		"minor":                    {status: "resourcePlugin: {desiredReplicas: 3}", urgency: watch.Minor, wait: 50 * time.Millisecond},
