@@ -84,9 +84,11 @@ func updateAt(b *testing.B, size int, w workload) sizedCost {
 	return sizedCost{took, size, f.largestStatus, s.peakMemory() - unused}
 }
 
-// compareSizes sets a size against a tenth of it.
+// compareSizes sets a size against a tenth of it. That is updated before and after, and its CPU time is the mean of
+// both, since one short update could fall in a moment when the machine is slow or fast.
 func compareSizes(b *testing.B, size int, noun string, w workload) (smaller, larger sizedCost) {
 	smaller, larger = updateAt(b, size/10, w), updateAt(b, size, w)
+	smaller.cpuSeconds = (smaller.cpuSeconds + updateAt(b, size/10, w).cpuSeconds) / 2
 	subject := fmt.Sprintf("%d %s, against %d: ", larger.pods, noun, smaller.pods)
 	atMostTimes(b, subject+"writes", count, larger.writes(), smaller.writes(), 12)
 	atMostTimes(b, subject+"CPU per pod", milliseconds, larger.cpuPerPod(), smaller.cpuPerPod(), 1.2)
