@@ -7,6 +7,7 @@ import (
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
@@ -38,6 +39,12 @@ func (s *story) stage(stage pluginapi.Stage) {
 	s.answer(func(r *api.Rollout) { r.PluginStatus.Stage = stage })
 }
 
+func (s *story) abortSecondChange() {
+	s.setImage("v3")
+	s.edit(func(r *api.Rollout) { r.Status.Abort = true })
+	s.answer(func(r *api.Rollout) { r.Status.CurrentPodHash, r.Status.AbortedAt = "v3", &metav1.Time{} })
+}
+
 func promoteFully(r *api.Rollout) { r.Status.PromoteFull = true }
 
 func TestFalseRevisions(t *testing.T) {
@@ -61,6 +68,18 @@ func TestFalseRevisions(t *testing.T) {
 			s.replace("v3", 3)
 		}},
 		{"a second change comes while a pod is away", daemon, "", func(s *story) { s.step(0); s.take(3); s.setImage("v3"); s.create(3, "v3") }},
+		{"the status names it, aborted, before that pod is back", daemon, "", func(s *story) {
+			s.step(0)
+			s.take(3)
+			s.abortSecondChange()
+			s.create(3, "v3")
+		}},
+		{"a pod is taken once the status names it", daemon, Counted, func(s *story) {
+			s.step(0)
+			s.abortSecondChange()
+			s.take(3)
+			s.create(3, "v3")
+		}},
 		{"the promotion comes just after a second change", set, "", func(s *story) {
 			s.skipTo(3)
 			s.replace("v2", 3, 2, 1, 0)

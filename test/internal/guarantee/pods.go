@@ -36,6 +36,8 @@ type pod struct {
 	// taken says that the pod was removed by the product or on its behalf, while ready. takenStable adds that
 	// it was on the stable revision, and takenAtRest that there was no update or restart to explain it.
 	taken, takenStable, takenAtRest bool
+	// takenFor is the version that the update was going to when the pod was taken.
+	takenFor version
 	// replacesTaken says that the pod has not yet been ready since its predecessor was taken.
 	replacesTaken bool
 	// moved says that the pod is on a new revision because a stable one was taken.
@@ -173,7 +175,7 @@ func (r *replay) podTaken(w *workload, p *pod) {
 	restartAt := w.rollout.Spec.RestartAt
 	restarting := restartAt != nil && !p.CreationTimestamp.After(restartAt.Time)
 	r.checkGentle(w, p)
-	p.taken, p.takenStable = true, p.version == w.stable
+	p.taken, p.takenStable, p.takenFor = true, p.version == w.stable, w.current
 	p.takenAtRest = p.takenStable && w.atRest() && !restarting
 	p.takenForRestart, p.takenInAbort = restarting, w.consent.aborted && !p.underWay && !p.firstOnSecondChange
 	if unsteady := r.unsteadyPods(w, w.rollout); len(unsteady) >= w.budget(r.total(w)) && !restarting {
@@ -237,10 +239,10 @@ func (r *replay) checkMove(w *workload, p, previous *pod) {
 			moved = append(moved, slot)
 		}
 	}
-	allowed, known := w.allowed[p.version]
-	if !known && previous.left.Before(w.templateChanged.Add(longestLag)) {
-		// The template changed again while the pod was away, so it was taken for the revision before.
-		allowed = w.allowed[w.current]
+	allowed := w.allowed[p.version]
+	if changedWhileAway := p.version != previous.takenFor && previous.left.Before(w.templateChanged.Add(longestLag)); changedWhileAway {
+		// Kubernetes fills the place from the newer template, whether or not the status has come to name that.
+		allowed = max(allowed, w.allowed[previous.takenFor])
 	}
 	slices.Sort(moved)
 	switch {
