@@ -4,6 +4,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime"
 	// The image has no zone files, and notification templates may name a zone.
 	_ "time/tzdata"
 
@@ -29,6 +30,10 @@ func main() {
 			options, err := settings.resolve()
 			if err != nil {
 				return err
+			}
+			if options.ProfileAddress == "" {
+				// Go would sample allocations for a heap profile that no one can fetch, and never frees the samples.
+				runtime.MemProfileRate = 0
 			}
 			return manager.Run(signals.SetupSignalHandlerContext(), options)
 		},
