@@ -32,13 +32,16 @@ type Keeper struct {
 	Router  *traffic.Router
 	// Announce sends an event.
 	Announce func(pass.Event)
+
+	// validVersion is the last resourceVersion that was found valid. Most passes are for a change to something else.
+	validVersion string
 }
 
 // Ensure returns the claim that the pass is to work with, or nil. With an error, that is not the one that the spec
 // asks for: a Rollout keeps the workload that it has until it is valid and can take the one that it names.
 func (k *Keeper) Ensure(ctx context.Context) (*api.Claim, error) {
 	present, wanted := k.present(), k.Store.Rollout.WantedClaim()
-	if err := k.checkSpec(); err != nil {
+	if err := k.validateSpec(); err != nil {
 		// A Rollout that has been created again with a mistake must still be able to abort its predecessor's update.
 		if present == nil && wanted != nil && k.Store.Rollout.Status.Abort && k.canCall(wanted) {
 			present, _ = k.follow(ctx, nil, wanted)
@@ -138,12 +141,15 @@ func (k *Keeper) claim(ctx context.Context, workload, annotation *api.Claim) err
 	return k.write(ctx, annotation)
 }
 
-func (k *Keeper) checkSpec() error {
+func (k *Keeper) validateSpec() error {
 	if k.Store.Unreadable != nil {
 		return k.Store.Unreadable
 	}
-	if err := validate.Rollout(k.Store.Rollout, k.BuiltIn); err != nil {
-		return err
+	if version := k.Store.Rollout.ResourceVersion; version != k.validVersion {
+		if err := validate.Rollout(k.Store.Rollout, k.BuiltIn); err != nil {
+			return err
+		}
+		k.validVersion = version
 	}
 	_, err := k.Plugins.Plugin(k.Store.Rollout.Plugin.Name)
 	return err

@@ -6,11 +6,11 @@
 package pass
 
 import (
+	"slices"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
 	"github.com/argoproj/argo-rollouts/utils/conditions"
-	"k8s.io/utils/ptr"
 
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/api"
 	"github.com/argoproj-labs/rollouts-resource-plugin/internal/lists"
@@ -120,7 +120,11 @@ func RestartDue(rollout *api.Rollout, now time.Time) bool {
 
 // Condition returns the status's condition of a type, or a zero one.
 func Condition(status *v1alpha1.RolloutStatus, kind v1alpha1.RolloutConditionType) v1alpha1.RolloutCondition {
-	return ptr.Deref(conditions.GetRolloutCondition(*status, kind), v1alpha1.RolloutCondition{})
+	// Upstream's GetRolloutCondition allocates a copy of each one that it looks at, and a pass asks many times.
+	if at := slices.IndexFunc(status.Conditions, func(c v1alpha1.RolloutCondition) bool { return c.Type == kind }); at >= 0 {
+		return status.Conditions[at]
+	}
+	return v1alpha1.RolloutCondition{}
 }
 
 // ShowsAbort reports whether the status's conditions say that the update was aborted.

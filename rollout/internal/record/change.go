@@ -13,7 +13,7 @@ import (
 
 // SameStatus reports whether there is nothing to write.
 func SameStatus(a, b *api.Rollout) bool {
-	return equality.Semantic.DeepEqual(a.Status, b.Status) && equality.Semantic.DeepEqual(a.PluginStatus, b.PluginStatus)
+	return equality.Semantic.DeepEqual(&a.Status, &b.Status) && equality.Semantic.DeepEqual(&a.PluginStatus, &b.PluginStatus)
 }
 
 // essentials is the status without its cosmetic parts. Those are counts and messages, on which no decision depends.
