@@ -6,7 +6,6 @@
 package pass
 
 import (
-	"slices"
 	"time"
 
 	"github.com/argoproj/argo-rollouts/pkg/apis/rollouts/v1alpha1"
@@ -121,10 +120,7 @@ func RestartDue(rollout *api.Rollout, now time.Time) bool {
 // Condition returns the status's condition of a type, or a zero one.
 func Condition(status *v1alpha1.RolloutStatus, kind v1alpha1.RolloutConditionType) v1alpha1.RolloutCondition {
 	// Upstream's GetRolloutCondition allocates a copy of each one that it looks at, and a pass asks many times.
-	if at := slices.IndexFunc(status.Conditions, func(c v1alpha1.RolloutCondition) bool { return c.Type == kind }); at >= 0 {
-		return status.Conditions[at]
-	}
-	return v1alpha1.RolloutCondition{}
+	return lists.Find(status.Conditions, func(c v1alpha1.RolloutCondition) bool { return c.Type == kind })
 }
 
 // ShowsAbort reports whether the status's conditions say that the update was aborted.
